@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+# C is for FindHDF5, which probes with the C compiler.
+project(meshwave VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "PDEs on structured grids, on CPUs and GPUs")
+
+option(MESHWAVE_CUDA "Build the cuda back end if nvcc is found" ON)
+option(MESHWAVE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MESHWAVE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(cmake/cuda.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/warnings.cmake)
+
+add_subdirectory(src)
+
+if(MESHWAVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+# Sets MESHWAVE_HAS_CUDA, and enables the CUDA language where a usable nvcc is found.
+set(MESHWAVE_HAS_CUDA OFF)
+
+if(MESHWAVE_CUDA AND NOT CMAKE_CUDA_COMPILER)
+  find_program(MESHWAVE_NVCC nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(MESHWAVE_NVCC AND NOT DEFINED ENV{CUDACXX})
+    set(ENV{CUDACXX} ${MESHWAVE_NVCC})
+  endif()
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+
+if(MESHWAVE_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Turing to Hopper, and PTX that the driver compiles for later cards.
+    set(meshwave_default_architectures 75-real 80-real 90)
+  endif()
+  enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12 OR CMAKE_VERSION VERSION_LESS 3.25)
+    message(WARNING "C++20 device code needs CUDA 12 and CMake 3.25; found CUDA "
+                    "${CMAKE_CUDA_COMPILER_VERSION} and CMake ${CMAKE_VERSION}.")
+  else()
+    set(MESHWAVE_HAS_CUDA ON)
+    if(meshwave_default_architectures)
+      set(CMAKE_CUDA_ARCHITECTURES "${meshwave_default_architectures}"
+          CACHE STRING "GPU architectures to compile for" FORCE)
+    endif()
+    set(CMAKE_CUDA_STANDARD 20)
+    set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+    find_package(CUDAToolkit REQUIRED)
+  endif()
+endif()
+
+message(STATUS "meshwave: cuda back end ${MESHWAVE_HAS_CUDA}")

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace meshwave {
+
+/// A formula as the user typed it. docs/formulas.md gives the language.
+struct Formula {
+  std::string text;
+  /// Starts every message about the formula, as in "quench.toml:14: fields.c.rhs".
+  std::string where{};
+};
+
+/// A parameter, definition or diagnostic.
+struct NamedFormula {
+  std::string name;
+  Formula formula;
+};
+
+/// The value of a formula made of numbers, functions, and those of `names` that are constant.
+/// @throws InputError unless it is real and finite.
+double evaluate_constant(const Formula& formula, const std::vector<NamedFormula>& names = {});
+
+}  // namespace meshwave

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <meshwave/mesh/box.hpp>
+
+namespace meshwave {
+
+/// A user's choice of block: a number of threads, or a shape that fixes the tile too.
+class BlockSize {
+ public:
+  constexpr BlockSize(std::int64_t threads) : shape_{threads, 1, 1} {}
+  constexpr BlockSize(std::int64_t x, std::int64_t y, std::int64_t z = 1)
+      : shape_{x, y, z}, is_shape_(true) {}
+
+  /// Reads "256", "32x8" or "32x4x2".
+  /// @throws InputError for anything else, and for sizes below 1.
+  static BlockSize parse(std::string_view text);
+
+  constexpr bool is_shape() const { return is_shape_; }
+  /// For a count of threads, that count along x.
+  constexpr Extents shape() const { return shape_; }
+
+  friend bool operator==(const BlockSize&, const BlockSize&) = default;
+
+ private:
+  Extents shape_;
+  bool is_shape_ = false;
+};
+
+/// The form that BlockSize::parse reads.
+std::string to_string(const BlockSize& block);
+
+/// How a block is chosen when the user names none.
+enum class BlockPolicy {
+  balanced,  ///< about 256 threads
+  largest,   ///< the largest block that the kernel and the device allow
+};
+
+/// Which member of an Index varies fastest between neighbouring threads.
+enum class AxisOrder { first_fastest, last_fastest };
+
+/// What a user may decide about a launch. Whatever is left unset falls to the executor's options,
+/// then to the kernel's configuration, then to the architecture's.
+struct LaunchOptions {
+  std::optional<BlockSize> block{};
+  std::optional<BlockPolicy> policy{};
+  std::optional<int> items_per_thread{};
+  /// A range of more points than this is split into several launches.
+  std::optional<std::int64_t> size_limit{};
+  std::optional<AxisOrder> axis_order{};
+
+  /// These options, with those left unset taken from `fallback`.
+  LaunchOptions or_else(const LaunchOptions& fallback) const;
+
+  friend bool operator==(const LaunchOptions&, const LaunchOptions&) = default;
+};
+
+}  // namespace meshwave

@@ -1,0 +1,25 @@
+#pragma once
+
+/// Marks a function that kernels may call, on any device.
+#ifdef __CUDACC__
+#define MESHWAVE_HOST_DEVICE __host__ __device__
+#else
+#define MESHWAVE_HOST_DEVICE
+#endif
+
+// Launch templates differ by compiler. An inline namespace keeps the two versions apart, or link
+// order would decide which one runs.
+#ifdef __CUDACC__
+#define MESHWAVE_COMPILER_NAMESPACE compiled_by_nvcc
+#else
+#define MESHWAVE_COMPILER_NAMESPACE compiled_for_host
+#endif
+
+// Promises that the iterations of the next loop are independent.
+#if defined(__CUDACC__)
+#define MESHWAVE_INDEPENDENT_ITERATIONS
+#elif defined(__clang__)
+#define MESHWAVE_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define MESHWAVE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <meshwave/fields/field.hpp>
+#include <meshwave/solvers/pde/problem.hpp>
+
+namespace meshwave {
+
+/// How a problem is solved, and at what cost.
+struct PdeExplanation {
+  /// One equation's right-hand side as two formulas, each "0" if empty.
+  struct Split {
+    std::string field;
+    std::string stiff_part;     ///< integrated exactly
+    std::string explicit_part;  ///< the rest
+  };
+
+  std::vector<Split> splits;
+  /// Transforms of one real field; a complex field takes two.
+  int transforms_per_step = 0;
+  /// Device memory that the solver takes.
+  std::size_t bytes = 0;
+  /// The kernels of one step, with their plans. On `cpu`, fused passes have none.
+  std::vector<NamedPlan> launches;
+  std::vector<std::string> warnings;
+};
+
+/// Checks a problem and says how it would be solved, without taking memory for its fields.
+/// @throws InputError as PdeSolver does.
+template <class Real>
+PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem);
+
+/// Integrates  du/dt = L u + N(u, t)  by a pseudo-spectral method, in float or double.
+///
+/// L, the terms that are linear in a field's own value with constant coefficients, is found
+/// automatically and integrated exactly. Construction takes all the memory that steps need.
+template <class Real>
+class PdeSolver {
+ public:
+  /// Compiles the formulas and evaluates the starting fields.
+  /// @throws InputError if a name or formula is wrong, or a start is not finite.
+  PdeSolver(const Mesh& mesh, const PdeProblem& problem);
+  PdeSolver(PdeSolver&&) noexcept;
+  PdeSolver& operator=(PdeSolver&&) noexcept;
+  ~PdeSolver();
+
+  /// Queues one step of size `dt`. It allocates nothing, and waits for the device only where a
+  /// right-hand side holds a reduction. A change of `dt` costs about as much as a step.
+  void step(double dt);
+  /// The same, but time() then becomes `end_time` exactly, so that sums of steps do not drift.
+  void step(double dt, double end_time);
+
+  double time() const;
+  std::int64_t steps() const;
+
+  /// Waits for the device.
+  /// @throws BlowUp, naming the field and the time, if a field is no longer finite.
+  void check_finite();
+
+  /// The problem's diagnostics at time(), in order. Waits for the device.
+  std::vector<double> diagnostics();
+
+  /// Overwrites `values` with the field of this name.
+  /// @throws InputError if there is no such field of that type; MeshMismatch.
+  void get(std::string_view name, Field<Real>& values);
+  void get(std::string_view name, Field<Complex<Real>>& values);
+
+  /// Things that are legal but perhaps not meant, such as a name that hides a built-in one.
+  const std::vector<std::string>& warnings() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace meshwave

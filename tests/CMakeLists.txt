@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# meshwave_add_tests(NAME source...) builds the program NAME_tests and registers its tests.
+function(meshwave_add_tests name)
+  add_executable(${name}_tests ${ARGN})
+  set_target_properties(${name}_tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_tests PRIVATE meshwave fmt::fmt GTest::gmock GTest::gtest_main)
+  # Optimising the bodies of tests costs more time than it saves.
+  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
+foreach(layer mesh mesh/launch fields solvers io run cli)
+  add_subdirectory(${layer})
+endforeach()
