@@ -81,8 +81,10 @@ class LaunchMap {
   }
 
   /// Each block takes one tile, over which its threads are laid out linearly.
-  static LaunchMap tiled(const Box& box, Extents tile, int threads, AxisOrder order) {
-    LaunchMap map(box, threads, static_cast<int>(ceil_div(tile.count(), threads)));
+  static LaunchMap tiled(const Box& box, Extents tile, int threads, AxisOrder order,
+                         int least_items = 1) {
+    const auto needed_items = static_cast<int>(ceil_div(tile.count(), threads));
+    LaunchMap map(box, threads, needed_items > least_items ? needed_items : least_items);
     const Extents tiles{ceil_div(box.extents.x, tile.x), ceil_div(box.extents.y, tile.y),
                         ceil_div(box.extents.z, tile.z)};
     map.tiled_ = true;

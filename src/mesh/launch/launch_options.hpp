@@ -12,7 +12,9 @@ namespace meshwave {
 /// A user's choice of block: a number of threads, or a shape that fixes the tile too.
 class BlockSize {
  public:
+  /// A count of threads; the planner still chooses the tile of a kernel that needs one.
   constexpr BlockSize(std::int64_t threads) : shape_{threads, 1, 1} {}
+  /// A shape, as CUDA's blockDim. Each thread then takes one point.
   constexpr BlockSize(std::int64_t x, std::int64_t y, std::int64_t z = 1)
       : shape_{x, y, z}, is_shape_(true) {}
 
