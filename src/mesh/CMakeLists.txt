@@ -1,2 +1,18 @@
-target_sources(meshwave PRIVATE box.cpp suggestion.cpp)
+target_sources(meshwave PRIVATE
+  box.cpp buffer.cpp devices.cpp executor.cpp mesh.cpp plan_cache.cpp simd.cpp suggestion.cpp
+  tuning_file.cpp
+  backends/backend.cpp backends/check_backend.cpp backends/check_memory.cpp
+  backends/check_watcher.cpp backends/cpu_backend.cpp)
+target_link_libraries(meshwave PRIVATE OpenMP::OpenMP_CXX)
+
+if(MESHWAVE_HAS_CUDA)
+  target_sources(meshwave PRIVATE
+    backends/cuda_backend.cpp backends/cuda_devices.cpp backends/cuda_probe.cu
+    backends/cuda_runtime.cpp)
+  # Never libcuda: a program linked to that cannot start without a driver.
+  target_link_libraries(meshwave PRIVATE CUDA::cudart)
+else()
+  target_sources(meshwave PRIVATE backends/cuda_absent.cpp)
+endif()
+
 add_subdirectory(launch)

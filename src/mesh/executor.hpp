@@ -5,35 +5,27 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
+#include <meshwave/mesh/backends/adapters.hpp>
 #include <meshwave/mesh/box.hpp>
+#include <meshwave/mesh/devices.hpp>
 #include <meshwave/mesh/launch/launch_options.hpp>
 #include <meshwave/mesh/launch/launch_plan.hpp>
+#include <meshwave/mesh/reduction.hpp>
 
 namespace meshwave {
 
-enum class BackendKind { cpu, cuda, check };
-
-/// One device that this program could use, or the reason why it cannot.
-struct DeviceInfo {
-  BackendKind kind = BackendKind::cpu;
-  /// What MeshExecutor takes: "cpu", "cuda:0" or "check".
-  std::string name;
-  /// The model, threads and instruction set, or why the device is not usable.
-  std::string description;
-  bool usable = true;
-  std::size_t memory_bytes = 0;
-};
-
-/// The CPU, each GPU (or one unusable "cuda" entry that says why there is none), and `check`.
-std::vector<DeviceInfo> list_devices();
+class MeshExecutor;
 
 struct ExecutorOptions {
   /// CPU threads; 0 for as many as OpenMP offers.
   int threads = 0;
   /// Applies to every launch that does not say otherwise.
   LaunchOptions launch{};
+  /// Naming a file turns on autotuning, and the fastest blocks found are kept there.
+  std::string tuning_file{};
 };
 
 /// What an executor has been asked to do so far.
@@ -51,25 +43,129 @@ struct NamedPlan {
   LaunchPlan plan;
 };
 
+namespace detail {
+
+class Backend;
+Backend& backend_of(const MeshExecutor& executor);
+
+/// Points an erased Reduce kernel at the buffers of one round.
+using BindRound = void (*)(void* kernel, const void* earlier, std::int64_t earlier_count,
+                           void* partials, std::int64_t partial_count);
+
+inline namespace MESHWAVE_COMPILER_NAMESPACE {
+/// As a default template argument, this gives the launch functions of each compiler their own
+/// names, as an inline namespace cannot for members.
+struct ThisCompiler {
+  template <class Kernel>
+  static KernelCall call(const Kernel& kernel) {
+    return {entry_of<Kernel>(), &kernel, declared_resources(kernel)};
+  }
+};
+}  // namespace MESHWAVE_COMPILER_NAMESPACE
+}  // namespace detail
+
+/// Runs kernels over boxes of points, in order, on one device and one stream.
+///
+/// A cheap handle: copies share the stream. Any thread may call it. docs/kernels.md says how to
+/// write kernels.
 class MeshExecutor {
  public:
-  /// `device` is "auto", "cpu", "cuda", "cuda:N" or "check".
+  /// `device` is "auto" (a usable GPU, or else the CPU), "cpu", "cuda", "cuda:N" or "check".
   /// @throws InputError for any other name; DeviceError if the device named is not usable;
   ///         LaunchError if the device can run no block of `options.launch.block`.
   explicit MeshExecutor(std::string_view device = "auto", const ExecutorOptions& options = {});
 
-  const DeviceInfo& device() const;
-  int threads() const;
+  /// Queues work on your cudaStream_t, which must outlive the executor and its fields.
+  static MeshExecutor on_stream(CUstream_st* stream, const ExecutorOptions& options = {});
+
+  /// Calls `kernel(Index)` once for each point of `box`, in any order.
+  /// @throws LaunchError if the options cannot be honoured, or if g++ compiled a kernel for `cuda`.
+  template <class Kernel, class Compiler = detail::ThisCompiler>
+  void for_each(const Box& box, const Kernel& kernel, const LaunchOptions& options = {}) const {
+    launch(Compiler::call(detail::EachPoint<Kernel>{kernel}), box, options);
+  }
+
+  /// Combines `kernel(Index)` over `box` with Sum, Min, Max or your own. Waits for the device.
+  /// The result does not depend on the number of CPU threads.
+  template <class Operation, class Kernel, class Compiler = detail::ThisCompiler>
+  typename Operation::Value reduce(const Box& box, const Operation& operation, const Kernel& kernel,
+                                   const LaunchOptions& options = {}) const;
+
+  /// Calls `kernel(Block&)` for each block of the plan for `box`.
+  template <class Kernel, class Compiler = detail::ThisCompiler>
+  void for_each_block(const Box& box, const Kernel& kernel,
+                      const LaunchOptions& options = {}) const {
+    launch(Compiler::call(kernel), box, options);
+  }
+
+  /// The plan that for_each uses for this kernel; while autotuning goes on, the automatic one.
+  template <class Kernel, class Compiler = detail::ThisCompiler>
+  LaunchPlan plan(const Box& box, const Kernel& kernel, const LaunchOptions& options = {}) const {
+    return plan_for(Compiler::call(detail::EachPoint<Kernel>{kernel}), box, options);
+  }
+  /// The same for for_each_block.
+  template <class Kernel, class Compiler = detail::ThisCompiler>
+  LaunchPlan plan_blocks(const Box& box, const Kernel& kernel,
+                         const LaunchOptions& options = {}) const {
+    return plan_for(Compiler::call(kernel), box, options);
+  }
+
+  /// Queues a copy of device memory to the host. The values are there after wait().
+  template <class T>
+  void copy_to_host(std::remove_const_t<T>* host, Span<T> device) const {
+    download(host, device.data(), sizeof(T) * device.size());
+  }
+
+  /// Returns when all queued work is done.
+  /// @throws DeviceError if any of it failed.
   void wait() const;
+
+  const DeviceInfo& device() const;
+  /// The GPU that launches are planned for; on `cpu`, null.
+  const DeviceDescription* description() const;
+  /// The cudaStream_t; null unless the device is `cuda`.
+  CUstream_st* stream() const;
+  /// The number of CPU threads that the `cpu` device may use.
+  int threads() const;
   ExecutorCounts counts() const;
   /// Warnings about the launches planned so far, each once.
   std::vector<std::string> warnings() const;
 
+  /// Whether both are copies of one executor.
   friend bool operator==(const MeshExecutor&, const MeshExecutor&) = default;
 
  private:
   struct State;
+  explicit MeshExecutor(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  friend detail::Backend& detail::backend_of(const MeshExecutor& executor);
+
+  LaunchPlan plan_for(const detail::KernelCall& call, const Box& box,
+                      const LaunchOptions& options) const;
+  void launch(const detail::KernelCall& call, const Box& box, const LaunchOptions& options) const;
+  void reduce_in_rounds(const detail::KernelCall& call, void* kernel, detail::BindRound bind,
+                        const Box& box, const LaunchOptions& options, void* result,
+                        std::size_t value_size) const;
+  void download(void* host, const void* device, std::size_t bytes) const;
+
   std::shared_ptr<State> state_;
 };
+
+template <class Operation, class Kernel, class Compiler>
+typename Operation::Value MeshExecutor::reduce(const Box& box, const Operation& operation,
+                                               const Kernel& kernel,
+                                               const LaunchOptions& options) const {
+  using Value = typename Operation::Value;
+  using Reduce = detail::Reduce<Operation, Kernel>;
+  static_assert(std::is_trivially_copyable_v<Value>);
+  const detail::BindRound bind = [](void* erased, const void* earlier, std::int64_t earlier_count,
+                                    void* partials, std::int64_t partial_count) {
+    static_cast<Reduce*>(erased)->earlier = {static_cast<const Value*>(earlier), earlier_count};
+    static_cast<Reduce*>(erased)->partials = {static_cast<Value*>(partials), partial_count};
+  };
+  Reduce rounds{operation, kernel};
+  Value result = operation.identity;
+  reduce_in_rounds(Compiler::call(rounds), &rounds, bind, box, options, &result, sizeof(Value));
+  return result;
+}
 
 }  // namespace meshwave

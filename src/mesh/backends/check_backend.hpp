@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/backends/check_memory.hpp>
+
+namespace meshwave::detail {
+
+/// A GPU's rules on the CPU. It plans for the architecture in MESHWAVE_CHECK_ARCH, or for sm_90.
+class CheckBackend final : public Backend {
+ public:
+  CheckBackend();
+  ~CheckBackend() override;
+
+  const DeviceDescription* description() const override { return &description_; }
+  void release(void* memory) noexcept override;
+
+  /// Lets a stand-in for a vendor's library reach device memory, while the result lives.
+  static CheckMemory::Opening open_memory();
+  /// With the memory open, declares a range that such a stand-in, `what`, uses.
+  /// @throws KernelFault
+  void use(const char* what, const void* start, std::size_t bytes, bool writes) const;
+
+ private:
+  /// A copy to the host, held back until the next wait.
+  struct Download {
+    void* to;
+    std::vector<std::byte> values;
+  };
+
+  explicit CheckBackend(DeviceDescription description);
+  void* do_allocate(std::size_t bytes, const std::string& name) override;
+  void do_copy(void* to, const void* from, std::size_t bytes, CopyDirection direction) override;
+  void do_wait() override;
+  void do_launch(const KernelCall& call, const LaunchPlan& plan) override;
+
+  DeviceDescription description_;
+  std::uint64_t stream_ = 0;
+  std::vector<Download> downloads_;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace meshwave::detail {
+
+/// Fills memory that has not been written. As a float or a double it is a NaN.
+constexpr std::uint32_t poison_word = 0x7ffda5a5;
+void poison(void* memory, std::size_t bytes);
+/// Values under 4 bytes are never taken for poison: they could be it by chance.
+bool is_poison(const void* value, std::size_t bytes);
+
+/// The last turns (one thread's run of one phase) in which a value was written and read.
+struct AccessRecord {
+  std::uint32_t written = 0;
+  std::uint32_t read = 0;
+};
+
+/// How far one stream has got: work is pending until the stream's next wait.
+struct StreamMark {
+  std::uint64_t stream = 0;
+  std::uint64_t waits = 0;
+};
+
+struct CheckedAllocation {
+  std::byte* data;
+  std::size_t bytes;
+  std::string name;
+  /// One for each value, made when a kernel first touches the allocation.
+  std::vector<AccessRecord> records{};
+  std::size_t bytes_per_record = 0;
+  StreamMark last_write{};
+  StreamMark last_read{};
+
+  bool holds(const void* start, std::size_t size) const;
+  AccessRecord& record_of(const void* value, std::size_t size);
+};
+
+/// The memory of the one `check` device. Host code that touches it faults, unless it is open.
+class CheckMemory {
+ public:
+  /// Opens the memory, and keeps other threads off the device, while it lives.
+  class Opening {
+   public:
+    explicit Opening(CheckMemory& memory);
+    Opening(const Opening&) = delete;
+    Opening& operator=(const Opening&) = delete;
+    ~Opening();
+
+   private:
+    CheckMemory& memory_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
+  /// Keeps other threads off the device, without opening it.
+  std::lock_guard<std::mutex> lock() { return std::lock_guard(mutex_); }
+
+  /// Poisoned; null if the host has too little memory.
+  void* allocate(std::size_t bytes, const std::string& name);
+  void release(void* memory) noexcept;
+
+  /// The allocation that holds all these bytes, or null. Only while the memory is open.
+  CheckedAllocation* find(const void* start, std::size_t size);
+  /// Only while the memory is open.
+  void forget_accesses();
+
+ private:
+  /// Allocations are carved from a few large mappings, so that opening takes few system calls.
+  struct Region {
+    std::byte* start;
+    std::size_t capacity;
+    std::size_t used = 0;
+    std::list<CheckedAllocation> allocations{};
+    std::vector<CheckedAllocation*> owner_of_page{};
+  };
+
+  bool protect(int protection) noexcept;
+
+  std::mutex mutex_;
+  std::list<Region> regions_;
+};
+
+}  // namespace meshwave::detail

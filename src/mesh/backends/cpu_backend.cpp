@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <fstream>
+#include <vector>
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <meshwave/mesh/backends/cpu_backend.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// Below this many points each, waking threads costs more than they save.
+constexpr std::int64_t points_worth_a_thread = 16384;
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+std::string processor_model() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+DeviceInfo cpu_info(int threads, Simd simd) {
+  static const std::string model = processor_model();
+  return {.kind = BackendKind::cpu,
+          .name = "cpu",
+          .description = fmt::format("{}, {} thread{}, {}", model, threads, threads == 1 ? "" : "s",
+                                     to_string(simd)),
+          .memory_bytes = host_memory_bytes()};
+}
+
+/// This thread's stand-in for shared memory.
+std::byte* shared_scratch(std::int64_t bytes) {
+  struct alignas(cache_line) Line {
+    std::byte bytes[cache_line];
+  };
+  thread_local std::vector<Line> scratch;
+  const auto lines = static_cast<std::size_t>(ceil_div(bytes, cache_line));
+  if (scratch.size() < lines) scratch.resize(lines);
+  return reinterpret_cast<std::byte*>(scratch.data());
+}
+
+}  // namespace
+
+CpuBackend::CpuBackend(int threads)
+    : CpuBackend(threads > 0 ? threads : omp_get_max_threads(), chosen_simd()) {}
+
+CpuBackend::CpuBackend(int threads, Simd simd)
+    : Backend(cpu_info(threads, simd)), threads_(threads), simd_(simd) {}
+
+void* CpuBackend::do_allocate(std::size_t bytes, const std::string& /*name*/) {
+  void* memory = nullptr;
+  const bool is_large = bytes >= huge_page;
+  if (posix_memalign(&memory, is_large ? huge_page : cache_line, bytes) != 0) return nullptr;
+  // Transforms stride across planes, which on small pages misses the TLB at every row. This is
+  // only advice, so a refusal does not matter.
+  if (is_large) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  return memory;
+}
+
+void CpuBackend::release(void* memory) noexcept { std::free(memory); }
+
+void CpuBackend::do_copy(void* to, const void* from, std::size_t bytes,
+                         CopyDirection /*direction*/) {
+  std::memcpy(to, from, bytes);
+}
+
+void CpuBackend::do_launch(const KernelCall& call, const LaunchPlan& plan) {
+  const LaunchMap& map = plan.map();
+  const KernelEntry::RunBlock run = call.entry.on_cpu(simd_);
+  const std::int64_t static_bytes = round_up(call.resources.static_shared_bytes, cache_line);
+  const auto threads = static_cast<int>(
+      std::clamp<std::int64_t>(map.box().count() / points_worth_a_thread, 1, threads_));
+
+  share_out(map.block_count(), threads, [&](int /*thread*/, std::int64_t first, std::int64_t end) {
+    std::byte* const shared = shared_scratch(static_bytes + plan.shared_bytes());
+    BlockFrame frame{.map = &map,
+                     .index = first,
+                     .has_box = call.resources.tiled,
+                     .halo = call.resources.halo,
+                     .static_shared = {shared, call.resources.static_shared_bytes},
+                     .dynamic_shared = {shared + static_bytes, plan.shared_bytes()}};
+    for (; frame.index < end; ++frame.index) run(call.kernel, frame);
+  });
+}
+
+void CpuBackend::share_out(std::int64_t count, int threads, const void* work, RangeWork run) {
+  threads = static_cast<int>(std::min<std::int64_t>(threads, count));
+  if (threads <= 1) return run(work, 0, 0, count);
+
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  {
+    // OpenMP may grant fewer threads than asked, as inside a caller's own parallel region.
+    const std::int64_t team = omp_get_num_threads();
+    const int thread = omp_get_thread_num();
+    const auto start = [&](std::int64_t t) { return count / team * t + std::min(t, count % team); };
+    try {
+      run(work, thread, start(thread), start(thread + 1));
+    } catch (...) {
+#pragma omp critical(meshwave_failure)
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <meshwave/mesh/backends/cuda_devices.hpp>
+#include <meshwave/mesh/backends/cuda_runtime.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+void check_entry(int status, const char* call) {
+  check_cuda(static_cast<cudaError_t>(status), call);
+}
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int device, std::optional<cudaStream_t> stream)
+      : Backend(cuda_device_info(device)),
+        device_(device),
+        description_(describe_device(device)),
+        stream_(stream.value_or(nullptr)),
+        owns_stream_(!stream) {
+    const CurrentDevice current(device_);
+    // A GPU that is busy, or too old for this build, must be known now: `auto` then takes the CPU.
+    KernelResources unused;
+    check_entry(probe_entry().query(unused), "loading the kernels");
+    if (owns_stream_) {
+      check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
+    }
+  }
+
+  // Neither this nor release() can report. They fail only if the device already has, or the
+  // runtime is shutting down.
+  ~CudaBackend() override {
+    if (owns_stream_) static_cast<void>(cudaStreamDestroy(stream_));
+  }
+
+  void release(void* memory) noexcept override {
+    static_cast<void>(cudaStreamSynchronize(stream_));
+    static_cast<void>(cudaFree(memory));
+  }
+
+  int device() const { return device_; }
+  const DeviceDescription* description() const override { return &description_; }
+  cudaStream_t stream() const override { return stream_; }
+
+  KernelResources resources_of(const KernelCall& call) const override {
+    if (call.entry.on_cuda == nullptr) {
+      throw LaunchError(fmt::format(
+          "Kernel \"{}\" cannot run on {}: nvcc did not compile the file that launches it. Compile "
+          "that file as CUDA, or use the device cpu.",
+          call.entry.name, info().name));
+    }
+    const CurrentDevice current(device_);
+    KernelResources resources = call.resources;
+    check_entry(call.entry.on_cuda->query(resources), "cudaFuncGetAttributes");
+    // The most that fits, not what one plan needs: all executors share this setting.
+    const std::int64_t room =
+        description_.shared_bytes_per_block_optin - resources.static_shared_bytes;
+    check_entry(call.entry.on_cuda->allow_shared_bytes(static_cast<int>(room)),
+                "cudaFuncSetAttribute");
+    return resources;
+  }
+
+ private:
+  void* do_allocate(std::size_t bytes, const std::string& /*name*/) override {
+    const CurrentDevice current(device_);
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      static_cast<void>(cudaGetLastError());
+      return nullptr;
+    }
+    check_cuda(status, "cudaMalloc");
+    return memory;
+  }
+
+  void do_copy(void* to, const void* from, std::size_t bytes, CopyDirection direction) override {
+    const CurrentDevice current(device_);
+    const cudaMemcpyKind kind = direction == CopyDirection::to_device ? cudaMemcpyHostToDevice
+                                : direction == CopyDirection::to_host ? cudaMemcpyDeviceToHost
+                                                                      : cudaMemcpyDeviceToDevice;
+    check_cuda(cudaMemcpyAsync(to, from, bytes, kind, stream_), "cudaMemcpyAsync");
+  }
+
+  void do_wait() override {
+    const CurrentDevice current(device_);
+    check_cuda(cudaStreamSynchronize(stream_), "queued work (the device check can find where)");
+  }
+
+  void do_launch(const KernelCall& call, const LaunchPlan& plan) override {
+    const CurrentDevice current(device_);
+    for (std::int64_t i = 0; i < plan.part_count(); ++i) {
+      const LaunchPart part = plan.part(i);
+      const DeviceLaunch launch{plan.map(), part.first_block, part.block_count, call.resources.halo,
+                                plan.shared_bytes()};
+      check_entry(call.entry.on_cuda->launch(call.kernel, launch, part.grid, plan.block(), stream_),
+                  call.entry.name);
+    }
+  }
+
+  int device_;
+  DeviceDescription description_;
+  cudaStream_t stream_;
+  bool owns_stream_;
+};
+
+}  // namespace
+
+int cuda_device_of(const Backend& backend) {
+  return dynamic_cast<const CudaBackend&>(backend).device();
+}
+
+std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<CUstream_st*> stream) {
+  return std::make_unique<CudaBackend>(device, stream);
+}
+
+}  // namespace meshwave::detail

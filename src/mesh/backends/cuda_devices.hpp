@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <meshwave/mesh/backends/backend.hpp>
+
+// The cuda back end as the rest of the library sees it, whether or not it was built.
+
+namespace meshwave::detail {
+
+/// Each GPU, or one unusable entry that says why there is none.
+std::vector<DeviceInfo> list_cuda_devices();
+int cuda_device_of(CUstream_st* stream);
+
+/// On the user's stream, or on one of its own.
+/// @throws DeviceError if the device is not usable.
+std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<CUstream_st*> stream);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <meshwave/mesh/backends/backend.hpp>
+
+namespace meshwave::detail {
+
+/// @throws DeviceError, naming `call`, unless `status` is cudaSuccess.
+void check_cuda(cudaError_t status, const char* call);
+
+/// @throws DeviceError if there is no such GPU.
+const DeviceInfo& cuda_device_info(int device);
+/// The index of the GPU of a `cuda` back end.
+int cuda_device_of(const Backend& backend);
+/// An empty kernel, compiled for the same GPUs as all the others.
+const DeviceEntry& probe_entry();
+
+/// Makes a GPU current in this thread while it lives, and then gives the caller's back.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int device);
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  ~CurrentDevice();
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <typeinfo>
+
+#include <meshwave/mesh/backends/threads.hpp>
+#include <meshwave/mesh/block.hpp>
+#include <meshwave/mesh/launch/kernel_resources.hpp>
+#include <meshwave/mesh/launch/launch_plan.hpp>
+#include <meshwave/mesh/simd.hpp>
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t points to
+
+namespace meshwave::detail {
+
+/// The arguments that every kernel gets on a GPU, beside itself.
+struct DeviceLaunch {
+  LaunchMap map;
+  std::int64_t first_block;
+  std::int64_t block_count;
+  Index halo;
+  std::int64_t shared_bytes;
+};
+
+/// Calls into the CUDA runtime that holds a kernel's code, which need not be the one that the
+/// library is linked to. Each returns a cudaError_t.
+struct DeviceEntry {
+  int (*query)(KernelResources& resources);
+  int (*allow_shared_bytes)(int bytes);
+  int (*launch)(const void* kernel, const DeviceLaunch& launch, Dim3 grid, Dim3 block,
+                CUstream_st* stream);
+};
+
+/// A kernel type with its type erased, so that back ends need not be templates.
+struct KernelEntry {
+  using RunBlock = void (*)(const void* kernel, const BlockFrame& frame);
+
+  const char* name;
+  const std::type_info* type;
+  std::size_t size;
+  /// Whether the kernel's results are the same for any block.
+  bool tunable;
+  KernelConfig (*config)(const DeviceDescription& device);
+  RunBlock (*on_cpu)(Simd simd);
+  RunBlock on_check;
+  /// Null unless nvcc compiled the kernel.
+  const DeviceEntry* on_cuda;
+};
+
+/// A kernel, and what it declares, with its type erased.
+struct KernelCall {
+  const KernelEntry& entry;
+  const void* kernel;
+  KernelResources resources;
+};
+
+/// The library's own kernels say `precompiled = true`. g++ then compiles their host loops, and
+/// nvcc only a list of explicit instantiations of this function.
+template <class Kernel>
+const DeviceEntry* device_entry();
+
+template <class Kernel>
+constexpr bool is_precompiled = requires { requires Kernel::precompiled; };
+
+template <class Kernel>
+constexpr bool is_tunable = requires { requires Kernel::tunable; };
+
+template <class Kernel>
+constexpr const char* name_of() {
+  if constexpr (requires { Kernel::name; }) {
+    return Kernel::name;
+  } else {
+    return "unnamed";
+  }
+}
+
+template <class Kernel>
+MESHWAVE_HOST_DEVICE constexpr std::int64_t static_shared_bytes_of() {
+  if constexpr (requires { Kernel::static_shared_bytes; }) {
+    return Kernel::static_shared_bytes;
+  } else {
+    return 0;
+  }
+}
+
+/// What a kernel declares about itself. A back end adds what only the compiler knows.
+template <class Kernel>
+KernelResources declared_resources(const Kernel& kernel) {
+  KernelResources resources;
+  resources.static_shared_bytes = static_shared_bytes_of<Kernel>();
+  if constexpr (requires { kernel.shared_memory(); }) {
+    resources.dynamic_shared = kernel.shared_memory();
+  }
+  if constexpr (requires { kernel.halo(); }) {
+    resources.tiled = true;
+    resources.halo = kernel.halo();
+  }
+  return resources;
+}
+
+template <class Kernel>
+struct RunOnCpu {
+  template <Simd>
+  static void run(const void* erased, const BlockFrame& frame) {
+    // Never true here. Testing it once removes the same test from every access of a view.
+    if (is_checking()) return;
+    // A local copy cannot alias what the kernel writes, so its members stay in registers.
+    const Kernel kernel = *static_cast<const Kernel*>(erased);
+    Block<SimdLanes> block(frame, {});
+    kernel(block);
+  }
+};
+
+template <class Kernel>
+void run_on_check(const void* erased, const BlockFrame& frame) {
+  Block<GpuThreads<CheckScheduler>> block(frame, {});
+  (*static_cast<const Kernel*>(erased))(block);
+}
+
+inline namespace MESHWAVE_COMPILER_NAMESPACE {
+
+template <class Kernel>
+const KernelEntry& entry_of() {
+  constexpr auto on_cuda = []() -> const DeviceEntry* {
+#if defined(__CUDACC__)
+    return device_entry<Kernel>();
+#else
+    if constexpr (MESHWAVE_HAS_CUDA && is_precompiled<Kernel>) return device_entry<Kernel>();
+    return nullptr;
+#endif
+  };
+  static const KernelEntry entry{
+      .name = name_of<Kernel>(),
+      .type = &typeid(Kernel),
+      .size = sizeof(Kernel),
+      .tunable = is_tunable<Kernel>,
+      .config = preferred_config<Kernel>,
+      .on_cpu = SimdVersions<RunOnCpu<Kernel>, const void*, const BlockFrame&>::pick,
+      .on_check = run_on_check<Kernel>,
+      .on_cuda = on_cuda()};
+  return entry;
+}
+
+}  // namespace MESHWAVE_COMPILER_NAMESPACE
+}  // namespace meshwave::detail
+
+#ifdef __CUDACC__
+#include <meshwave/mesh/backends/cuda_entry.cuh>
+#endif

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <meshwave/mesh/executor.hpp>
+#include <meshwave/mesh/view.hpp>
+
+namespace meshwave::detail {
+
+/// Owns bytes on a device.
+class DeviceMemory {
+ public:
+  /// @throws OutOfMemory
+  DeviceMemory(MeshExecutor executor, std::int64_t count, std::size_t value_size, std::string name);
+  DeviceMemory(DeviceMemory&& other) noexcept;
+  DeviceMemory& operator=(DeviceMemory&& other) noexcept;
+  ~DeviceMemory();
+
+  void* data() const { return data_; }
+  std::size_t bytes() const { return bytes_; }
+  const std::string& name() const { return name_; }
+
+  /// Both wait for the device.
+  void upload(const void* host);
+  void download(void* host) const;
+  void copy_from(const DeviceMemory& other);
+
+  /// @throws DeviceError, naming this memory, unless host code can reach it.
+  void require_on_host() const;
+
+ private:
+  MeshExecutor executor_;
+  std::string name_;
+  std::size_t bytes_;
+  void* data_;
+};
+
+/// Owns an array on a device.
+template <class T>
+class Buffer : public DeviceMemory {
+ public:
+  /// The values are not set.
+  Buffer(MeshExecutor executor, std::int64_t size, std::string name)
+      : DeviceMemory(std::move(executor), size, sizeof(T), std::move(name)) {}
+  Buffer(MeshExecutor executor, const std::vector<T>& values, std::string name)
+      : Buffer(std::move(executor), std::ssize(values), std::move(name)) {
+    upload(values.data());
+  }
+
+  T* data() const { return static_cast<T*>(DeviceMemory::data()); }
+  std::int64_t size() const { return static_cast<std::int64_t>(bytes() / sizeof(T)); }
+  Span<T> span() const { return {data(), size()}; }
+
+  std::vector<T> to_host() const {
+    std::vector<T> values(size());
+    download(values.data());
+    return values;
+  }
+};
+
+}  // namespace meshwave::detail

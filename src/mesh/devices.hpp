@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <meshwave/mesh/launch/device_description.hpp>
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t points to
+
+namespace meshwave {
+
+enum class BackendKind { cpu, cuda, check };
+
+/// One device that this program could use, or the reason why it cannot.
+struct DeviceInfo {
+  BackendKind kind = BackendKind::cpu;
+  /// What MeshExecutor takes: "cpu", "cuda:0" or "check".
+  std::string name;
+  /// The model, threads and instruction set, or why the device is not usable.
+  std::string description;
+  bool usable = true;
+  std::size_t memory_bytes = 0;
+};
+
+/// The CPU, each GPU (or one unusable "cuda" entry that says why there is none), and `check`.
+std::vector<DeviceInfo> list_devices();
+
+/// The limits of the GPU of this index, as its driver gives them. Asked once; safe in any thread.
+/// @throws DeviceError if there is no such GPU.
+const DeviceDescription& describe_device(int index);
+/// The same for the GPU that a cudaStream_t belongs to.
+const DeviceDescription& describe_device_of(CUstream_st* stream);
+
+}  // namespace meshwave

@@ -1,0 +1,166 @@
+#include <charconv>
+#include <chrono>
+#include <mutex>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/backends/check_backend.hpp>
+#include <meshwave/mesh/backends/cpu_backend.hpp>
+#include <meshwave/mesh/backends/cuda_devices.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/executor.hpp>
+#include <meshwave/mesh/launch/cpu_planner.hpp>
+#include <meshwave/mesh/launch/planner.hpp>
+#include <meshwave/mesh/plan_cache.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave {
+namespace {
+
+using detail::Backend;
+
+constexpr int most_threads = 4096;
+
+std::unique_ptr<Backend> make_backend(std::string_view device, int threads) {
+  if (threads < 0 || threads > most_threads) {
+    throw InputError(fmt::format("{} threads were asked for. Choose 1 to {}, or 0 for all.",
+                                 threads, most_threads));
+  }
+  if (device == "auto") {
+    for (const DeviceInfo& gpu : detail::list_cuda_devices()) {
+      if (gpu.usable) return make_backend(gpu.name, threads);
+    }
+    return make_backend("cpu", threads);
+  }
+  if (device == "cpu") return std::make_unique<detail::CpuBackend>(threads);
+  if (device == "check") return std::make_unique<detail::CheckBackend>();
+  if (device == "cuda") return detail::make_cuda_backend(0, std::nullopt);
+  if (constexpr std::string_view prefix = "cuda:"; device.starts_with(prefix)) {
+    const char* const end = device.data() + device.size();
+    int index = -1;
+    if (std::from_chars(device.data() + prefix.size(), end, index).ptr == end && index >= 0) {
+      return detail::make_cuda_backend(index, std::nullopt);
+    }
+  }
+  throw InputError(
+      fmt::format("There is no device \"{}\". The devices are auto, cpu, cuda, cuda:N and check.{}",
+                  device, detail::did_you_mean(device, {"auto", "cpu", "cuda", "check"})));
+}
+
+/// Device memory that only ever grows, so that repeated reductions allocate nothing.
+class Scratch {
+ public:
+  explicit Scratch(Backend& backend) : backend_(backend) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (data_ != nullptr) backend_.release(data_);
+  }
+
+  void* at_least(std::size_t bytes) {
+    if (bytes > bytes_) {
+      void* const larger = backend_.allocate(bytes, "partial results of a reduction");
+      if (data_ != nullptr) backend_.release(data_);
+      data_ = larger;
+      bytes_ = bytes;
+    }
+    return data_;
+  }
+
+ private:
+  Backend& backend_;
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+struct MeshExecutor::State {
+  State(std::unique_ptr<Backend> device, const ExecutorOptions& options)
+      : backend(std::move(device)),
+        plans(*backend, options),
+        later_round_plans(*backend, {}),
+        partials{Scratch(*backend), Scratch(*backend)} {
+    if (!options.launch.block) return;
+    if (const DeviceDescription* gpu = backend->description()) {
+      check_block(*gpu, *options.launch.block);
+    } else {
+      detail::plan_cpu_launch({}, Extents{}, options.launch);
+    }
+  }
+
+  std::unique_ptr<Backend> backend;
+  detail::PlanCache plans;
+  /// Without overrides, under which a block of one point would never finish a reduction.
+  detail::PlanCache later_round_plans;
+  std::mutex reduction_mutex;
+  Scratch partials[2];
+};
+
+MeshExecutor::MeshExecutor(std::string_view device, const ExecutorOptions& options)
+    : state_(std::make_shared<State>(make_backend(device, options.threads), options)) {}
+
+MeshExecutor MeshExecutor::on_stream(CUstream_st* stream, const ExecutorOptions& options) {
+  return MeshExecutor(std::make_shared<State>(
+      detail::make_cuda_backend(detail::cuda_device_of(stream), stream), options));
+}
+
+Backend& detail::backend_of(const MeshExecutor& executor) { return *executor.state_->backend; }
+
+LaunchPlan MeshExecutor::plan_for(const detail::KernelCall& call, const Box& box,
+                                  const LaunchOptions& options) const {
+  return state_->plans.plan(call, box, options);
+}
+
+void MeshExecutor::launch(const detail::KernelCall& call, const Box& box,
+                          const LaunchOptions& options) const {
+  const auto [plan, candidate] = state_->plans.choose(call, box, options);
+  if (!candidate) return state_->backend->launch(call, plan);
+
+  wait();
+  const auto start = std::chrono::steady_clock::now();
+  state_->backend->launch(call, plan);
+  wait();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  state_->plans.report(call, box, options, *candidate, elapsed.count());
+}
+
+void MeshExecutor::reduce_in_rounds(const detail::KernelCall& call, void* kernel,
+                                    detail::BindRound bind, const Box& box,
+                                    const LaunchOptions& options, void* result,
+                                    std::size_t value_size) const {
+  LaunchPlan plan = plan_for(call, box, options);
+  if (plan.empty()) return;
+
+  const std::lock_guard lock(state_->reduction_mutex);
+  const void* earlier = nullptr;
+  std::int64_t earlier_count = 0;
+  for (int round = 0;; ++round) {
+    const std::int64_t count = plan.map().block_count();
+    void* const partials = state_->partials[round % 2].at_least(count * value_size);
+    bind(kernel, earlier, earlier_count, partials, count);
+    state_->backend->launch(call, plan);
+    earlier = partials;
+    earlier_count = count;
+    if (count == 1) break;
+    plan = state_->later_round_plans.plan(call, Extents{count}, {});
+  }
+  download(result, earlier, value_size);
+  wait();
+}
+
+void MeshExecutor::download(void* host, const void* device, std::size_t bytes) const {
+  state_->backend->copy(host, device, bytes, detail::CopyDirection::to_host);
+}
+
+void MeshExecutor::wait() const { state_->backend->wait(); }
+const DeviceInfo& MeshExecutor::device() const { return state_->backend->info(); }
+const DeviceDescription* MeshExecutor::description() const {
+  return state_->backend->description();
+}
+CUstream_st* MeshExecutor::stream() const { return state_->backend->stream(); }
+int MeshExecutor::threads() const { return state_->backend->threads(); }
+ExecutorCounts MeshExecutor::counts() const { return state_->backend->counts(); }
+std::vector<std::string> MeshExecutor::warnings() const { return state_->plans.warnings(); }
+
+}  // namespace meshwave

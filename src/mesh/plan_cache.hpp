@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/tuning_file.hpp>
+
+namespace meshwave::detail {
+
+/// Plans each distinct launch of one executor once, and tunes it if asked to.
+///
+/// Tuning adds no launch, so it cannot harm data: the user's own launches take turns among the
+/// candidates, and are timed, until each candidate has had its trials.
+class PlanCache {
+ public:
+  struct Choice {
+    LaunchPlan plan;
+    /// If set, this launch is a trial of that candidate: time it, and call report().
+    std::optional<std::size_t> candidate{};
+  };
+
+  PlanCache(const Backend& backend, const ExecutorOptions& options);
+
+  /// @throws LaunchError, and changes nothing.
+  LaunchPlan plan(const KernelCall& call, const Box& box, const LaunchOptions& options);
+  Choice choose(const KernelCall& call, const Box& box, const LaunchOptions& options);
+  void report(const KernelCall& call, const Box& box, const LaunchOptions& options,
+              std::size_t candidate, double seconds);
+
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Key {
+    const KernelEntry* entry;
+    Box box;
+    SharedMemory shared;
+    Index halo;
+    LaunchOptions options;
+
+    Key(const KernelCall& call, const Box& points, const LaunchOptions& asked);
+    friend bool operator==(const Key&, const Key&) = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
+  struct Candidate {
+    TuningFile::Winner block;
+    LaunchPlan plan;
+    double best_seconds;
+  };
+  struct Entry {
+    LaunchPlan plan;
+    /// Empty unless tuning is under way.
+    std::vector<Candidate> candidates{};
+    std::size_t trials = 0;
+    std::string tuning_key{};
+  };
+
+  Entry& entry_for(const KernelCall& call, const Box& box, const LaunchOptions& options);
+  LaunchPlan make_plan(const KernelResources& resources, const Box& box,
+                       const LaunchOptions& options) const;
+  void start_tuning(Entry& entry, const KernelEntry& kernel, const KernelResources& resources,
+                    const Box& box, LaunchOptions options) const;
+  void warn(std::string warning);
+
+  const Backend& backend_;
+  LaunchOptions defaults_;
+  std::optional<TuningFile> tuning_file_;
+
+  mutable std::mutex mutex_;
+  std::unordered_map<Key, Entry, KeyHash> entries_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+
+// One binary serves every processor: hot loops are compiled once for each instruction set.
+
+#ifdef __x86_64__
+#define MESHWAVE_TARGET(features) gnu::target(features)
+#else
+#define MESHWAVE_TARGET(features)
+#endif
+
+namespace meshwave::detail {
+
+enum class Simd { baseline, avx2, avx512 };
+
+/// The widest instruction set that this processor has.
+Simd widest_simd();
+/// That, or the one that MESHWAVE_SIMD names.
+/// @throws InputError if the variable names one that is unknown, or missing here.
+Simd chosen_simd();
+const char* to_string(Simd simd);
+
+constexpr std::size_t vector_bytes(Simd simd) { return std::size_t{16} << static_cast<int>(simd); }
+
+/// `Task::run<simd>(arguments...)`, with all that it calls inlined and compiled for `simd`.
+template <class Task, class... Arguments>
+struct SimdVersions {
+  using Function = void (*)(Arguments...);
+
+  [[gnu::flatten]] static void baseline(Arguments... arguments) {
+    Task::template run<Simd::baseline>(arguments...);
+  }
+  [[MESHWAVE_TARGET("avx2,fma"), gnu::flatten]] static void avx2(Arguments... arguments) {
+    Task::template run<Simd::avx2>(arguments...);
+  }
+  [[MESHWAVE_TARGET("avx512f,avx512dq,avx512vl,avx2,fma"), gnu::flatten]] static void avx512(
+      Arguments... arguments) {
+    Task::template run<Simd::avx512>(arguments...);
+  }
+
+  static constexpr Function pick(Simd simd) {
+    return simd == Simd::avx512 ? avx512 : simd == Simd::avx2 ? avx2 : baseline;
+  }
+};
+
+}  // namespace meshwave::detail
