@@ -1,0 +1,98 @@
+#include <string_view>
+
+#include <meshwave/io/hdf5_file.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// The innermost entry of HDF5's error stack, or only the system's words where it quotes them.
+std::string innermost_hdf5_error() {
+  std::string cause;
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
+    return 0;
+  };
+  if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause) < 0 || cause.empty()) {
+    return "HDF5 gives no reason";
+  }
+  constexpr std::string_view lead = "error message = '";
+  const std::size_t quoted = cause.find(lead);
+  if (quoted == std::string::npos) return cause;
+  const std::size_t first = quoted + lead.size();
+  return cause.substr(first, cause.find('\'', first) - first);
+}
+
+}  // namespace
+
+Hdf5Silence::Hdf5Silence() {
+  if (H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) < 0) printer_ = nullptr;
+  if (printer_ != nullptr) H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Hdf5Silence::~Hdf5Silence() {
+  if (printer_ != nullptr) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
+
+Hdf5File::Hdf5File(const std::filesystem::path& path) : pending_(path), file_(create()) {}
+
+Hdf5Handle Hdf5File::create() const {
+  const Hdf5Handle access(checked(H5Pcreate(H5P_FILE_ACCESS)));
+  // Nobody else knows the temporary name, and cluster file systems often refuse locks.
+  checked(H5Pset_file_locking(access, false, true));
+  // Closing then fails while an object is open, where it would be put off silently.
+  checked(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI));
+  return Hdf5Handle(checked(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_TRUNC,
+                                      creation_properties(H5P_FILE_CREATE), access)));
+}
+
+Hdf5Handle Hdf5File::creation_properties(hid_t object_class) const {
+  Hdf5Handle properties(checked(H5Pcreate(object_class)));
+  checked(H5Pset_obj_track_times(properties, false));
+  return properties;
+}
+
+void Hdf5File::write_attribute(const char* name, hid_t type, const void* value) const {
+  const Hdf5Handle scalar(checked(H5Screate(H5S_SCALAR)));
+  Hdf5Handle attribute(checked(H5Acreate2(file_, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)));
+  checked(H5Awrite(attribute, type, value));
+  checked(H5Aclose(attribute.release()));
+}
+
+void Hdf5File::create_group(const char* path) const {
+  const Hdf5Handle properties = creation_properties(H5P_GROUP_CREATE);
+  checked(H5Gclose(checked(H5Gcreate2(file_, path, H5P_DEFAULT, properties, H5P_DEFAULT))));
+}
+
+Hdf5Handle Hdf5File::write_dataset(const std::string& path, hid_t type,
+                                   const std::vector<hsize_t>& shape, const void* values) const {
+  const Hdf5Handle space(
+      checked(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr)));
+  const Hdf5Handle link(checked(H5Pcreate(H5P_LINK_CREATE)));
+  checked(H5Pset_char_encoding(link, H5T_CSET_UTF8));
+  const Hdf5Handle properties = creation_properties(H5P_DATASET_CREATE);
+  Hdf5Handle dataset(
+      checked(H5Dcreate2(file_, path.c_str(), type, space, link, properties, H5P_DEFAULT)));
+  checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  // Small datasets wait in a buffer, and a destructor could not report that writing it failed.
+  checked(H5Dflush(dataset));
+  return dataset;
+}
+
+Hdf5Handle Hdf5File::complex_type(hid_t real_type) const {
+  const std::size_t size = H5Tget_size(real_type);
+  Hdf5Handle type(checked(H5Tcreate(H5T_COMPOUND, 2 * size)));
+  checked(H5Tinsert(type, "r", 0, real_type));
+  checked(H5Tinsert(type, "i", size, real_type));
+  return type;
+}
+
+void Hdf5File::publish() {
+  checked(H5Fclose(file_.release()));
+  pending_.publish();
+}
+
+void Hdf5File::throw_failure() const {
+  throw_cannot_write(pending_.target(), innermost_hdf5_error());
+}
+
+}  // namespace meshwave::detail

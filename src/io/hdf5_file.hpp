@@ -1,0 +1,79 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <hdf5.h>
+
+#include <meshwave/io/pending_file.hpp>
+
+namespace meshwave::detail {
+
+/// Owns an HDF5 identifier of any kind.
+class Hdf5Handle {
+ public:
+  explicit Hdf5Handle(hid_t id) : id_(id) {}
+  Hdf5Handle(Hdf5Handle&& other) noexcept : id_(other.release()) {}
+  Hdf5Handle& operator=(Hdf5Handle&&) = delete;
+  ~Hdf5Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_;
+};
+
+/// Keeps HDF5 from printing its errors for a while, then leaves it as the host program had set it.
+class Hdf5Silence {
+ public:
+  Hdf5Silence();
+  Hdf5Silence(const Hdf5Silence&) = delete;
+  Hdf5Silence& operator=(const Hdf5Silence&) = delete;
+  ~Hdf5Silence();
+
+ private:
+  H5E_auto2_t printer_ = nullptr;
+  void* printer_data_ = nullptr;
+};
+
+/// A new HDF5 file, which appears under its name only once it is whole. It holds no time stamps,
+/// so equal contents give equal bytes. Every member throws IoError if HDF5 fails.
+class Hdf5File {
+ public:
+  explicit Hdf5File(const std::filesystem::path& path);
+
+  /// Adds a scalar attribute to the root group.
+  void write_attribute(const char* name, hid_t type, const void* value) const;
+  void create_group(const char* path) const;
+  /// `shape` has the slowest axis first.
+  Hdf5Handle write_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,
+                           const void* values) const;
+  /// The compound {r, i} of two of `real_type`, which h5py reads as a complex number.
+  Hdf5Handle complex_type(hid_t real_type) const;
+
+  /// Closes the file and gives it its name. No handle into it may be left.
+  void publish();
+
+  /// The result of a call to HDF5, unless that reports a failure.
+  template <class Result>
+  Result checked(Result result) const {
+    if (result < 0) throw_failure();
+    return result;
+  }
+
+ private:
+  [[noreturn]] void throw_failure() const;
+  Hdf5Handle creation_properties(hid_t object_class) const;
+  Hdf5Handle create() const;
+
+  Hdf5Silence silence_;
+  PendingFile pending_;
+  Hdf5Handle file_;
+};
+
+}  // namespace meshwave::detail

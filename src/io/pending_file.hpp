@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace meshwave::detail {
+
+/// Keeps a file under a temporary name until it is whole, and removes it if it never becomes so.
+class PendingFile {
+ public:
+  static constexpr std::string_view suffix = ".partial";
+
+  explicit PendingFile(std::filesystem::path target);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  const std::filesystem::path& target() const { return target_; }
+  /// Where to write.
+  const std::filesystem::path& temporary() const { return temporary_; }
+  /// Gives the file, which must be closed, its name.
+  /// @throws IoError
+  void publish();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+};
+
+/// @throws IoError that names `path` and the cause.
+[[noreturn]] void throw_cannot_write(const std::filesystem::path& path, std::string_view cause);
+/// The system's words for the present errno.
+std::string last_system_error();
+
+}  // namespace meshwave::detail

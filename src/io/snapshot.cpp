@@ -1,0 +1,89 @@
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hdf5_hl.h>
+
+#include <meshwave/io/hdf5_file.hpp>
+#include <meshwave/io/snapshot.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+constexpr const char* axis_names[] = {"x", "y", "z"};
+
+template <class T>
+Hdf5Handle stored_type(const Hdf5File& file) {
+  const hid_t real = std::is_same_v<RealOf<T>, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  return std::is_floating_point_v<T> ? Hdf5Handle(file.checked(H5Tcopy(real)))
+                                     : file.complex_type(real);
+}
+
+Hdf5Handle write_scale(const Hdf5File& file, const Mesh& mesh, int axis) {
+  std::vector<double> positions(static_cast<std::size_t>(mesh.points()[axis]));
+  for (std::int64_t i = 0; double& position : positions) {
+    position = mesh.coordinates().along(axis, i++);
+  }
+  Hdf5Handle scale = file.write_dataset(std::string("coordinates/") + axis_names[axis],
+                                        H5T_NATIVE_DOUBLE, {positions.size()}, positions.data());
+  file.checked(H5DSset_scale(scale, axis_names[axis]));
+  return scale;
+}
+
+}  // namespace
+
+struct SnapshotWriter::Impl {
+  Impl(const std::filesystem::path& path, Mesh on) : mesh(std::move(on)), file(path) {}
+
+  Mesh mesh;
+  Hdf5File file;
+  /// The coordinates along each axis, x first.
+  std::vector<Hdf5Handle> scales;
+};
+
+SnapshotWriter::SnapshotWriter(const std::filesystem::path& path, const Mesh& mesh, double time,
+                               std::int64_t step)
+    : impl_(std::make_unique<Impl>(path, mesh)) {
+  const Hdf5File& file = impl_->file;
+  file.write_attribute("format_version", H5T_NATIVE_INT, &format_version);
+  file.write_attribute("time", H5T_NATIVE_DOUBLE, &time);
+  file.write_attribute("step", H5T_NATIVE_INT64, &step);
+  file.create_group("coordinates");
+  file.create_group("fields");
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    impl_->scales.push_back(write_scale(file, mesh, axis));
+  }
+}
+
+SnapshotWriter::~SnapshotWriter() = default;
+
+template <class T>
+void SnapshotWriter::add(const std::string& name, const Field<T>& field) {
+  const auto& [mesh, file, scales] = *impl_;
+  require_mesh("SnapshotWriter::add", name, field.mesh(), mesh);
+
+  // HDF5 lists the slowest axis first, and that is the mesh's last.
+  std::vector<hsize_t> shape;
+  for (int axis = mesh.dimension() - 1; axis >= 0; --axis) {
+    shape.push_back(static_cast<hsize_t>(mesh.points()[axis]));
+  }
+  const Hdf5Handle dataset =
+      file.write_dataset("fields/" + name, stored_type<T>(file), shape, field.to_host().data());
+  for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+    const auto place = static_cast<unsigned>(scales.size() - 1 - axis);
+    file.checked(H5DSattach_scale(dataset, scales[axis], place));
+    file.checked(H5DSset_label(dataset, place, axis_names[axis]));
+  }
+}
+
+void SnapshotWriter::publish() {
+  impl_->scales.clear();
+  impl_->file.publish();
+}
+
+template void SnapshotWriter::add(const std::string&, const Field<float>&);
+template void SnapshotWriter::add(const std::string&, const Field<double>&);
+template void SnapshotWriter::add(const std::string&, const Field<Complex<float>>&);
+template void SnapshotWriter::add(const std::string&, const Field<Complex<double>>&);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <meshwave/io/value.hpp>
+
+namespace meshwave::detail {
+
+/// The root table of `text`, which messages call `file_name`. Keys may hold any letters.
+/// @throws InputError with the line, and with the likely cause where that can be told.
+Value parse_toml(std::string_view text, const std::string& file_name);
+
+}  // namespace meshwave::detail
