@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include <nlohmann/json.hpp>
+
+#include <meshwave/cli/command_line.hpp>
+#include <meshwave/cli/console.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::cli {
+namespace {
+
+Commands all_commands() {
+  Commands commands;
+  for (const auto make : {
+           make_example_command,
+           make_devices_command,
+       }) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+ExitStatus report_failure(ExitStatus status, std::string_view message, Format format) {
+  print_error(message);
+  if (format == Format::json) {
+    print_json(
+        {{"status", status == ExitStatus::bad_input ? "bad_input" : "failed"}, {"error", message}});
+  }
+  return status;
+}
+
+ExitStatus dispatch(const std::vector<std::string>& words) {
+  // Known before parsing, so that a script gets its object even for a mistake in the arguments.
+  const Format format = std::ranges::count(words, "--json") > 0 ? Format::json : Format::text;
+  try {
+    const Commands commands = all_commands();
+    Command* command = parse_command_line(commands, words);
+    return command != nullptr ? command->execute(format) : ExitStatus::done;
+  } catch (const InputError& error) {
+    return report_failure(ExitStatus::bad_input, error.what(), format);
+  } catch (const std::bad_alloc&) {
+    return report_failure(ExitStatus::failed, "out of memory. Use a smaller mesh.", format);
+  } catch (const std::exception& error) {
+    return report_failure(ExitStatus::failed, error.what(), format);
+  }
+}
+
+}  // namespace
+}  // namespace meshwave::cli
+
+int main(int argc, char** argv) {
+  using meshwave::cli::ExitStatus;
+  ExitStatus status = meshwave::cli::dispatch({argv + 1, argv + argc});
+  if (std::fflush(stdout) != 0) {
+    std::perror("error: cannot write to standard output");
+    status = ExitStatus::failed;
+  }
+  return static_cast<int>(status);
+}
