@@ -16,3 +16,7 @@ endfunction()
 foreach(layer mesh mesh/launch fields solvers io run cli)
   add_subdirectory(${layer})
 endforeach()
+add_subdirectory(layers)
+
+# Tests look for their data beside their programs, where the gpu-check archive has it too.
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/tests/data SYMBOLIC)
