@@ -33,20 +33,20 @@ constexpr NvidiaRow nvidia_rows[] = {
     { 32,  2048,   16,      0,      64, 32,    48,  48},
     { 35,  2048,   16,      0,      64, 64,    48,  48},
     { 37,  2048,   16,      0,     128, 64,   112,  48},
-    { 50,  2048,   32,     64,      64, 64,    64,  48},  // Maxwell
-    { 52,  2048,   32,     64,      64, 64,    96,  48},
-    { 53,  2048,   32,     64,      64, 32,    64,  48},
-    { 60,  2048,   32,     64,      64, 64,    64,  48},  // Pascal
-    { 61,  2048,   32,     64,      64, 64,    96,  48},
-    { 62,  2048,   32,     64,      64, 32,    64,  48},
-    { 70,  2048,   32,     64,      64, 64,    96,  96},  // Volta
-    { 72,  2048,   32,     64,      64, 64,    96,  96},
-    { 75,  1024,   16,     32,      64, 64,    64,  64},  // Turing
-    { 80,  2048,   32,     64,      64, 64,   164, 163},  // Ampere
-    { 86,  1536,   16,     16,      64, 64,   100,  99},
-    { 87,  1536,   16,     16,      64, 64,   164, 163},
-    { 88,  1536,   16,     16,      64, 64,   100,  99},
-    { 89,  1536,   24,     24,      64, 64,   100,  99},  // Ada
+    { 50,  2048,   32,      0,      64, 64,    64,  48},  // Maxwell
+    { 52,  2048,   32,      0,      64, 64,    96,  48},
+    { 53,  2048,   32,      0,      64, 32,    64,  48},
+    { 60,  2048,   32,      0,      64, 64,    64,  48},  // Pascal
+    { 61,  2048,   32,      0,      64, 64,    96,  48},
+    { 62,  2048,   32,      0,      64, 32,    64,  48},
+    { 70,  2048,   32,      0,      64, 64,    96,  96},  // Volta
+    { 72,  2048,   32,      0,      64, 64,    96,  96},
+    { 75,  1024,   16,      0,      64, 64,    64,  64},  // Turing
+    { 80,  2048,   32,      0,      64, 64,   164, 163},  // Ampere
+    { 86,  1536,   16,      0,      64, 64,   100,  99},
+    { 87,  1536,   16,      0,      64, 64,   164, 163},
+    { 88,  1536,   16,      0,      64, 64,   100,  99},
+    { 89,  1536,   24,      0,      64, 64,   100,  99},  // Ada
     { 90,  2048,   32,     64,      64, 64,   228, 227},  // Hopper
     {100,  2048,   32,     64,      64, 64,   228, 227},  // Blackwell
     {101,  1536,   24,     24,      64, 64,   228, 227},  // sm_110's name before CUDA 13
@@ -134,7 +134,7 @@ DeviceDescription describe(const AmdRow& row) {
 }
 
 /// The number that is all of `digits`, or 0.
-int whole_number(std::string_view digits, int base) {
+int whole_number(const std::string& digits, int base) {
   int number = 0;
   const char* last = digits.data() + digits.size();
   const auto [end, error] = std::from_chars(digits.data(), last, number, base);
@@ -190,6 +190,16 @@ std::vector<std::string> known_architectures() {
   for (const auto& row : nvidia_rows) names.push_back(name_of({GpuVendor::nvidia, row.version}));
   for (const auto& row : amd_rows) names.push_back(name_of({GpuVendor::amd, row.version}));
   return names;
+}
+
+std::vector<std::string> detail::warnings_about(const DeviceDescription& device) {
+  if (device.known) return {};
+  const auto names = known_architectures();
+  const std::size_t first_amd = std::size(nvidia_rows);
+  return {fmt::format(
+      "The architecture \"{}\" is unknown, so safe defaults stand in for any limit that no device "
+      "has reported. Known ones range from {} to {} and from {} to {}.",
+      device.architecture, names.front(), names[first_amd - 1], names[first_amd], names.back())};
 }
 
 }  // namespace meshwave

@@ -43,7 +43,7 @@ struct DeviceDescription {
 
   int max_threads_per_sm = 1024;
   int max_blocks_per_sm = 16;
-  /// 0 where barriers set no limit.
+  /// 0 where barriers set no limit, as before sm_90.
   int barriers_per_sm = 16;
 
   int registers_per_sm = 65536;
@@ -80,4 +80,10 @@ DeviceDescription describe_architecture(std::string_view name);
 /// The names of all built-in descriptions, NVIDIA's first and oldest first.
 std::vector<std::string> known_architectures();
 
+namespace detail {
+
+/// Says so if the architecture is unknown.
+std::vector<std::string> warnings_about(const DeviceDescription& device);
+
+}  // namespace detail
 }  // namespace meshwave

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <charconv>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -9,20 +8,28 @@
 
 namespace meshwave {
 
-BlockSize BlockSize::parse(std::string_view text) {
+std::vector<std::int64_t> detail::parse_sizes(std::string_view text, std::int64_t least) {
   std::vector<std::int64_t> sizes;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t stop = std::min(text.find_first_of("xX", start), text.size());
     std::int64_t size = 0;
     const auto [end, error] = std::from_chars(text.data() + start, text.data() + stop, size);
-    if (error != std::errc{} || end != text.data() + stop || size < 1 || sizes.size() == 3) {
-      throw InputError(fmt::format(
-          "block \"{}\": expected a number of threads such as 256, or a shape such as 32x8 or "
-          "32x4x2, with each size at least 1.",
-          text));
+    if (error != std::errc{} || end != text.data() + stop || size < least || sizes.size() == 3) {
+      return {};
     }
     sizes.push_back(size);
     start = stop + 1;
+  }
+  return sizes;
+}
+
+BlockSize BlockSize::parse(std::string_view text) {
+  const std::vector<std::int64_t> sizes = detail::parse_sizes(text, 1);
+  if (sizes.empty()) {
+    throw InputError(fmt::format(
+        "block \"{}\": expected a number of threads such as 256, or a shape such as 32x8 or "
+        "32x4x2, with each size at least 1.",
+        text));
   }
   if (sizes.size() == 1) return {sizes[0]};
   return {sizes[0], sizes[1], sizes.size() == 3 ? sizes[2] : 1};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <meshwave/mesh/box.hpp>
 
@@ -55,10 +56,18 @@ struct LaunchOptions {
   std::optional<std::int64_t> size_limit{};
   std::optional<AxisOrder> axis_order{};
 
-  /// These options, with those left unset taken from `fallback`.
+  /// These options, with those left unset taken from `fallback`. A policy set here also sets
+  /// aside the block of `fallback`.
   LaunchOptions or_else(const LaunchOptions& fallback) const;
 
   friend bool operator==(const LaunchOptions&, const LaunchOptions&) = default;
 };
 
+namespace detail {
+
+/// The one to three numbers in "64x64x33"; none if the text is anything else or one is below
+/// `least`.
+std::vector<std::int64_t> parse_sizes(std::string_view text, std::int64_t least);
+
+}  // namespace detail
 }  // namespace meshwave

@@ -25,6 +25,7 @@ struct Tiling {
     }
   }
 
+  std::int64_t points_per_tile() const { return tile.x * tile.y * tile.z; }
   Extents tiles() const { return detail::tiles_covering(box, tile); }
 };
 
@@ -48,6 +49,7 @@ struct TileClass {
 /// Alignment repeats every four tiles, and only the last tile can be cut short.
 std::vector<TileClass> tile_classes(std::int64_t extent, std::int64_t tile) {
   std::vector<TileClass> classes;
+  classes.reserve(values_per_sector + 1);
   const std::int64_t whole = extent / tile;
   for (std::int64_t i = 0; i < std::min(whole, values_per_sector); ++i) {
     classes.push_back({i * tile % values_per_sector, tile, ceil_div(whole - i, values_per_sector)});
@@ -104,7 +106,7 @@ LaunchPlan::LaunchPlan(detail::PlanDecision decision) {
 
   const Tiling tiling(*data);
   const std::int64_t within_size_limit =
-      map().box().count() > data->size_limit ? data->size_limit / tiling.tile.count() : blocks;
+      map().box().count() > data->size_limit ? data->size_limit / tiling.points_per_tile() : blocks;
   data->blocks_per_part =
       std::min({blocks, within_size_limit, detail::saturated_count(data->max_grid)});
   data->part_count = ceil_div(blocks, data->blocks_per_part);

@@ -64,6 +64,9 @@ constexpr Extents fastest_first(Extents extents, AxisOrder order) {
 /// How one kernel is launched over one box, and why. An immutable value that is cheap to copy.
 class LaunchPlan {
  public:
+  /// The type of map(), for the parameters of a hand-written kernel.
+  using Map = detail::LaunchMap;
+
   /// The plan that launches nothing.
   LaunchPlan();
   explicit LaunchPlan(detail::PlanDecision decision);
@@ -90,7 +93,7 @@ class LaunchPlan {
   Extents tile() const { return map().tile(); }
   /// Which points each thread takes. Pass it to a kernel by value, and call
   /// `map.for_points(block, thread, visit)` with the linear ranks of both.
-  const detail::LaunchMap& map() const { return data_->map; }
+  const Map& map() const { return data_->map; }
 
   /// How many launches cover the box: more than 1 beyond the size limit or the largest grid.
   std::int64_t part_count() const { return data_->part_count; }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/core.h>
@@ -98,7 +99,8 @@ std::string reason_for(const LaunchRequest& request, const Verdict& verdict, boo
 }
 
 /// What is poor about a block that the user, and not the planner, decided on.
-std::vector<std::string> warnings_about(const LaunchRequest& request, const BlockChoice& block) {
+std::vector<std::string> warnings_about_override(const LaunchRequest& request,
+                                                 const BlockChoice& block) {
   const DeviceDescription& device = request.device;
   const auto warps = static_cast<int>(detail::ceil_div(block.threads, device.warp_size));
   const Occupancy resident = request.occupancy(block);
@@ -197,14 +199,9 @@ LaunchPlan plan_launch(const DeviceDescription& device, const KernelResources& k
   plan.reason = box.empty()
                     ? "The range is empty, so nothing is launched."
                     : reason_for(request, verdict, options.block && options.block->is_shape());
+  plan.warnings = detail::warnings_about(device);
   if (!box.empty() && (options.block || policy == BlockPolicy::largest)) {
-    plan.warnings = warnings_about(request, block);
-  }
-  if (!device.known) {
-    plan.warnings.push_back(fmt::format(
-        "The architecture \"{}\" is unknown, so safe defaults stand in for the limits that no "
-        "device has reported.",
-        device.architecture));
+    std::ranges::move(warnings_about_override(request, block), std::back_inserter(plan.warnings));
   }
   return LaunchPlan(std::move(plan));
 }

@@ -6,7 +6,7 @@
 namespace meshwave::detail {
 namespace {
 
-constexpr double tolerated_idle_share = 0.10;
+constexpr double tolerated_idle_share = 0.12;
 constexpr std::int64_t values_per_sector = 4;
 /// A nominal price for scheduling a block. It makes the larger of two equally good tiles win.
 constexpr double sectors_per_block = 8;
@@ -22,7 +22,7 @@ std::vector<std::int64_t> tile_sizes(std::int64_t extent, std::int64_t most) {
   }
   for (std::int64_t power = 1; power <= most; power *= 2) sizes.push_back(power);
   std::ranges::sort(sizes);
-  sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
+  sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
   return sizes;
 }
 

@@ -11,7 +11,7 @@ namespace meshwave::detail {
 /// than `least_threads`; tiles that need more than `most_threads` are left out.
 ///
 /// The cost is the memory traffic for each point, halo included, over the shares of threads that
-/// work and of warps that are resident. Tiles that leave over a tenth of the threads idle go last.
+/// work and of warps that are resident. Tiles that leave over 12% of the threads idle go last.
 std::vector<BlockChoice> ranked_tiles(const LaunchRequest& request, int least_threads,
                                       int most_threads);
 
