@@ -5,6 +5,7 @@ add_executable(meshwave_cli
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_sources(meshwave_cli PRIVATE kernel_arguments.cpp occupancy_command.cpp plan_command.cpp)
 target_link_libraries(meshwave_cli PRIVATE
   meshwave fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Nothing here is hot, and optimising CLI11 and JSON would triple the time to compile them.

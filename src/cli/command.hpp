@@ -49,5 +49,7 @@ std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_example_command();
 std::unique_ptr<Command> make_devices_command();
+std::unique_ptr<Command> make_plan_command();
+std::unique_ptr<Command> make_occupancy_command();
 
 }  // namespace meshwave::cli

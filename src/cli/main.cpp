@@ -17,6 +17,8 @@ Commands all_commands() {
   for (const auto make : {
            make_example_command,
            make_devices_command,
+           make_plan_command,
+           make_occupancy_command,
        }) {
     commands.push_back(make());
   }
