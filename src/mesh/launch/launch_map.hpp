@@ -51,13 +51,19 @@ class Unflatten {
       offset = {n - row * static_cast<std::uint32_t>(fast_),
                 row - plane * static_cast<std::uint32_t>(middle_), plane};
     } else {
-      const std::int64_t row = rank / fast_;
-      offset = {rank % fast_, row % middle_, row / middle_};
+      const std::int64_t row = quotient(rank, fast_);
+      const std::int64_t plane = quotient(row, middle_);
+      offset = {rank - row * fast_, row - plane * middle_, plane};
     }
     return reversed_ ? Index{offset.z, offset.y, offset.x} : offset;
   }
 
  private:
+  /// Unsigned, which takes a GPU fewer registers.
+  MESHWAVE_HOST_DEVICE static constexpr std::int64_t quotient(std::uint64_t n, std::uint64_t d) {
+    return static_cast<std::int64_t>(n / d);
+  }
+
   bool reversed_ = false;
   bool narrow_ = true;
   std::int64_t fast_ = 1;
@@ -116,15 +122,24 @@ class LaunchMap {
   /// Calls `visit(Index)` for each point of one thread.
   template <class Visit>
   MESHWAVE_HOST_DEVICE void for_points(std::int64_t block, int thread, const Visit& visit) const {
-    const Box part = tiled_ ? tile_box(block) : box_;
-    const std::int64_t start = tiled_ ? 0 : block * threads_ * items_;
-    // Counting what is left, and not where it ends, cannot overflow near the largest index.
-    const std::int64_t left = tiled_ ? tile_.count() : box_.count() - start;
+    // Hoisting the tile out of the loop would keep it in registers across `visit`, and cost even a
+    // trivial kernel a quarter of its occupancy.
     for (int item = 0; item < items_; ++item) {
       const std::int64_t rank = std::int64_t{item} * threads_ + thread;
-      if (rank >= left) return;
-      const Index offset = point_in_block_(start + rank);
-      if (!tiled_ || Box(part.extents).contains(offset)) visit(from(part.first, offset));
+      Index point;
+      if (tiled_) {
+        if (rank >= tile_.count()) return;
+        const Box tile = tile_box(block);
+        const Index offset = point_in_block_(rank);
+        if (!Box(tile.extents).contains(offset)) continue;
+        point = from(tile.first, offset);
+      } else {
+        const std::int64_t start = block * threads_ * items_;
+        // Counting what is left, and not where it ends, cannot overflow near the largest index.
+        if (rank >= box_.count() - start) return;
+        point = from(box_.first, point_in_block_(start + rank));
+      }
+      visit(point);
     }
   }
 
