@@ -1,1 +1,16 @@
-target_sources(meshwave PRIVATE field.cpp)
+target_sources(meshwave PRIVATE
+  field.cpp spectral_field.cpp spectral_transform.cpp
+  formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
+  formula/derivative.cpp formula/evaluator.cpp formula/formula.cpp formula/geometry.cpp
+  formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
+  formula/names.cpp formula/parser.cpp formula/schedule.cpp formula/strip_machine.cpp
+  formula/translator.cpp formula/workspace.cpp
+  transform/array_engine.cpp transform/check_transform.cpp transform/engine.cpp transform/fftw.cpp
+  transform/line_transform.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
+target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
+
+if(MESHWAVE_HAS_CUDA)
+  target_sources(meshwave PRIVATE formula/kernels.cu transform/cufft_transform.cpp transform/kernels.cu)
+  target_link_libraries(meshwave PRIVATE CUDA::cufft)
+endif()

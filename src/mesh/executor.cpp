@@ -107,6 +107,8 @@ MeshExecutor MeshExecutor::on_stream(CUstream_st* stream, const ExecutorOptions&
 
 Backend& detail::backend_of(const MeshExecutor& executor) { return *executor.state_->backend; }
 
+detail::Simd detail::simd_of(const MeshExecutor& executor) { return backend_of(executor).simd(); }
+
 LaunchPlan MeshExecutor::plan_for(const detail::KernelCall& call, const Box& box,
                                   const LaunchOptions& options) const {
   return state_->plans.plan(call, box, options);

@@ -47,6 +47,8 @@ namespace detail {
 
 class Backend;
 Backend& backend_of(const MeshExecutor& executor);
+/// The instruction set of an executor's host loops.
+Simd simd_of(const MeshExecutor& executor);
 
 /// Points an erased Reduce kernel at the buffers of one round.
 using BindRound = void (*)(void* kernel, const void* earlier, std::int64_t earlier_count,

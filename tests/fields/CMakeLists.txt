@@ -1,0 +1,5 @@
+meshwave_add_tests(fields transform_test.cpp)
+target_link_libraries(fields_tests PRIVATE PkgConfig::FFTW)
+if(MESHWAVE_HAS_CUDA)
+  target_sources(fields_tests PRIVATE kernels.cu)
+endif()

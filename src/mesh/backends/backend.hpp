@@ -24,6 +24,7 @@ class Backend {
   virtual const DeviceDescription* description() const { return nullptr; }
   virtual CUstream_st* stream() const { return nullptr; }
   virtual int threads() const { return 1; }
+  virtual Simd simd() const { return Simd::baseline; }
 
   /// Aligned for any vector. `name` appears in messages.
   /// @throws OutOfMemory

@@ -15,7 +15,7 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(int threads);
 
   int threads() const override { return threads_; }
-  Simd simd() const { return simd_; }
+  Simd simd() const override { return simd_; }
   void release(void* memory) noexcept override;
 
   /// Splits the items 0 to count - 1 into one range for each of up to `threads` threads, and calls

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include <meshwave/fields/formula/builtins.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Kind = Function::Kind;
+
+constexpr Function elementary(std::string_view name, Op op) {
+  return {.name = name, .kind = Kind::elementary, .op = op};
+}
+
+constexpr Function derivative(std::string_view name, Derivative derivative) {
+  return {.name = name, .kind = Kind::derivative, .arguments = "u", .derivative = derivative};
+}
+
+constexpr std::array functions{
+    elementary("sin", Op::sin),
+    elementary("cos", Op::cos),
+    elementary("tan", Op::tan),
+    elementary("asin", Op::asin),
+    elementary("acos", Op::acos),
+    elementary("atan", Op::atan),
+    elementary("sinh", Op::sinh),
+    elementary("cosh", Op::cosh),
+    elementary("tanh", Op::tanh),
+    elementary("exp", Op::exp),
+    elementary("log", Op::log),
+    elementary("sqrt", Op::sqrt),
+    elementary("erf", Op::erf),
+    elementary("abs", Op::abs),
+    elementary("sign", Op::sign),
+    elementary("floor", Op::floor),
+    Function{"real", Kind::real},
+    Function{"imag", Kind::imag},
+    Function{"conj", Kind::conj},
+    Function{"arg", Kind::arg},
+    Function{"atan2", Kind::atan2, "y, x", 2, 2},
+    Function{"where", Kind::where, "test, a, b", 3, 3},
+    Function{"min", Kind::extreme, "a, b", 1, 2, Op::min},
+    Function{"max", Kind::extreme, "a, b", 1, 2, Op::max},
+    Function{"mean", Kind::mean, "u"},
+    Function{"integral", Kind::integral, "u"},
+    Function{"normal", Kind::normal, "", 0, 0},
+    Function{"uniform", Kind::uniform, "", 0, 0},
+    derivative("dx", {.order = {1, 0, 0}}),
+    derivative("dy", {.order = {0, 1, 0}}),
+    derivative("dz", {.order = {0, 0, 1}}),
+    derivative("laplacian", {.laplacians = 1}),
+    derivative("inv_laplacian", {.laplacians = -1}),
+};
+
+}  // namespace
+
+const Function* find_function(std::string_view name) {
+  const auto* const found = std::ranges::find(functions, name, &Function::name);
+  return found != functions.end() ? found : nullptr;
+}
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names;
+  names.reserve(functions.size());
+  for (const Function& function : functions) names.emplace_back(function.name);
+  return names;
+}
+
+std::string_view advice_for_foreign_name(std::string_view name) {
+  const auto is_any = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  if (is_any({"grad", "div", "curl", "dot", "cross", "advect"})) {
+    return "Vectors are not available in this version; write the components with dx, dy and dz.";
+  }
+  if (is_any({"e", "E"})) return "For Euler's number write exp(1), or else declare it.";
+  if (is_any({"i", "j"})) return "The imaginary unit is I.";
+  if (name == "π") return "Write pi.";
+  if (name == "ln") return "The natural logarithm is log.";
+  if (name == "pow") return "Write a^b.";
+  if (name == "sech") return "Write 1/cosh(a).";
+  if (name == "sum") return "Use mean or integral.";
+  if (is_any({"rand", "randn", "random"})) return "Use uniform() or normal().";
+  if (is_any({"dxx", "dyy", "dzz", "diff"})) return "Nest first derivatives, as in dx(dx(u)).";
+  return "";
+}
+
+}  // namespace meshwave::detail

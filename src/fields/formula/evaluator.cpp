@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/formula/evaluator.hpp>
+#include <meshwave/fields/formula/scalar_kernels.hpp>
+#include <meshwave/fields/formula/thread_machine.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+template <class Real>
+class ProgramWork final : public PassWork<Real> {
+ public:
+  ProgramWork(Workspace<Real>& workspace, const ProgramRef<Real>& program)
+      : workspace_(workspace), program_(program) {}
+
+  void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const override {
+    workspace_.machine(thread).run(program_, strip, channels);
+  }
+
+  void on_arrays(const Channels<Real>& channels) const override {
+    const RunProgram<Real> kernel{program_, channels};
+    workspace_.executor().for_each_block(kernel.half, kernel);
+  }
+
+ private:
+  Workspace<Real>& workspace_;
+  ProgramRef<Real> program_;
+};
+
+}  // namespace
+
+template <class Real>
+Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real>& workspace)
+    : graph_(graph), schedule_(std::move(schedule)), workspace_(workspace), values_(graph.size()) {
+  for (const Pass& pass : schedule_.passes) passes_.push_back(load(pass));
+  // A launch that the device must refuse is refused now, and not halfway through a run.
+  plan_launches<Real>(workspace_.layout(), schedule_);
+}
+
+template <class Real>
+typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
+  std::vector<Instruction> code = pass.program.code;
+  for (Instruction& instruction : code) {
+    if (instruction.code == Code::load_separable && workspace_.layout().is_folded()) {
+      instruction.code = Code::load;
+    }
+  }
+  std::vector<ArrayRef<Real>> arrays;
+  for (const Location& location : pass.program.arrays) arrays.push_back({workspace_.at(location)});
+  std::vector<Real> scalars;
+  for (const NodeId id : pass.program.scalars)
+    scalars.push_back(static_cast<Real>(graph_[id].value));
+
+  const MeshExecutor& executor = workspace_.executor();
+  return {arrays,
+          scalars,
+          {executor, code, "bytecode"},
+          {executor, scalars, "constants"},
+          {executor, arrays, "array addresses"}};
+}
+
+template <class Real>
+void Evaluator<Real>::bind(Expr array, const ArrayRef<Real>& memory) {
+  const Location wanted{Location::Space::array, array.node().tag};
+  for (std::size_t pass = 0; pass < passes_.size(); ++pass) {
+    const std::vector<Location>& locations = schedule_.passes[pass].program.arrays;
+    const auto found = std::ranges::find(locations, wanted);
+    if (found == locations.end()) continue;
+    passes_[pass].host_arrays[found - locations.begin()] = memory;
+    passes_[pass].arrays.upload(passes_[pass].host_arrays.data());
+  }
+}
+
+template <class Real>
+void Evaluator<Real>::run(const Inputs& inputs) {
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    const Pass& pass = schedule_.passes[i];
+    LoadedPass& loaded = passes_[i];
+    work_out(pass.host_work, inputs);
+    send_scalars(pass.program, loaded);
+    const ProgramWork<Real> work(workspace_, {.code = loaded.code.span(),
+                                              .scalars = loaded.scalars.span(),
+                                              .arrays = loaded.arrays.span(),
+                                              .layout = layout_of(workspace_.layout(), pass.domain),
+                                              .registers = pass.program.registers,
+                                              .seed = workspace_.seed()});
+    if (pass.domain == Domain::points) {
+      workspace_.engine().point_pass(pass.arriving, pass.leaving, work);
+    } else {
+      workspace_.engine().mode_pass(pass.arriving, pass.leaving, work);
+    }
+    finish_reductions(pass);
+  }
+  work_out(schedule_.final_host_work, inputs);
+}
+
+template <class Real>
+void Evaluator<Real>::work_out(const std::vector<NodeId>& nodes, const Inputs& inputs) {
+  for (const NodeId id : nodes) {
+    const Node& node = graph_[id];
+    const auto argument = [&](int i) { return node.args.at(i) < 0 ? 0 : values_[node.args.at(i)]; };
+    if (node.kind == Kind::operation) {
+      values_[id] = evaluate(node.op, argument(0), argument(1), argument(2));
+    } else if (node.kind == Kind::input) {
+      values_[id] = static_cast<Input>(node.tag) == Input::time ? inputs.time : inputs.step;
+    } else {
+      values_[id] = node.value;
+    }
+  }
+}
+
+template <class Real>
+void Evaluator<Real>::send_scalars(const Program& program, LoadedPass& loaded) const {
+  SetScalars<Real> changed{loaded.scalars.span()};
+  int count = 0;
+  for (int i = 0; i < std::ssize(program.scalars); ++i) {
+    const auto value = static_cast<Real>(values_[program.scalars[i]]);
+    if (value != loaded.host_scalars[i]) {
+      changed.indices[count] = i;
+      changed.values[count++] = loaded.host_scalars[i] = value;
+    }
+    if (count == changed.most || (count > 0 && i + 1 == std::ssize(program.scalars))) {
+      changed.count = std::exchange(count, 0);
+      // Always over the same box, so that its plan is made once.
+      workspace_.executor().for_each(Extents{changed.most}, changed);
+    }
+  }
+}
+
+template <class Real>
+void Evaluator<Real>::finish_reductions(const Pass& pass) {
+  const MeshExecutor& executor = workspace_.executor();
+  const Box box = Extents{MemoryPlan::partial_count(workspace_.layout(), pass.domain)};
+  for (int i = 0; i < std::ssize(pass.reductions); ++i) {
+    const ReadPartials<Real> partials{workspace_.at({Location::Space::partials, i})};
+    const Op op = graph_[pass.reductions[i]].op;
+    values_[pass.reductions[i]] = op == Op::add   ? executor.reduce(box, Sum<double>{}, partials)
+                                  : op == Op::min ? executor.reduce(box, Min<double>{}, partials)
+                                                  : executor.reduce(box, Max<double>{}, partials);
+  }
+}
+
+template <class Real>
+std::vector<NamedPlan> plan_launches(const SpectralLayout& layout, const Schedule& schedule) {
+  const MeshExecutor& executor = layout.mesh().executor();
+  if (executor.device().kind == BackendKind::cpu) return {};
+  std::vector<NamedPlan> plans;
+  for (const Pass& pass : schedule.passes) {
+    const RunProgram<Real> kernel{
+        {.layout = layout_of(layout, pass.domain), .registers = pass.program.registers}, {}};
+    plans.push_back({fmt::format("pass {} over {}", plans.size() + 1,
+                                 pass.domain == Domain::points ? "points" : "modes"),
+                     executor.plan_blocks(kernel.half, kernel)});
+  }
+  return plans;
+}
+
+template class Evaluator<float>;
+template class Evaluator<double>;
+template std::vector<NamedPlan> plan_launches<float>(const SpectralLayout&, const Schedule&);
+template std::vector<NamedPlan> plan_launches<double>(const SpectralLayout&, const Schedule&);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,221 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include <meshwave/fields/formula/graph.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+struct OneValue {
+  double a, b, c;
+  double result = 0;
+  void unary(auto function) { result = function(a); }
+  void binary(auto function) { result = function(a, b); }
+  void ternary(auto function) { result = function(a, b, c); }
+};
+
+/// x, if `e` is -x.
+std::optional<Expr> negated(Expr e) {
+  if (e.node().kind != Kind::operation || e.node().op != Op::negate) return std::nullopt;
+  return e.graph->at(e.node().args[0]);
+}
+
+bool has_exact_reciprocal(double value) {
+  int exponent = 0;
+  return std::abs(std::frexp(value, &exponent)) == 0.5 && std::abs(exponent) < 100;
+}
+
+std::optional<Expr> simplify_product(Expr a, Expr b) {
+  if (a.constant()) std::swap(a, b);
+  if (b.is(0)) return b.like(0);
+  if (b.is(1)) return a;
+  if (b.is(-1)) return -a;
+  // Signs move outwards, where a sum absorbs them.
+  if (const auto x = negated(a)) return b.constant() ? *x * -b : -(*x * b);
+  if (const auto x = negated(b)) return -(a * *x);
+  return std::nullopt;
+}
+
+}  // namespace
+
+double evaluate(Op op, double a, double b, double c) {
+  OneValue machine{a, b, c};
+  dispatch<double>(op, machine);
+  return machine.result;
+}
+
+std::optional<int> small_integer(double exponent) {
+  if (exponent != std::floor(exponent) || std::abs(exponent) > 64) return std::nullopt;
+  return static_cast<int>(exponent);
+}
+
+std::vector<Expr> values_of(const std::vector<Assignment>& assignments) {
+  std::vector<Expr> values(assignments.size());
+  std::ranges::transform(assignments, values.begin(), &Assignment::value);
+  return values;
+}
+
+std::optional<double> Expr::constant() const {
+  return node().kind == Kind::constant ? std::optional(node().value) : std::nullopt;
+}
+
+Expr Graph::constant(double value) {
+  // One zero: the sign of an imaginary part that is not there must not choose a branch.
+  return intern({.value = value == 0 ? 0 : value});
+}
+
+Expr Graph::input(Input which) {
+  return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which)});
+}
+
+Expr Graph::geometry(Geometry what, int axis) {
+  return intern({.kind = Kind::geometry,
+                 .domain = what == Geometry::coordinate ? Domain::points : Domain::modes,
+                 .tag = 3 * static_cast<int>(what) + axis});
+}
+
+Expr Graph::random(bool is_normal, std::uint64_t stream) {
+  return intern({.kind = Kind::random,
+                 .domain = Domain::points,
+                 .tag = is_normal ? 1 : 0,
+                 .value = static_cast<double>(stream)});
+}
+
+Expr Graph::field(int index) {
+  return intern({.kind = Kind::field, .domain = Domain::points, .varies = true, .tag = index});
+}
+
+Expr Graph::array(Domain domain, bool varies) {
+  return intern({.kind = Kind::array, .domain = domain, .varies = varies, .tag = array_count_++});
+}
+
+Expr Graph::apply(Op op, Expr a, Expr b, Expr c) {
+  const std::array all{a, b, c};
+  const auto arguments = std::span(all).first(arity(op));
+  if (std::ranges::all_of(arguments, [](Expr e) { return e.constant().has_value(); })) {
+    const auto value = [](Expr e) { return e.graph != nullptr ? e.node().value : 0; };
+    return constant(evaluate(op, value(a), value(b), value(c)));
+  }
+  if (const auto simpler = simplify(op, a, b, c)) return *simpler;
+
+  Node node{.kind = Kind::operation, .op = op, .args = {a.id, b.id, c.id}};
+  if (commutes(op) && b.id < a.id) std::swap(node.args[0], node.args[1]);
+  for (const Expr argument : arguments) node.domain = std::max(node.domain, argument.node().domain);
+  return intern(node);
+}
+
+std::optional<Expr> Graph::simplify(Op op, Expr a, Expr b, Expr c) {
+  switch (op) {
+    case Op::negate: return negated(a);
+    case Op::add:
+      if (a.is(0)) return b;
+      if (b.is(0)) return a;
+      if (const auto x = negated(b)) return a - *x;
+      if (const auto x = negated(a)) return b - *x;
+      return std::nullopt;
+    case Op::subtract:
+      if (a.is(0)) return -b;
+      if (b.is(0)) return a;
+      if (const auto x = negated(b)) return a + *x;
+      return std::nullopt;
+    case Op::multiply: return simplify_product(a, b);
+    case Op::divide:
+      if (a.is(0)) return a;
+      if (b.constant() && has_exact_reciprocal(*b.constant())) return 1 / *b.constant() * a;
+      return std::nullopt;
+    case Op::power: return b.constant() ? simplify_power(a, *b.constant()) : std::nullopt;
+    case Op::hypot:
+      if (a.is(0) || b.is(0)) return apply(Op::abs, a + b);
+      return std::nullopt;
+    case Op::where:
+      if (a.constant()) return a.is(0) ? c : b;
+      if (b.id == c.id) return b;
+      return std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Expr> Graph::simplify_power(Expr base, double exponent) {
+  if (exponent == 0) return constant(1);
+  if (exponent == 0.5) return apply(Op::sqrt, base);
+  const std::optional<int> whole = small_integer(exponent);
+  if (!whole) return std::nullopt;
+  if (*whole < 0) return constant(1) / apply(Op::power, base, constant(-exponent));
+  // abs(z)^2 needs no root.
+  if (const Node& node = base.node(); node.op == Op::hypot && *whole % 2 == 0) {
+    const Expr re = at(node.args[0]);
+    const Expr im = at(node.args[1]);
+    return whole_power(re * re + im * im, *whole / 2);
+  }
+  return whole_power(base, *whole);
+}
+
+Expr Graph::reduce(Op op, Expr a) {
+  return intern({.kind = Kind::reduction, .op = op, .args = {a.id, -1, -1}});
+}
+
+Expr Graph::differentiate(const Derivative& derivative, Expr a) {
+  if (derivative.is_identity()) return a;
+  if (a.is_uniform()) return constant(0);
+  return intern({.kind = Kind::derivative,
+                 .domain = Domain::points,
+                 .derivative = derivative,
+                 .args = {a.id, -1, -1}});
+}
+
+Expr Graph::forward(Expr points, int part) {
+  if (points.is(0)) return points;
+  return intern(
+      {.kind = Kind::forward, .domain = Domain::modes, .tag = part, .args = {points.id, -1, -1}});
+}
+
+Expr Graph::inverse(Expr re, Expr im) {
+  if (re.is(0) && im.is(0)) return re;
+  return intern({.kind = Kind::inverse, .domain = Domain::points, .args = {re.id, im.id, -1}});
+}
+
+Expr Graph::keep(Expr a) {
+  if (a.is_uniform() || a.node().kind != Kind::operation) return a;
+  return intern({.kind = Kind::keep, .domain = a.node().domain, .args = {a.id, -1, -1}});
+}
+
+Expr Graph::rebuild(NodeId id, std::span<const Expr> arguments) {
+  Node node = nodes_[id];
+  std::array<Expr, 3> all{};
+  std::ranges::copy(arguments, all.begin());
+  if (node.kind == Kind::operation) return apply(node.op, all[0], all[1], all[2]);
+  if (!arguments.empty()) node.varies = false;
+  node.args = {all[0].id, all[1].id, all[2].id};
+  return intern(node);
+}
+
+Expr Graph::intern(Node node) {
+  const Key key{node.kind,       node.op,  node.tag, std::bit_cast<std::uint64_t>(node.value),
+                node.derivative, node.args};
+  const auto [entry, is_new] = known_.try_emplace(key, size());
+  if (is_new) {
+    for (const NodeId argument : node.arguments()) {
+      node.varies |= nodes_[argument].varies;
+      node.depth = std::max(node.depth, nodes_[argument].depth + 1);
+    }
+    nodes_.push_back(node);
+  }
+  return at(entry->second);
+}
+
+std::vector<NodeId> Graph::ancestors(std::span<const Expr> roots) const {
+  std::vector<bool> needed(nodes_.size());
+  for (const Expr root : roots) needed[root.id] = true;
+  std::vector<NodeId> found;
+  for (NodeId id = size() - 1; id >= 0; --id) {
+    if (!needed[id]) continue;
+    found.push_back(id);
+    for (const NodeId argument : nodes_[id].arguments()) needed[argument] = true;
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
+}  // namespace meshwave::detail

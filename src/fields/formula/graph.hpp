@@ -1,0 +1,158 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include <meshwave/fields/formula/derivative.hpp>
+#include <meshwave/fields/formula/operations.hpp>
+
+namespace meshwave::detail {
+
+/// A node's arguments have lower ids than it has, so ascending order is an order of evaluation.
+using NodeId = int;
+
+/// What a value has one number for.
+enum class Domain : std::uint8_t { uniform, points, modes };
+
+/// Values that follow from the mesh alone.
+enum class Geometry : std::uint8_t { coordinate, wavenumber, odd_wavenumber, k_squared };
+
+/// Numbers that the host gives to each run.
+enum class Input : std::uint8_t { time, step };
+
+enum class Kind : std::uint8_t {
+  constant,
+  operation,
+  input,      ///< tag: Input
+  geometry,   ///< tag: 3 * Geometry + axis
+  random,     ///< tag: 1 for normal, 0 for uniform; value: the stream
+  reduction,  ///< of all the values of its argument, by `op`
+  // Only in formulas as typed. Lowering replaces them by the rest.
+  field,  ///< tag: which real field, or part of a complex one
+  derivative,
+  // Only after lowering.
+  array,    ///< tag: which array in memory
+  forward,  ///< tag: 0 for the real part of its argument's spectrum, and 1 for the imaginary part
+  inverse,  ///< the points of the spectrum whose parts are its arguments
+  keep,     ///< its argument, stored for later passes and not worked out again
+};
+
+struct Node {
+  Kind kind = Kind::constant;
+  Domain domain = Domain::uniform;
+  /// Whether it can change from one run to the next.
+  bool varies = false;
+  Op op = Op::copy;
+  int tag = 0;
+  /// The longest chain of arguments below it.
+  int depth = 0;
+  double value = 0;
+  Derivative derivative{};
+  std::array<NodeId, 3> args{-1, -1, -1};
+
+  std::span<const NodeId> arguments() const {
+    return {args.data(), args[0] < 0 ? 0U : args[1] < 0 ? 1U : args[2] < 0 ? 2U : 3U};
+  }
+};
+
+class Graph;
+
+/// A real value in a Graph.
+struct Expr {
+  Graph* graph = nullptr;
+  NodeId id = -1;
+
+  const Node& node() const;
+  /// A constant in the same graph.
+  Expr like(double value) const;
+  std::optional<double> constant() const;
+  bool is(double value) const { return constant() == value; }
+  bool is_uniform() const { return node().domain == Domain::uniform; }
+};
+
+/// Real expressions in which equal sub-expressions are one node, and constants are folded.
+///
+/// Nothing is reordered that would change the rounding, except that whole powers become products.
+/// A product with the constant zero is zero, whatever the other factor.
+class Graph {
+ public:
+  Graph() = default;
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  int size() const { return static_cast<int>(nodes_.size()); }
+  Expr at(NodeId id) { return {this, id}; }
+
+  Expr constant(double value);
+  Expr input(Input which);
+  Expr geometry(Geometry what, int axis = 0);
+  Expr random(bool is_normal, std::uint64_t stream);
+  Expr field(int index);
+  /// A new array each time.
+  Expr array(Domain domain, bool varies);
+
+  Expr apply(Op op, Expr a, Expr b = {}, Expr c = {});
+  /// `op` is add, min or max. Needs a value that is not uniform.
+  Expr reduce(Op op, Expr a);
+  Expr differentiate(const Derivative& derivative, Expr a);
+  Expr forward(Expr points, int part);
+  Expr inverse(Expr re, Expr im);
+  Expr keep(Expr a);
+
+  /// The node `id` with other arguments.
+  Expr rebuild(NodeId id, std::span<const Expr> arguments);
+
+  /// The roots and all that they depend on, in ascending order.
+  std::vector<NodeId> ancestors(std::span<const Expr> roots) const;
+
+ private:
+  std::optional<Expr> simplify(Op op, Expr a, Expr b, Expr c);
+  std::optional<Expr> simplify_power(Expr base, double exponent);
+  Expr intern(Node node);
+
+  using Key = std::tuple<Kind, Op, int, std::uint64_t, Derivative, std::array<NodeId, 3>>;
+  /// A deque, so that references to nodes outlast the adding of others.
+  std::deque<Node> nodes_;
+  std::map<Key, NodeId> known_;
+  int array_count_ = 0;
+};
+
+/// Work out `value`, and store it in `array`.
+struct Assignment {
+  Expr array;
+  Expr value;
+};
+
+std::vector<Expr> values_of(const std::vector<Assignment>& assignments);
+
+inline const Node& Expr::node() const { return (*graph)[id]; }
+inline Expr Expr::like(double value) const { return graph->constant(value); }
+
+inline Expr apply(Op op, Expr a, Expr b = {}, Expr c = {}) { return a.graph->apply(op, a, b, c); }
+inline Expr operator-(Expr a) { return apply(Op::negate, a); }
+inline Expr operator+(Expr a, Expr b) { return apply(Op::add, a, b); }
+inline Expr operator-(Expr a, Expr b) { return apply(Op::subtract, a, b); }
+inline Expr operator*(Expr a, Expr b) { return apply(Op::multiply, a, b); }
+inline Expr operator/(Expr a, Expr b) { return apply(Op::divide, a, b); }
+inline Expr operator*(double a, Expr b) { return b.like(a) * b; }
+inline Expr where(Expr test, Expr a, Expr b) { return apply(Op::where, test, a, b); }
+
+/// `base` to a positive whole power, by squaring.
+template <class Value>
+Value whole_power(Value base, int exponent) {
+  if (exponent == 1) return base;
+  const Value half = whole_power(base, exponent / 2);
+  return exponent % 2 == 0 ? half * half : half * half * base;
+}
+
+/// The exponent, if it is a whole number small enough to be worth multiplying out.
+std::optional<int> small_integer(double exponent);
+
+}  // namespace meshwave::detail

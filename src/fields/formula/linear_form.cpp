@@ -1,0 +1,91 @@
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/formula/linear_form.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// "2*", "I*", "(1 + 2*I)*" or nothing, for a coefficient whose leading part is positive.
+std::string factor_text(std::complex<double> c) {
+  const auto times = [](double value) { return value == 1 ? "" : fmt::format("{:.12g}*", value); };
+  if (c.imag() == 0) return times(c.real());
+  if (c.real() == 0) return times(c.imag()) + "I*";
+  return fmt::format("({:.12g} {} {}I)*", c.real(), c.imag() < 0 ? '-' : '+',
+                     times(std::abs(c.imag())));
+}
+
+}  // namespace
+
+LinearForm::LinearForm(ComplexExpr atom, std::string_view text, int field) {
+  if (const auto value = atom.constant()) {
+    add({*value, {}, atom.like(1), "", no_field});
+  } else {
+    add({1, {}, atom, text, field});
+  }
+}
+
+void LinearForm::add(const Term& term) {
+  const auto [entry, is_new] =
+      terms_.try_emplace({term.atom.re.id, term.atom.im.id, term.field, term.derivative}, term);
+  if (!is_new) entry->second.coefficient += term.coefficient;
+  if (entry->second.coefficient == 0.0) terms_.erase(entry);
+}
+
+void LinearForm::add(const LinearForm& other, double sign) {
+  for (Term term : other.terms()) {
+    term.coefficient *= sign;
+    add(term);
+  }
+}
+
+void LinearForm::scale(std::complex<double> factor) {
+  for (auto [key, term] : std::exchange(terms_, {})) {
+    term.coefficient *= factor;
+    add(term);
+  }
+}
+
+void LinearForm::differentiate(const Derivative& derivative) {
+  for (auto [key, term] : std::exchange(terms_, {})) {
+    term.derivative = derivative * term.derivative;
+    if (!term.atom.is_uniform()) add(term);
+  }
+}
+
+std::vector<LinearForm::Term> LinearForm::terms() const {
+  std::vector<Term> all;
+  all.reserve(terms_.size());
+  for (const auto& [key, term] : terms_) all.push_back(term);
+  return all;
+}
+
+ComplexExpr LinearForm::sum(Graph& graph) const {
+  ComplexExpr total = graph.constant(0);
+  for (const Term& term : terms()) {
+    const ComplexExpr derived(graph.differentiate(term.derivative, term.atom.re),
+                              graph.differentiate(term.derivative, term.atom.im));
+    total = total + total.like(term.coefficient) * derived;
+  }
+  return total;
+}
+
+std::string LinearForm::to_string() const {
+  std::string text;
+  for (const Term& term : terms()) {
+    const std::complex<double> c = term.coefficient;
+    const bool is_negative = (c.real() != 0 ? c.real() : c.imag()) < 0;
+    text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
+    const std::string factor = factor_text(is_negative ? -c : c);
+    if (term.text.empty()) {
+      text += factor.empty() ? "1" : factor.substr(0, factor.size() - 1);
+    } else {
+      text += factor + detail::to_string(term.derivative, std::string(term.text));
+    }
+  }
+  return text.empty() ? "0" : text;
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <meshwave/fields/formula/formula.hpp>
+
+namespace meshwave::detail {
+
+/// The names that a user has given. It points to their formulas, which must outlive it.
+class Names {
+ public:
+  enum class Kind { parameter, definition, field };
+
+  struct Entry {
+    Kind kind;
+    /// A field's is its start.
+    const Formula* formula;
+    /// Starts messages about the name.
+    std::string where;
+    /// For a field: its rank among the fields, and that of its first real component.
+    int field = -1;
+    int component = -1;
+    bool is_complex = false;
+  };
+
+  /// @throws InputError if the name is malformed, reserved or taken.
+  void declare(const std::string& name, Entry entry);
+  void declare_all(Kind kind, const std::vector<NamedFormula>& named);
+
+  const Entry* find(std::string_view name) const;
+  /// The same name, in memory that lasts as long as this does.
+  std::string_view spelling(std::string_view name) const { return entries_.find(name)->first; }
+  std::vector<std::string> all() const;
+  /// One for each name that hides a built-in one.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  std::map<std::string, Entry, std::less<>> entries_;
+  std::vector<std::string> warnings_;
+};
+
+const char* to_string(Names::Kind kind);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/mesh/math.hpp>
+
+namespace meshwave::detail {
+
+/// The arithmetic of formulas. All of it is real: complex values are taken apart when compiled.
+enum class Op : std::uint8_t {
+  // clang-format off
+  copy, negate, abs, sign, floor, sqrt, exp, log, erf,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh,
+  add, subtract, multiply, divide, power, min, max, atan2, hypot, less, less_equal, equal,
+  where, multiply_add, multiply_subtract, negated_multiply_add,
+  // clang-format on
+};
+
+/// Hands the function of `op` to `machine.unary`, `.binary` or `.ternary`. This one definition
+/// serves for folding constants, for SIMD loops and for GPU threads.
+template <class Real, class Machine>
+MESHWAVE_HOST_DEVICE void dispatch(Op op, Machine& machine) {
+  using R = Real;
+  switch (op) {
+    case Op::copy: return machine.unary([](R a) { return a; });
+    case Op::negate: return machine.unary([](R a) { return -a; });
+    case Op::abs: return machine.unary([](R a) { return math::abs(a); });
+    case Op::sign: return machine.unary([](R a) { return a > 0 ? R{1} : a < 0 ? R{-1} : a; });
+    case Op::floor: return machine.unary([](R a) { return math::floor(a); });
+    case Op::sqrt: return machine.unary([](R a) { return math::sqrt(a); });
+    case Op::exp: return machine.unary([](R a) { return math::exp(a); });
+    case Op::log: return machine.unary([](R a) { return math::log(a); });
+    case Op::erf: return machine.unary([](R a) { return math::erf(a); });
+    case Op::sin: return machine.unary([](R a) { return math::sin(a); });
+    case Op::cos: return machine.unary([](R a) { return math::cos(a); });
+    case Op::tan: return machine.unary([](R a) { return math::tan(a); });
+    case Op::asin: return machine.unary([](R a) { return math::asin(a); });
+    case Op::acos: return machine.unary([](R a) { return math::acos(a); });
+    case Op::atan: return machine.unary([](R a) { return math::atan(a); });
+    case Op::sinh: return machine.unary([](R a) { return math::sinh(a); });
+    case Op::cosh: return machine.unary([](R a) { return math::cosh(a); });
+    case Op::tanh: return machine.unary([](R a) { return math::tanh(a); });
+    case Op::add: return machine.binary([](R a, R b) { return a + b; });
+    case Op::subtract: return machine.binary([](R a, R b) { return a - b; });
+    case Op::multiply: return machine.binary([](R a, R b) { return a * b; });
+    case Op::divide: return machine.binary([](R a, R b) { return a / b; });
+    case Op::power: return machine.binary([](R a, R b) { return math::pow(a, b); });
+    case Op::min: return machine.binary([](R a, R b) { return math::min(a, b); });
+    case Op::max: return machine.binary([](R a, R b) { return math::max(a, b); });
+    case Op::atan2: return machine.binary([](R a, R b) { return math::atan2(a, b); });
+    case Op::hypot: return machine.binary([](R a, R b) { return math::hypot(a, b); });
+    case Op::less: return machine.binary([](R a, R b) { return a < b ? R{1} : R{0}; });
+    case Op::less_equal: return machine.binary([](R a, R b) { return a <= b ? R{1} : R{0}; });
+    case Op::equal: return machine.binary([](R a, R b) { return a == b ? R{1} : R{0}; });
+    case Op::where: return machine.ternary([](R test, R a, R b) { return test != 0 ? a : b; });
+    case Op::multiply_add: return machine.ternary([](R a, R b, R c) { return a * b + c; });
+    case Op::multiply_subtract: return machine.ternary([](R a, R b, R c) { return a * b - c; });
+    case Op::negated_multiply_add: return machine.ternary([](R a, R b, R c) { return c - a * b; });
+  }
+}
+
+constexpr int arity(Op op) { return op < Op::add ? 1 : op < Op::where ? 2 : 3; }
+
+/// Whether the first two operands may change places.
+constexpr bool commutes(Op op) {
+  return op == Op::add || op == Op::multiply || op == Op::min || op == Op::max || op == Op::hypot ||
+         op == Op::equal || op >= Op::multiply_add;
+}
+
+/// `op` on one set of values.
+double evaluate(Op op, double a, double b, double c);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/formula/parser.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// Both far above real use, and low enough that neither the stack nor the user's patience runs out.
+constexpr int deepest_nesting = 200;
+constexpr std::size_t longest_formula = 1'000'000;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_continuation_byte(char c) { return (static_cast<unsigned char>(c) & 0xc0) == 0x80; }
+
+/// The first character of `text`, which in UTF-8 may be several bytes.
+std::string_view first_character(std::string_view text) {
+  std::size_t size = 1;
+  while (size < text.size() && is_continuation_byte(text[size])) ++size;
+  return text.substr(0, size);
+}
+
+bool is_letter(std::string_view character) {
+  const char c = character[0];
+  if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_') return true;
+  // UTF-8 sorts as the characters do. These are the alphabets, and the subscripts.
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return character >= first && character <= last;
+  };
+  return character == "µ" || character == "ℏ" || within("₀", "ₜ") || within("ぁ", "힣") ||
+         (within("À", "ῼ") && character != "×" && character != "÷");
+}
+
+std::size_t name_length(std::string_view text) {
+  std::size_t size = 0;
+  while (size < text.size()) {
+    const std::string_view next = first_character(text.substr(size));
+    if (!is_letter(next) && !(size > 0 && is_digit(next[0]))) break;
+    size += next.size();
+  }
+  return size;
+}
+
+/// Each symbol as it may be typed or pasted, and what it means. Longer spellings come first.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 23> symbols{
+    {{"**", "^"}, {"<=", "<="}, {">=", ">="}, {"==", "=="}, {"!=", "!="}, {"+", "+"},
+     {"-", "-"},  {"*", "*"},   {"/", "/"},   {"^", "^"},   {"<", "<"},   {">", ">"},
+     {"(", "("},  {")", ")"},   {",", ","},   {"−", "-"},   {"–", "-"},   {"×", "*"},
+     {"·", "*"},  {"⋅", "*"},   {"≤", "<="},  {"≥", ">="},  {"≠", "!="}}};
+
+std::string_view advice_for(std::string_view character) {
+  if (character == "=") return " Write only the right-hand side, or compare with ==.";
+  if (character == "[" || character == "]" || character == ".") {
+    return " Vectors are not available in this version; group with ( ).";
+  }
+  if (character == "{" || character == "}") return " Group with ( ).";
+  if (character == "&" || character == "|")
+    return " Multiply tests for \"and\"; use max for \"or\", and abs for |u|.";
+  if (character == "²" || character == "³") return " Write powers with ^.";
+  if (character == "∇" || character == "∂" || character == "'")
+    return " Write dx(u) or laplacian(u).";
+  return "";
+}
+
+class Parser {
+ public:
+  explicit Parser(const Formula& formula) : formula_(formula), rest_(formula.text) {}
+
+  std::vector<Syntax> parse() && {
+    if (rest_.size() > longest_formula) {
+      refuse(formula_,
+             fmt::format("the formula is over {} bytes long. Shorten it.", longest_formula));
+    }
+    advance();
+    if (token_.text.empty()) refuse(formula_, "the formula is empty. For nothing, write \"0\".");
+    comparison();
+    if (!token_.text.empty()) refuse_token();
+    return std::move(steps_);
+  }
+
+ private:
+  struct Token {
+    /// Empty at the end.
+    std::string_view text;
+    /// Empty unless the token is a symbol.
+    std::string_view symbol{};
+    bool is_number = false;
+    double number = 0;
+  };
+
+  void advance() {
+    consumed_to_ = token_.text.data() + token_.text.size();
+    for (constexpr std::string_view no_break_space = "\u00a0";;) {
+      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+      if (!rest_.starts_with(no_break_space)) break;
+      rest_.remove_prefix(no_break_space.size());
+    }
+    token_ = next_token();
+    rest_.remove_prefix(token_.text.size());
+  }
+
+  Token next_token() const {
+    if (rest_.empty()) return {rest_};
+    if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1]))) {
+      double number = 0;
+      const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+      const std::string_view text(rest_.data(), end);
+      if (error != std::errc()) refuse(formula_, text, "this number is beyond double precision.");
+      return {text, "", true, number};
+    }
+    if (const std::size_t size = name_length(rest_); size > 0) return {rest_.substr(0, size)};
+    for (const auto& [typed, meaning] : symbols) {
+      if (rest_.starts_with(typed)) return {rest_.substr(0, typed.size()), meaning};
+    }
+    const std::string_view character = first_character(rest_);
+    refuse(formula_, character,
+           fmt::format("\"{}\" has no meaning in a formula.{}", character, advice_for(character)));
+  }
+
+  bool accept(std::string_view symbol) {
+    if (token_.symbol != symbol) return false;
+    advance();
+    return true;
+  }
+
+  bool at_comparison() const {
+    return token_.symbol.find_first_of("<>=") != std::string_view::npos;
+  }
+
+  void emit(Syntax::Kind kind, std::string_view word, const char* start, int arguments) {
+    steps_.push_back({kind, word, {start, consumed_to_}, 0, arguments});
+  }
+
+  /// Parses the right operand of the operator that is the current token.
+  void finish_binary(const char* start, void (Parser::*parse_operand)()) {
+    const std::string_view symbol = token_.symbol;
+    advance();
+    (this->*parse_operand)();
+    emit(Syntax::Kind::binary, symbol, start, 2);
+  }
+
+  void comparison() {
+    const char* const start = token_.text.data();
+    sum();
+    if (at_comparison()) finish_binary(start, &Parser::sum);
+    if (at_comparison()) {
+      refuse(formula_, token_.text,
+             "comparisons do not chain. For a < x < b, write (a < x)*(x < b).");
+    }
+  }
+
+  void sum() {
+    const char* const start = token_.text.data();
+    // A leading minus takes the whole product, which has the same value and reads better in parts.
+    const bool is_negative = accept("-");
+    product();
+    if (is_negative) emit(Syntax::Kind::negate, "-", start, 1);
+    while (token_.symbol == "+" || token_.symbol == "-") finish_binary(start, &Parser::product);
+  }
+
+  void product() {
+    const char* const start = token_.text.data();
+    factor();
+    while (token_.symbol == "*" || token_.symbol == "/") finish_binary(start, &Parser::factor);
+  }
+
+  void factor() {
+    if (++depth_ > deepest_nesting) {
+      refuse(
+          formula_, token_.text,
+          fmt::format("this is nested over {} deep. Name its parts in [define].", deepest_nesting));
+    }
+    const char* const start = token_.text.data();
+    if (accept("-")) {
+      factor();
+      emit(Syntax::Kind::negate, "-", start, 1);
+    } else if (accept("+")) {
+      factor();
+    } else {
+      operand();
+      if (token_.symbol == "^") finish_binary(start, &Parser::factor);
+    }
+    --depth_;
+  }
+
+  void operand() {
+    const Token first = token_;
+    if (accept("(")) {
+      comparison();
+      close(first.text);
+      steps_.back().text = {first.text.data(), consumed_to_};
+      return;
+    }
+    if (first.text.empty())
+      refuse(formula_, first.text, "the formula ends where a value is needed.");
+    if (!first.symbol.empty()) {
+      refuse(formula_, first.text, fmt::format("a value is needed before \"{}\".", first.text));
+    }
+    advance();
+    const std::string_view bracket = token_.text;
+    if (first.is_number) {
+      steps_.push_back({Syntax::Kind::number, first.text, first.text, first.number});
+    } else if (accept("(")) {
+      int arguments = 0;
+      for (bool more = token_.symbol != ")"; more; more = accept(",")) {
+        comparison();
+        ++arguments;
+      }
+      close(bracket);
+      emit(Syntax::Kind::call, first.text, first.text.data(), arguments);
+    } else {
+      emit(Syntax::Kind::name, first.text, first.text.data(), 0);
+    }
+  }
+
+  void close(std::string_view bracket) {
+    if (token_.text.empty()) refuse(formula_, bracket, "this \"(\" is never closed. Add a \")\".");
+    if (!accept(")")) refuse_token();
+  }
+
+  /// For a token that follows a whole value, and is no operator.
+  [[noreturn]] void refuse_token() const {
+    if (token_.symbol == ")")
+      refuse(formula_, token_.text, "this \")\" closes nothing. Remove it.");
+    if (token_.symbol == ",") {
+      refuse(formula_, token_.text,
+             "a comma only separates arguments. Write decimals with a point.");
+    }
+    refuse(formula_, token_.text,
+           fmt::format("an operator is missing before \"{}\". To multiply, write *.", token_.text));
+  }
+
+  const Formula& formula_;
+  std::string_view rest_;
+  Token token_;
+  const char* consumed_to_ = nullptr;
+  int depth_ = 0;
+  std::vector<Syntax> steps_;
+};
+
+std::size_t columns(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, is_continuation_byte);
+}
+
+}  // namespace
+
+std::vector<Syntax> parse(const Formula& formula) { return Parser(formula).parse(); }
+
+bool is_name(std::string_view text) { return !text.empty() && name_length(text) == text.size(); }
+
+void refuse(const Formula& formula, std::string_view message) {
+  throw InputError(
+      fmt::format("{}: {}", formula.where.empty() ? "formula" : formula.where, message));
+}
+
+void refuse(const Formula& formula, std::string_view part, std::string_view message) {
+  constexpr std::size_t context = 40;
+  const std::string& text = formula.text;
+  const auto at = static_cast<std::size_t>(part.data() - text.data());
+  std::size_t from = at - std::min(at, context);
+  std::size_t to = std::min(at + std::min(part.size(), context) + context, text.size());
+  while (from > 0 && is_continuation_byte(text[from])) --from;
+  while (to < text.size() && is_continuation_byte(text[to])) ++to;
+
+  std::string shown = text.substr(from, to - from);
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
+  const std::string_view cut = from > 0 ? "..." : "";
+  const std::size_t indent = cut.size() + columns(shown.substr(0, at - from));
+  const std::size_t marks = std::max<std::size_t>(columns(part.substr(0, to - at)), 1);
+  refuse(formula,
+         fmt::format("{}\n    {}{}{}\n    {}{}", message, cut, shown, to < text.size() ? "..." : "",
+                     std::string(indent, ' '), std::string(marks, '^')));
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include <meshwave/fields/formula/formula.hpp>
+
+namespace meshwave::detail {
+
+/// One step of a formula in postfix order, which lets long sums be walked without recursion.
+struct Syntax {
+  enum class Kind { number, name, call, negate, binary };
+
+  Kind kind;
+  /// The name, or the operator: + - * / ^ < <= > >= == !=
+  std::string_view word;
+  /// All of the formula that this step stands for.
+  std::string_view text;
+  double number = 0;
+  /// How many of the values before it this step takes.
+  int argument_count = 0;
+};
+
+/// The result points into `formula.text`.
+/// @throws InputError
+std::vector<Syntax> parse(const Formula& formula);
+
+/// Whether a formula would read `text` as one name.
+bool is_name(std::string_view text);
+
+/// Throws InputError with `message`, above the formula with `part` of it underlined.
+[[noreturn]] void refuse(const Formula& formula, std::string_view part, std::string_view message);
+/// The same for what concerns no one part.
+[[noreturn]] void refuse(const Formula& formula, std::string_view message);
+
+}  // namespace meshwave::detail

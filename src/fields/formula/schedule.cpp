@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <meshwave/fields/formula/assembler.hpp>
+#include <meshwave/fields/formula/schedule.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Space = Location::Space;
+
+/// Passes are numbered so that the even ones are over points, and the odd ones over modes.
+Domain domain_of_pass(int pass) { return pass % 2 == 0 ? Domain::points : Domain::modes; }
+int first_pass_over(Domain domain, int earliest) {
+  return domain_of_pass(earliest) == domain ? earliest : earliest + 1;
+}
+
+/// Whether a node exists only in one pass, unless it is stored.
+bool is_fleeting(const Node& node) {
+  return node.kind == Kind::forward || node.kind == Kind::inverse || node.kind == Kind::keep;
+}
+
+class Scheduler {
+ public:
+  Scheduler(const Graph& graph, const std::vector<Assignment>& assignments, std::vector<Expr> roots)
+      : graph_(graph) {
+    for (const Assignment& assignment : assignments) roots.push_back(assignment.value);
+    nodes_ = graph.ancestors(roots);
+    for (const NodeId id : nodes_) start_early(id);
+
+    // Assignments wait for the last pass over their domain, as earlier ones may read the old
+    // values.
+    for (const Assignment& assignment : assignments) {
+      draft(first_pass_over(assignment.array.node().domain, ready_.at(assignment.value.id)));
+    }
+    for (const auto& [array, value] : assignments) {
+      const int pass = first_pass_over(array.node().domain, static_cast<int>(drafts_.size()) - 2);
+      drafts_[pass].task.stores.emplace_back(Location{Space::array, array.node().tag}, value.id);
+    }
+  }
+
+  void write(Schedule& schedule) && {
+    for (int pass = static_cast<int>(drafts_.size()) - 1; pass >= 0; --pass) find_spills(pass);
+    allot_temporaries(Domain::points, Space::point_temporary);
+    allot_temporaries(Domain::modes, Space::mode_temporary);
+
+    std::multimap<int, NodeId> host_work;
+    for (const NodeId id : nodes_) {
+      const Node& node = graph_[id];
+      if (node.domain == Domain::uniform && node.kind != Kind::reduction)
+        host_work.emplace(ready_.at(id), id);
+    }
+    const auto take_host_work = [&](auto end) {
+      std::vector<NodeId> ids;
+      for (auto work = host_work.begin(); work != end; work = host_work.erase(work))
+        ids.push_back(work->second);
+      return ids;
+    };
+
+    for (int pass = 0; pass < std::ssize(drafts_); ++pass) {
+      const Draft& own = drafts_[pass];
+      if (own.task.stores.empty() && own.task.reductions.empty()) continue;
+      schedule.passes.push_back(
+          {.domain = domain_of_pass(pass),
+           .arriving = pass > 0 ? static_cast<int>(drafts_[pass - 1].leaving.size()) : 0,
+           .leaving = static_cast<int>(own.leaving.size()),
+           .host_work = take_host_work(host_work.upper_bound(pass)),
+           .program = assemble(graph_, own.task),
+           .reductions = own.task.reductions});
+    }
+    schedule.final_host_work = take_host_work(host_work.end());
+  }
+
+ private:
+  struct Draft {
+    PassTask task;
+    /// The channel of each transform that begins here, by its arguments.
+    std::map<std::array<NodeId, 3>, int> leaving;
+    /// Values of this pass that later ones need.
+    std::set<NodeId> spills;
+    /// Values of earlier passes that this one needs.
+    std::set<NodeId> reloads;
+  };
+
+  Draft& draft(int pass) {
+    if (pass >= std::ssize(drafts_)) drafts_.resize(pass + 1);
+    return drafts_[pass];
+  }
+
+  /// Finds the first pass in which a node's value exists, and begins what it needs for that.
+  void start_early(NodeId id) {
+    const Node& node = graph_[id];
+    int earliest = 0;
+    for (const NodeId argument : node.arguments())
+      earliest = std::max(earliest, ready_.at(argument));
+
+    if (node.kind == Kind::forward || node.kind == Kind::inverse) {
+      const int pass = first_pass_over(node.domain, earliest + 1) - 1;
+      Draft& from = draft(pass);
+      const auto [entry, is_new] = from.leaving.try_emplace(node.args, from.leaving.size());
+      const int channel = entry->second;
+      for (int part = 0; is_new && part < std::ssize(node.arguments()); ++part) {
+        from.task.stores.emplace_back(Location{Space::channel, channel, part}, node.args.at(part));
+      }
+      draft(pass + 1).task.loads[id] = {Space::channel, channel, node.tag};
+      earliest = pass + 1;
+    } else if (node.kind == Kind::reduction) {
+      const Domain over =
+          graph_[node.args[0]].domain == Domain::modes ? Domain::modes : Domain::points;
+      earliest = first_pass_over(over, earliest);
+      draft(earliest++).task.reductions.push_back(id);
+    } else if (node.kind == Kind::keep) {
+      earliest = first_pass_over(node.domain, earliest);
+    }
+    ready_[id] = earliest;
+  }
+
+  void find_spills(int pass) {
+    Draft& own = drafts_[pass];
+    std::vector<NodeId> pending(own.spills.begin(), own.spills.end());
+    for (const auto& [location, value] : own.task.stores) pending.push_back(value);
+    for (const NodeId reduction : own.task.reductions) pending.push_back(graph_[reduction].args[0]);
+
+    std::set<NodeId> seen;
+    while (!pending.empty()) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      const Node& node = graph_[id];
+      if (node.domain == Domain::uniform || !seen.insert(id).second) continue;
+      if (is_fleeting(node) && ready_.at(id) < pass) {
+        own.reloads.insert(id);
+        drafts_[ready_.at(id)].spills.insert(id);
+        last_reload_.try_emplace(id, pass);
+      } else if (!own.task.loads.contains(id)) {
+        pending.insert(pending.end(), node.arguments().begin(), node.arguments().end());
+      }
+    }
+  }
+
+  /// A temporary is free again in the pass that last reads it: programs can work in place.
+  void allot_temporaries(Domain domain, Space space) {
+    std::map<NodeId, int> slot_of;
+    std::set<int> free;
+    int count = 0;
+    for (int pass = first_pass_over(domain, 0); pass < std::ssize(drafts_); pass += 2) {
+      Draft& own = drafts_[pass];
+      for (const NodeId id : own.reloads) {
+        own.task.loads[id] = {space, slot_of.at(id)};
+        if (last_reload_.at(id) == pass) free.insert(slot_of.at(id));
+      }
+      for (const NodeId id : own.spills) {
+        slot_of[id] = free.empty() ? count++ : free.extract(free.begin()).value();
+        own.task.stores.emplace_back(Location{space, slot_of[id]}, id);
+      }
+    }
+  }
+
+  const Graph& graph_;
+  std::vector<NodeId> nodes_;
+  std::map<NodeId, int> ready_;
+  std::map<NodeId, int> last_reload_;
+  std::vector<Draft> drafts_;
+};
+
+}  // namespace
+
+Schedule::Schedule(const Graph& graph, const std::vector<Assignment>& assignments,
+                   const std::vector<Expr>& results) {
+  Scheduler(graph, assignments, results).write(*this);
+}
+
+int Schedule::channels() const {
+  int most = 0;
+  for (const Pass& pass : passes) most = std::max(most, pass.leaving);
+  return most;
+}
+
+int Schedule::transforms() const {
+  int count = 0;
+  for (const Pass& pass : passes) count += pass.leaving;
+  return count;
+}
+
+}  // namespace meshwave::detail

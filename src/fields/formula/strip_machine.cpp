@@ -1,0 +1,203 @@
+#include <algorithm>
+
+#include <meshwave/fields/formula/random_value.hpp>
+#include <meshwave/fields/formula/strip_machine.hpp>
+
+namespace meshwave::detail {
+
+/// A few whole rows of a strip, going through a program.
+template <class Real>
+template <int Lanes>
+class StripMachine<Real>::Run {
+ public:
+  Run(StripMachine& machine, const ProgramRef<Real>& program, const Channels<Real>& channels,
+      const Box& strip, std::int64_t first_row, std::int64_t rows)
+      : registers_(machine.registers_.data()),
+        operands_(machine.operands_.data()),
+        program_(program),
+        channels_(channels),
+        box_(strip.first.shift_y(first_row), {strip.extents.x, rows, 1}),
+        count_(rows * strip.extents.x),
+        offset_(first_row * strip.extents.x),
+        rank_(program.layout.rank_of_strip(strip) + offset_) {}
+
+  void execute() {
+    const Instruction* const end = program_.code.data() + program_.code.size();
+    for (i_ = program_.code.data(); i_ != end; ++i_) {
+      switch (i_->code) {
+        case Code::compute:
+          // A result that is stored next is written straight to its place.
+          out_ = i_ + 1 != end && i_[1].b == i_->result ? dense_target(i_[1]) : nullptr;
+          if (out_ == nullptr) out_ = own_register();
+          dispatch<Real>(i_->op, *this);
+          operands_[i_->result] = out_;
+          break;
+        case Code::load: operands_[i_->result] = array(*i_).values.data() + rank_; break;
+        case Code::load_channel: operands_[i_->result] = channel(*i_); break;
+        case Code::load_separable: load_separable(); break;
+        case Code::store:
+        case Code::store_channel: store(); break;
+        case Code::reduce: reduce(); break;
+        case Code::random_uniform:
+        case Code::random_normal: draw(); break;
+      }
+    }
+  }
+
+  void unary(auto f) {
+    with_b([&](std::int64_t /*j*/, Real b) { return f(b); });
+  }
+  void binary(auto f) {
+    const Real* const a = operands_[i_->a];
+    with_b([&](std::int64_t j, Real b) { return f(a[j], b); });
+  }
+  void ternary(auto f) {
+    const Real* const a = operands_[i_->a];
+    const Real* const c = operands_[i_->c];
+    with_b([&](std::int64_t j, Real b) { return f(a[j], b, c[j]); });
+  }
+
+ private:
+  const ArrayRef<Real>& array(const Instruction& i) const { return program_.arrays.data()[i.a]; }
+  Real* channel(const Instruction& i) const {
+    return channels_.values.data() + i.a * channels_.channel_stride + i.c * channels_.part_stride +
+           offset_;
+  }
+  Real* own_register() const { return registers_[i_->result].values; }
+
+  /// Where an instruction stores this run, if it is a store and the values lie side by side.
+  Real* dense_target(const Instruction& i) const {
+    if (i.code == Code::store_channel) return channel(i);
+    return i.code == Code::store && array(i).natural_step == 0 ? array(i).values.data() + rank_
+                                                               : nullptr;
+  }
+
+  /// A result may take the very place of an operand, but never overlaps one otherwise.
+  static void fill(Real* out, std::int64_t count, auto value_at) {
+    MESHWAVE_INDEPENDENT_ITERATIONS
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < count; ++j) out[j] = value_at(j);
+  }
+
+  void with_b(auto f) const {
+    if (i_->b < 0) {
+      const Real b = program_.scalars.data()[~i_->b];
+      fill(out_, count_, [&](std::int64_t j) { return f(j, b); });
+    } else {
+      const Real* const b = operands_[i_->b];
+      fill(out_, count_, [&](std::int64_t j) { return f(j, b[j]); });
+    }
+  }
+
+  void load_separable() {
+    const Extents extents = program_.layout.extents;
+    const Real* const table = array(*i_).values.data();
+    const Real* const across = table + box_.first.x;
+    const Real* const along = table + extents.x + box_.first.y;
+    const Real of_plane = table[extents.x + extents.y + box_.first.z];
+    Real* const out = own_register();
+    const auto fill_rows = [&](std::int64_t width) {
+      for (std::int64_t row = 0; row < box_.extents.y; ++row) {
+        const Real of_row = along[row] + of_plane;
+#pragma omp simd
+        for (std::int64_t x = 0; x < width; ++x) out[row * width + x] = across[x] + of_row;
+      }
+    };
+    // As constants, the two usual widths make each row one or two instructions.
+    if (box_.extents.x == Lanes) {
+      fill_rows(Lanes);
+    } else if (box_.extents.x == 2 * Lanes) {
+      fill_rows(2 * Lanes);
+    } else {
+      fill_rows(box_.extents.x);
+    }
+    operands_[i_->result] = out;
+  }
+
+  void store() const {
+    const Real* values = operands_[i_->b];
+    if (Real* const target = dense_target(*i_)) {
+      if (target != values) fill(target, count_, [&](std::int64_t j) { return values[j]; });
+      return;
+    }
+    const auto [field, step] = array(*i_);
+    for (std::int64_t row = 0; row < box_.extents.y; ++row) {
+      Real* const target =
+          field.data() + step * program_.layout.natural_rank(box_.first.shift_y(row));
+      for (std::int64_t x = 0; x < box_.extents.x; ++x) target[x * step] = *values++;
+    }
+  }
+
+  /// Folds the run in halves, which is accurate and vectorises. One partial serves a strip.
+  void reduce() const {
+    Real* const folded = registers_[program_.registers].values;
+    const auto fold = [&](Op op) {
+      const Real* values = operands_[i_->b];
+      for (std::int64_t live = count_; live > 1; live = (live + 1) / 2, values = folded) {
+        const std::int64_t half = (live + 1) / 2;
+        fill(folded, live - half,
+             [&](std::int64_t j) { return combine(op, values[j], values[j + half]); });
+        if (live % 2 == 1) folded[half - 1] = values[half - 1];
+      }
+      return values[0];
+    };
+    const Real result = i_->op == Op::add   ? fold(Op::add)
+                        : i_->op == Op::min ? fold(Op::min)
+                                            : fold(Op::max);
+    const StripLayout& layout = program_.layout;
+    Real& partial =
+        array(*i_)
+            .values.data()[box_.first.z * layout.strips_per_plane() + box_.first.x / layout.width];
+    partial = offset_ == 0 ? result : combine(i_->op, partial, result);
+  }
+
+  void draw() {
+    Real* out = own_register();
+    operands_[i_->result] = out;
+    for (std::int64_t row = 0; row < box_.extents.y; ++row) {
+      const std::int64_t first = program_.layout.natural_rank(box_.first.shift_y(row));
+      for (std::int64_t x = 0; x < box_.extents.x; ++x)
+        *out++ = random_value<Real>(*i_, program_.seed, first + x);
+    }
+  }
+
+  Register* registers_;
+  const Real** operands_;
+  const ProgramRef<Real>& program_;
+  const Channels<Real>& channels_;
+  Box box_;
+  std::int64_t count_;
+  /// Of the run's first value: within its strip, and within whole arrays.
+  std::int64_t offset_;
+  std::int64_t rank_;
+  const Instruction* i_ = nullptr;
+  Real* out_ = nullptr;
+};
+
+template <class Real>
+struct StripMachine<Real>::RunStrip {
+  template <Simd Set>
+  static void run(StripMachine& machine, const ProgramRef<Real>& program, const Box& strip,
+                  const Channels<Real>& channels) {
+    const std::int64_t rows = run_length / program.layout.width;
+    for (std::int64_t row = 0; row < strip.extents.y; row += rows) {
+      Run<vector_bytes(Set) / sizeof(Real)>(machine, program, channels, strip, row,
+                                            std::min(rows, strip.extents.y - row))
+          .execute();
+    }
+  }
+};
+
+template <class Real>
+StripMachine<Real>::StripMachine(Simd simd, int registers)
+    : run_(SimdVersions<RunStrip, StripMachine&, const ProgramRef<Real>&, const Box&,
+                        const Channels<Real>&>::pick(simd)),
+      // One more for reductions.
+      registers_(registers + 1),
+      // Spare pointers keep other threads' allocations off the cache lines that this one writes.
+      operands_(registers + 16) {}
+
+template class StripMachine<float>;
+template class StripMachine<double>;
+
+}  // namespace meshwave::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <meshwave/fields/formula/bytecode.hpp>
+
+namespace meshwave::detail {
+
+/// One CPU thread's interpreter. Each instruction is a SIMD loop over a run of values short enough
+/// for all the registers to stay in the first cache.
+template <class Real>
+class alignas(64) StripMachine {
+ public:
+  StripMachine(Simd simd, int registers);
+
+  void run(const ProgramRef<Real>& program, const Box& strip, const Channels<Real>& channels) {
+    run_(*this, program, strip, channels);
+  }
+
+ private:
+  static constexpr std::int64_t run_length = 2048 / sizeof(Real);
+  /// The extra cache line keeps equal places of all registers out of one cache set.
+  struct alignas(64) Register {
+    Real values[run_length + 64 / sizeof(Real)];
+  };
+  template <int Lanes>
+  class Run;
+  struct RunStrip;
+
+  void (*run_)(StripMachine&, const ProgramRef<Real>&, const Box&, const Channels<Real>&);
+  std::vector<Register> registers_;
+  /// Where each register's values are now: a load only points at its memory.
+  std::vector<const Real*> operands_;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/fields/formula/translator.hpp>
+#include <meshwave/mesh/hash.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Value = Translator::Value;
+
+constexpr std::size_t longest_chain = 200;
+
+Value atom(ComplexExpr expr, std::string_view text) { return {expr, {expr, text}}; }
+
+Value scaled(Value value, ComplexExpr result, std::complex<double> factor) {
+  value.expr = result;
+  value.form.scale(factor);
+  return value;
+}
+
+Expr real_value(const Formula& formula, const Syntax& syntax, const Value& value) {
+  if (value.expr.is_real()) return value.expr.re;
+  refuse(
+      formula, syntax.text,
+      fmt::format("{} needs real values, but is given a complex one. Take its real, imag or abs.",
+                  syntax.word));
+}
+
+Expr compare(std::string_view symbol, Expr a, Expr b) {
+  if (symbol == "==") return apply(Op::equal, a, b);
+  if (symbol == "!=") return a.like(1) - apply(Op::equal, a, b);
+  if (symbol[0] == '>') std::swap(a, b);
+  return apply(symbol.size() == 1 ? Op::less : Op::less_equal, a, b);
+}
+
+Expr mean_of(Expr u, const Mesh& mesh) {
+  if (u.is_uniform()) return u;
+  return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
+}
+
+}  // namespace
+
+void refuse_complex_for_real_field(const Formula& formula) {
+  refuse(
+      formula,
+      "this is complex, but the field is real. Give the field type = \"complex\", or take real().");
+}
+
+Value Translator::translate(const Formula& formula) {
+  Value value = read({formula, ""});
+  if (value.is_random && context_ == Context::running) {
+    refuse(formula,
+           "normal() and uniform() belong in a field's initial value only, but this uses one, "
+           "perhaps through a definition.");
+  }
+  return value;
+}
+
+const Value& Translator::value_of(const std::string& name) {
+  if (const auto found = known_.find(name); found != known_.end()) return found->second;
+  chain_.push_back(name);
+  Value value = define(name, *names_.find(name));
+  chain_.pop_back();
+  return known_.emplace(name, std::move(value)).first->second;
+}
+
+Value Translator::define(const std::string& name, const Names::Entry& entry) {
+  if (entry.kind == Names::Kind::field && context_ == Context::running) {
+    const ComplexExpr field(graph_.field(entry.component), entry.is_complex
+                                                               ? graph_.field(entry.component + 1)
+                                                               : graph_.constant(0));
+    return {field, {field, names_.spelling(name), entry.field}};
+  }
+  Value value = read({*entry.formula, name});
+  if (entry.kind == Names::Kind::parameter && !value.expr.constant()) {
+    refuse(*entry.formula,
+           "a parameter must be constant, but this depends on a field, place or time. Move it to "
+           "[define].");
+  }
+  if (entry.kind == Names::Kind::field && !entry.is_complex && !value.expr.is_real()) {
+    refuse_complex_for_real_field(*entry.formula);
+  }
+  return value;
+}
+
+Value Translator::read(Scope scope) {
+  std::vector<Value> stack;
+  for (const Syntax& syntax : parse(scope.formula)) {
+    const auto arguments = std::span(stack).last(syntax.argument_count);
+    const bool is_random = std::ranges::any_of(arguments, &Value::is_random);
+    Value value = step(scope, syntax, arguments);
+    value.is_random |= is_random;
+    stack.resize(stack.size() - arguments.size());
+    stack.push_back(std::move(value));
+  }
+  for (const LinearForm::Term& term : stack.back().form.terms()) {
+    if (std::isfinite(std::abs(term.coefficient))) continue;
+    refuse(scope.formula,
+           "a constant here is not finite. Look for a division by zero, or for the root or "
+           "logarithm of a negative number.");
+  }
+  return std::move(stack.back());
+}
+
+Value Translator::step(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
+  switch (syntax.kind) {
+    case Syntax::Kind::number: return atom(graph_.constant(syntax.number), syntax.text);
+    case Syntax::Kind::name: return named(scope, syntax);
+    case Syntax::Kind::call: return call(scope, syntax, arguments);
+    case Syntax::Kind::binary:
+      return binary(scope, syntax, std::move(arguments[0]), std::move(arguments[1]));
+    case Syntax::Kind::negate: break;
+  }
+  const ComplexExpr negative = -arguments[0].expr;
+  return scaled(std::move(arguments[0]), negative, -1);
+}
+
+Value Translator::named(const Scope& scope, const Syntax& syntax) {
+  const std::string name(syntax.word);
+  if (names_.find(name) != nullptr) {
+    if (const auto again = std::ranges::find(chain_, name); again != chain_.end()) {
+      refuse(scope.formula, syntax.word,
+             fmt::format("\"{0}\" depends on itself: {1} -> {0}. Break the cycle.", name,
+                         fmt::join(again, chain_.end(), " -> ")));
+    }
+    if (chain_.size() >= longest_chain) {
+      refuse(scope.formula, syntax.word,
+             fmt::format("definitions use each other over {} deep. Merge some.", longest_chain));
+    }
+    return value_of(name);
+  }
+  if (name == "pi") return atom(graph_.constant(std::numbers::pi), syntax.word);
+  if (name == "I") return atom({graph_.constant(0), graph_.constant(1)}, syntax.word);
+  if (name == "t") return atom(graph_.input(Input::time), syntax.word);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (name == reserved_names.at(axis)) {
+      mesh_with_axis(scope, syntax, axis);
+      return atom(graph_.geometry(Geometry::coordinate, axis), syntax.word);
+    }
+    if (name == spacing_names.at(axis)) {
+      return atom(graph_.constant(mesh_with_axis(scope, syntax, axis).spacing()[axis]),
+                  syntax.word);
+    }
+  }
+  if (const Function* function = find_function(name)) {
+    const bool may_mean_spacing = name == "dx" || name == "dy" || name == "dz";
+    refuse(scope.formula, syntax.word,
+           fmt::format("{0} is a function. Write {0}({1}).{2}", name, function->arguments,
+                       may_mean_spacing ? fmt::format(" The spacing is h{}.", name[1]) : ""));
+  }
+  refuse_unknown(scope, syntax);
+}
+
+Value Translator::binary(const Scope& scope, const Syntax& syntax, Value a, Value b) const {
+  const std::string_view symbol = syntax.word;
+  const ComplexExpr left = a.expr;
+  const ComplexExpr right = b.expr;
+  if (symbol == "+" || symbol == "-") {
+    a.expr = symbol == "+" ? left + right : left - right;
+    a.form.add(b.form, symbol == "+" ? 1 : -1);
+    return a;
+  }
+  if (symbol == "*") {
+    if (right.constant()) return scaled(std::move(a), left * right, *right.constant());
+    if (left.constant()) return scaled(std::move(b), left * right, *left.constant());
+    return atom(left * right, syntax.text);
+  }
+  if (symbol == "/") {
+    if (!right.constant() || left.constant()) return atom(left / right, syntax.text);
+    return scaled(std::move(a), left / right, 1.0 / *right.constant());
+  }
+  if (symbol == "^") return atom(power(left, right), syntax.text);
+  return atom(
+      compare(symbol, real_value(scope.formula, syntax, a), real_value(scope.formula, syntax, b)),
+      syntax.text);
+}
+
+Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
+  const Function* const function = find_function(syntax.word);
+  if (const Names::Entry* entry = names_.find(syntax.word)) {
+    refuse(scope.formula, syntax.word,
+           fmt::format("\"{}\" is a {} ({}), not a function. {}", syntax.word,
+                       to_string(entry->kind), entry->where,
+                       function != nullptr ? "Rename it, to use the built-in that it hides."
+                                           : "To multiply, write *."));
+  }
+  if (std::ranges::find(reserved_names, syntax.word) != reserved_names.end()) {
+    refuse(scope.formula, syntax.word,
+           fmt::format("{} is not a function. To multiply, write *.", syntax.word));
+  }
+  if (function == nullptr) refuse_unknown(scope, syntax);
+  const int count = syntax.argument_count;
+  if (count < function->fewest_arguments || count > function->most_arguments) {
+    refuse(scope.formula, syntax.text,
+           fmt::format("{0} is given {1} argument{2}. Write {0}({3}).", function->name, count,
+                       count == 1 ? "" : "s", function->arguments));
+  }
+
+  if (function->kind != Function::Kind::derivative) {
+    Value value = atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
+    value.is_random = function->most_arguments == 0;
+    return value;
+  }
+  const Derivative& derivative = function->derivative;
+  mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
+  Value value = std::move(arguments[0]);
+  value.expr = {graph_.differentiate(derivative, value.expr.re),
+                graph_.differentiate(derivative, value.expr.im)};
+  value.form.differentiate(derivative);
+  return value;
+}
+
+ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
+                                       std::span<const Value> arguments) {
+  const auto real = [&](int i) { return real_value(scope.formula, syntax, arguments[i]); };
+  const ComplexExpr z = arguments.empty() ? ComplexExpr() : arguments[0].expr;
+  switch (function.kind) {
+    case Function::Kind::real: return z.re;
+    case Function::Kind::imag: return z.im;
+    case Function::Kind::conj: return conj(z);
+    case Function::Kind::arg: return apply(Op::atan2, z.im, z.re);
+    case Function::Kind::atan2: return apply(Op::atan2, real(0), real(1));
+    case Function::Kind::where: return where(real(0), arguments[1].expr, arguments[2].expr);
+    case Function::Kind::extreme:
+      if (arguments.size() == 2) return apply(function.op, real(0), real(1));
+      return real(0).is_uniform() ? real(0) : graph_.reduce(function.op, real(0));
+    case Function::Kind::mean:
+    case Function::Kind::integral: {
+      const Mesh& mesh = mesh_with_axis(scope, syntax, 0);
+      const ComplexExpr mean(mean_of(z.re, mesh), mean_of(z.im, mesh));
+      return function.kind == Function::Kind::mean ? mean : mesh.volume() * mean;
+    }
+    case Function::Kind::normal:
+    case Function::Kind::uniform:
+      // By name and not by position, so that adding or moving a field changes no other's start.
+      return graph_.random(function.kind == Function::Kind::normal,
+                           std::uint64_t{stable_hash(scope.owner)} << 20 | scope.draws++);
+    default: break;
+  }
+  const std::optional<ComplexExpr> result = apply_function(function.op, z);
+  return result ? *result : real(0);
+}
+
+const Mesh& Translator::mesh_with_axis(const Scope& scope, const Syntax& syntax, int axis) const {
+  if (mesh_ == nullptr) {
+    refuse(scope.formula, syntax.word,
+           fmt::format("{} needs a mesh, but a plain constant is needed here.", syntax.word));
+  }
+  if (axis >= mesh_->dimension()) {
+    refuse(scope.formula, syntax.word,
+           fmt::format(
+               "{} needs a {} axis, but the mesh has only {}. Add the axis, or remove the term.",
+               syntax.word, "xyz"[axis], mesh_ -> dimension() == 1 ? "x" : "x and y"));
+  }
+  return *mesh_;
+}
+
+void Translator::refuse_unknown(const Scope& scope, const Syntax& syntax) const {
+  const bool is_call = syntax.kind == Syntax::Kind::call;
+  std::vector<std::string> candidates = is_call ? function_names() : names_.all();
+  if (!is_call) candidates.insert(candidates.end(), reserved_names.begin(), reserved_names.end());
+
+  const std::string_view foreign = advice_for_foreign_name(syntax.word);
+  std::string advice =
+      foreign.empty() ? did_you_mean(syntax.word, candidates) : fmt::format(" {}", foreign);
+  if (advice.empty()) {
+    advice = is_call ? fmt::format(" The functions are {}.", fmt::join(candidates, ", "))
+                     : " Declare it as a parameter, a definition or a field.";
+  }
+  refuse(scope.formula, syntax.word,
+         fmt::format("unknown {} \"{}\".{}", is_call ? "function" : "name", syntax.word, advice));
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <utility>
+
+#include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/fields/formula/thread_machine.hpp>
+#include <meshwave/fields/formula/workspace.hpp>
+#include <meshwave/mesh/backends/backend.hpp>
+
+namespace meshwave::detail {
+
+using Space = Location::Space;
+
+MemoryPlan::MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* const> schedules,
+                       std::span<const Expr> borrowed) {
+  for (const Schedule* const schedule : schedules) {
+    channels_ = std::max(channels_, schedule->channels());
+    for (const Pass& pass : schedule->passes) {
+      registers_ = std::max(registers_, pass.program.registers);
+      const StripLayout& strips = layout_of(layout, pass.domain);
+      for (const Location& location : pass.program.arrays) {
+        const bool is_table = location.space == Space::geometry && !layout.is_folded();
+        const std::int64_t size = location.space == Space::partials
+                                      ? partial_count(layout, pass.domain)
+                                  : is_table ? strips.table_size()
+                                             : strips.count();
+        extents_[location].size = std::max(extents_[location].size, size);
+      }
+    }
+  }
+  for (const Expr array : borrowed) extents_.erase({Space::array, array.node().tag});
+  for (auto& [location, extent] : extents_) {
+    extent.start = values_;
+    // Aligned for coalescing, and staggered so that equal places fall in different cache sets.
+    values_ += round_up(extent.size, 1024) + 192;
+  }
+}
+
+std::int64_t MemoryPlan::partial_count(const SpectralLayout& layout, Domain domain) {
+  const StripLayout& strips = layout_of(layout, domain);
+  return layout.mesh().executor().device().kind == BackendKind::cpu
+             ? strips.strip_count()
+             : RunProgram<double>::first_half(strips.extents).count();
+}
+
+template <class Real>
+Workspace<Real>::Workspace(const SpectralLayout& layout, MemoryPlan plan, std::uint64_t seed)
+    : layout_(layout),
+      plan_(std::move(plan)),
+      seed_(seed),
+      memory_(executor(), plan_.values(), "fields and their tables"),
+      engine_(TransformEngine<Real>::make(layout, plan_.channels(), false)) {
+  if (executor().device().kind == BackendKind::cpu) {
+    machines_.assign(executor().threads(), {simd_of(executor()), plan_.registers()});
+  }
+  for (const auto& [location, extent] : plan_.extents()) {
+    if (location.space != Space::geometry) continue;
+    const std::vector<double> exact = geometry_table(layout, location.index);
+    const std::vector<Real> table(exact.begin(), exact.end());
+    backend_of(executor())
+        .copy(at(location).data(), table.data(), sizeof(Real) * table.size(),
+              CopyDirection::to_device);
+    executor().wait();
+  }
+}
+
+template <class Real>
+std::size_t Workspace<Real>::bytes(const SpectralLayout& layout, const MemoryPlan& plan) {
+  return sizeof(Real) * plan.values() + TransformEngine<Real>::bytes(layout, plan.channels());
+}
+
+template <class Real>
+Span<Real> Workspace<Real>::at(const Location& location) const {
+  const auto found = plan_.extents().find(location);
+  if (found == plan_.extents().end()) return {};
+  return {memory_.data() + found->second.start, found->second.size};
+}
+
+template <class Real>
+Channels<Real> Workspace<Real>::spectra(std::span<const Expr> arrays) const {
+  const auto span_of = [&](Expr array) { return at({Space::array, array.node().tag}); };
+  const Span<Real> first = span_of(arrays.front());
+  const Span<Real> last = span_of(arrays.back());
+  const std::int64_t stride = span_of(arrays[1]).data() - first.data();
+  return {{first.data(), last.data() + last.size() - first.data()}, 2 * stride, stride};
+}
+
+template class Workspace<float>;
+template class Workspace<double>;
+
+}  // namespace meshwave::detail

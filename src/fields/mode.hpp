@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/fields/transform/spectral_layout.hpp>
+#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/complex.hpp>
+
+namespace meshwave {
+namespace detail {
+
+/// Tells kernels which mode is at each place of a spectrum.
+struct ModeMap {
+  StripLayout layout;
+  /// Separable tables of the index along x, y and z, and of the weight.
+  Span<const double> tables;
+  /// The index of each axis's Nyquist mode, if it has one.
+  Point half_points;
+  /// 2 pi / length.
+  Point wavenumber_unit;
+  /// 1/2 for a complex field, whose modes are kept as two half spectra that both count.
+  double weight_scale = 1;
+};
+
+/// Owns the tables of a ModeMap.
+class ModeTables {
+ public:
+  ModeTables(const SpectralLayout& layout, int components);
+  const ModeMap& map() const { return map_; }
+
+ private:
+  Buffer<double> tables_;
+  ModeMap map_;
+};
+
+}  // namespace detail
+
+/// One Fourier mode exp(i k.(r - origin)), as a kernel sees it.
+///
+/// Modes come in no particular order. Of a real field only about half are visited, the rest being
+/// their conjugates. Of a complex field a few are visited twice. weight() allows for both.
+template <class Real>
+class Mode {
+ public:
+  /// With `is_mirror`, the mode opposite to the one at `place`.
+  MESHWAVE_HOST_DEVICE Mode(const detail::ModeMap& map, Index place, std::int64_t rank,
+                            bool is_mirror)
+      : map_(&map), place_(place), rank_(rank), is_mirror_(is_mirror) {}
+
+  /// The number of waves across the mesh, from -n/2 to (n - 1)/2.
+  MESHWAVE_HOST_DEVICE std::int64_t index(int axis) const {
+    return static_cast<std::int64_t>(waves(axis));
+  }
+  MESHWAVE_HOST_DEVICE Real k(int axis) const {
+    return static_cast<Real>(waves(axis) * map_->wavenumber_unit[axis]);
+  }
+  MESHWAVE_HOST_DEVICE Real k_squared() const { return k(0) * k(0) + k(1) * k(1) + k(2) * k(2); }
+
+  /// Whether the mode is its own opposite along an axis, as the highest of an even mesh is.
+  MESHWAVE_HOST_DEVICE bool is_nyquist(int axis) const {
+    return waves(axis) == -map_->half_points[axis];
+  }
+  /// The k to use in a symbol that is odd along `axis`: zero at the Nyquist mode.
+  MESHWAVE_HOST_DEVICE Real odd_k(int axis) const { return is_nyquist(axis) ? 0 : k(axis); }
+
+  /// What this visit counts for: mean(|u|^2) is the sum of weight() * norm(u(mode)).
+  MESHWAVE_HOST_DEVICE Real weight() const {
+    return static_cast<Real>(look_up(3) * map_->weight_scale);
+  }
+
+ private:
+  template <class>
+  friend class SpectrumView;
+
+  MESHWAVE_HOST_DEVICE double look_up(int table) const {
+    return map_->layout.look_up(map_->tables, place_, table * map_->layout.table_size());
+  }
+  MESHWAVE_HOST_DEVICE double waves(int axis) const {
+    const double stored = is_mirror_ ? -look_up(axis) : look_up(axis);
+    return stored == map_->half_points[axis] ? -stored : stored;
+  }
+
+  const detail::ModeMap* map_;
+  Index place_;
+  std::int64_t rank_;
+  bool is_mirror_;
+};
+
+/// Gives kernels the amplitudes of a SpectralField. Real is float or double, and may be const.
+template <class Real>
+class SpectrumView {
+  using Amplitude =
+      std::conditional_t<std::is_const_v<Real>, const Complex<RealOf<Real>>, Complex<Real>>;
+
+ public:
+  SpectrumView() = default;
+  MESHWAVE_HOST_DEVICE explicit SpectrumView(Span<Amplitude> amplitudes)
+      : amplitudes_(amplitudes) {}
+  /// A view for writing serves for reading too.
+  template <class Writable>
+    requires std::is_same_v<const Writable, Real>
+  MESHWAVE_HOST_DEVICE SpectrumView(const SpectrumView<Writable>& other)
+      : amplitudes_(other.amplitudes_) {}
+
+  /// The mode must come from a field of the same type, real or complex, on the same mesh.
+  MESHWAVE_HOST_DEVICE Amplitude& operator()(const Mode<RealOf<Real>>& mode) const {
+    return amplitudes_[mode.rank_];
+  }
+
+ private:
+  template <class>
+  friend class SpectrumView;
+
+  Span<Amplitude> amplitudes_;
+};
+
+}  // namespace meshwave

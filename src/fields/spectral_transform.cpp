@@ -1,0 +1,32 @@
+#include <meshwave/fields/spectral_transform.hpp>
+
+namespace meshwave {
+
+using detail::ThisCompiler;
+
+template <class T>
+SpectralTransform<T>::SpectralTransform(const Mesh& mesh)
+    : layout_(mesh, sizeof(Real)),
+      engine_(detail::TransformEngine<Real>::make(layout_, channels, true)),
+      tables_(layout_, channels) {}
+
+template <class T>
+void SpectralTransform<T>::forward(const Field<T>& in, SpectralField<T>& out) {
+  require_mesh("SpectralTransform::forward", in, out);
+  over_points<Role::source, ThisCompiler>(detail::ReadPoints<T>{in.view()});
+  over_modes<Role::sink, ThisCompiler>(detail::WriteModes<Real>{out.view()});
+}
+
+template <class T>
+void SpectralTransform<T>::inverse(const SpectralField<T>& in, Field<T>& out) {
+  require_mesh("SpectralTransform::inverse", in, out);
+  over_modes<Role::source, ThisCompiler>(detail::ReadModes<Real>{in.view()});
+  over_points<Role::sink, ThisCompiler>(detail::WritePoints<T>{out.view()});
+}
+
+template class SpectralTransform<float>;
+template class SpectralTransform<double>;
+template class SpectralTransform<Complex<float>>;
+template class SpectralTransform<Complex<double>>;
+
+}  // namespace meshwave

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+
+#include <meshwave/fields/field.hpp>
+#include <meshwave/fields/spectral_field.hpp>
+#include <meshwave/fields/transform/legs.hpp>
+
+namespace meshwave {
+
+/// Fourier transforms and round trips of fields of T on one mesh, of any size.
+///
+/// Construction plans and takes all workspace, so keep it between steps. Calls are queued on the
+/// mesh's executor, and normalised. On `cpu` a round trip does its kernels' work while the data is
+/// in cache, so prefer one to separate transforms and launches.
+///
+/// For a real T, kernels see half of the modes, and which half depends on the device. So they must
+/// treat opposite modes alike, m(-k) = conj(m(k)): in odd symbols use Mode::odd_k. Where a mode is
+/// its own opposite, the imaginary part of its amplitude is dropped.
+template <class T>
+class SpectralTransform {
+ public:
+  using Real = RealOf<T>;
+
+  /// @throws OutOfMemory
+  explicit SpectralTransform(const Mesh& mesh);
+
+  /// All four throw MeshMismatch, and change nothing, if a field is on another mesh.
+  void forward(const Field<T>& in, SpectralField<T>& out);
+  void inverse(const SpectralField<T>& in, Field<T>& out);
+
+  /// points -> modes -> points, replacing each amplitude by `on_modes(Mode, amplitude)`.
+  /// `out` may be `in`.
+  template <class OnModes, class Compiler = detail::ThisCompiler>
+  void filter(const Field<T>& in, const OnModes& on_modes, Field<T>& out) {
+    require_mesh("SpectralTransform::filter", in, out);
+    fused_filter<detail::ReadPoints<T>, OnModes, detail::WritePoints<T>, Compiler>(
+        {in.view()}, on_modes, {out.view()});
+  }
+
+  /// modes -> points -> modes, replacing each value by `on_points(Index, value)`.
+  /// `out` may be `in`.
+  template <class OnPoints, class Compiler = detail::ThisCompiler>
+  void nonlinear(const SpectralField<T>& in, const OnPoints& on_points, SpectralField<T>& out) {
+    require_mesh("SpectralTransform::nonlinear", in, out);
+    fused_nonlinear<detail::ReadModes<Real>, OnPoints, detail::WriteModes<Real>, Compiler>(
+        {in.view()}, on_points, {out.view()});
+  }
+
+  /// filter() with your own work at both ends: `source(Index)` gives the values, and
+  /// `sink(Index, value)` takes the results.
+  template <class Source, class OnModes, class Sink, class Compiler = detail::ThisCompiler>
+  void fused_filter(const Source& source, const OnModes& on_modes, const Sink& sink) {
+    over_points<Role::source, Compiler>(source);
+    over_modes<Role::map, Compiler>(on_modes);
+    over_points<Role::sink, Compiler>(sink);
+  }
+
+  /// nonlinear() likewise, with `source(Mode)` and `sink(Mode, amplitude)`.
+  template <class Source, class OnPoints, class Sink, class Compiler = detail::ThisCompiler>
+  void fused_nonlinear(const Source& source, const OnPoints& on_points, const Sink& sink) {
+    over_modes<Role::source, Compiler>(source);
+    over_points<Role::map, Compiler>(on_points);
+    over_modes<Role::sink, Compiler>(sink);
+  }
+
+ private:
+  using Role = detail::Role;
+  static constexpr int channels = detail::ScalarTraits<T>::components;
+  static constexpr int arriving(Role role) { return role == Role::source ? 0 : channels; }
+  static constexpr int leaving(Role role) { return role == Role::sink ? 0 : channels; }
+
+  template <Role Plays, class Compiler, class Kernel>
+  void over_points(const Kernel& kernel) {
+    using Leg = detail::PointLeg<T, Kernel, Plays>;
+    const Leg leg{kernel, layout_.is_folded() ? layout_.points().extents.x : 0};
+    engine_->point_pass(
+        arriving(Plays), leaving(Plays),
+        detail::LegWork<Leg, Compiler>(layout_.mesh().executor(), layout_.points(), leg));
+  }
+
+  template <Role Plays, class Compiler, class Kernel>
+  void over_modes(const Kernel& kernel) {
+    using Leg = detail::ModeLeg<T, Kernel, Plays>;
+    const Leg leg{kernel, tables_.map(), 1 / static_cast<Real>(layout_.points().count())};
+    engine_->mode_pass(
+        arriving(Plays), leaving(Plays),
+        detail::LegWork<Leg, Compiler>(layout_.mesh().executor(), layout_.modes(), leg));
+  }
+
+  template <class... Fields>
+  void require_mesh(const char* operation, const Fields&... fields) const {
+    (detail::require_mesh(operation, fields.name(), fields.mesh(), layout_.mesh()), ...);
+  }
+
+  detail::SpectralLayout layout_;
+  std::unique_ptr<detail::TransformEngine<Real>> engine_;
+  detail::ModeTables tables_;
+};
+
+}  // namespace meshwave

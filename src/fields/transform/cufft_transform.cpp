@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <type_traits>
+#include <vector>
+
+#include <cufft.h>
+#include <fmt/core.h>
+
+#include <meshwave/fields/transform/array_transform.hpp>
+#include <meshwave/mesh/backends/cuda_runtime.hpp>
+#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+void check_cufft(cufftResult status, const char* call) {
+  if (status == CUFFT_SUCCESS) return;
+  if (status == CUFFT_ALLOC_FAILED) {
+    throw OutOfMemory(fmt::format(
+        "cuda: {} found too little free memory. Use a smaller mesh or single precision.", call));
+  }
+  throw DeviceError(fmt::format("cuda: {} failed with status {} (see cufftResult in cufft.h).",
+                                call, static_cast<int>(status)));
+}
+
+/// One plan, with no work area until it is given one.
+class CufftPlan {
+ public:
+  CufftPlan(const Mesh& mesh, cufftType type) : CufftPlan(mesh.executor()) {
+    // Slowest first. x stays last even if it has one point, as it is the axis that is halved.
+    const Extents n = mesh.points();
+    std::vector<long long> lengths;
+    if (n.z > 1) lengths.push_back(n.z);
+    if (n.y > 1) lengths.push_back(n.y);
+    lengths.push_back(n.x);
+
+    const CurrentDevice current(device_);
+    check_cufft(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
+    check_cufft(cufftMakePlanMany64(handle_, static_cast<int>(lengths.size()), lengths.data(),
+                                    nullptr, 1, 0, nullptr, 1, 0, type, 1, &work_bytes_),
+                "cufftMakePlanMany64");
+    check_cufft(cufftSetStream(handle_, mesh.executor().stream()), "cufftSetStream");
+  }
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
+  // A destructor cannot report, and this fails only for a handle that was never made.
+  ~CufftPlan() { static_cast<void>(cufftDestroy(handle_)); }
+
+  cufftHandle handle() const { return handle_; }
+  int device() const { return device_; }
+  std::int64_t work_bytes() const { return static_cast<std::int64_t>(work_bytes_); }
+
+ private:
+  /// Delegated to, so that the handle is destroyed if planning throws.
+  explicit CufftPlan(const MeshExecutor& executor) : device_(cuda_device_of(backend_of(executor))) {
+    const CurrentDevice current(device_);
+    check_cufft(cufftCreate(&handle_), "cufftCreate");
+  }
+
+  int device_;
+  cufftHandle handle_ = 0;
+  std::size_t work_bytes_ = 0;
+};
+
+template <class Real>
+class CufftTransform final : public ArrayTransform<Real> {
+  static constexpr bool is_double = std::is_same_v<Real, double>;
+
+ public:
+  explicit CufftTransform(const Mesh& mesh)
+      : forward_(mesh, is_double ? CUFFT_D2Z : CUFFT_R2C),
+        inverse_(mesh, is_double ? CUFFT_Z2D : CUFFT_C2R),
+        work_area_(mesh.executor(),
+                   std::max({forward_.work_bytes(), inverse_.work_bytes(), std::int64_t{1}}),
+                   "cuFFT's work area") {
+    // Both plans are on one stream, so they never need the area at once.
+    const CurrentDevice current(forward_.device());
+    check_cufft(cufftSetWorkArea(forward_.handle(), work_area_.data()), "cufftSetWorkArea");
+    check_cufft(cufftSetWorkArea(inverse_.handle(), work_area_.data()), "cufftSetWorkArea");
+  }
+
+  void forward(Real* points, Real* modes) override {
+    const CurrentDevice current(forward_.device());
+    if constexpr (is_double) {
+      auto* const out = reinterpret_cast<cufftDoubleComplex*>(modes);
+      check_cufft(cufftExecD2Z(forward_.handle(), points, out), "cufftExecD2Z");
+    } else {
+      auto* const out = reinterpret_cast<cufftComplex*>(modes);
+      check_cufft(cufftExecR2C(forward_.handle(), points, out), "cufftExecR2C");
+    }
+  }
+
+  void inverse(Real* modes, Real* points) override {
+    const CurrentDevice current(inverse_.device());
+    if constexpr (is_double) {
+      auto* const in = reinterpret_cast<cufftDoubleComplex*>(modes);
+      check_cufft(cufftExecZ2D(inverse_.handle(), in, points), "cufftExecZ2D");
+    } else {
+      auto* const in = reinterpret_cast<cufftComplex*>(modes);
+      check_cufft(cufftExecC2R(inverse_.handle(), in, points), "cufftExecC2R");
+    }
+  }
+
+ private:
+  CufftPlan forward_;
+  CufftPlan inverse_;
+  /// Last, so that it goes first: releasing it waits for the transforms that use the plans.
+  Buffer<std::byte> work_area_;
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<ArrayTransform<Real>> make_cufft_transform(const SpectralLayout& layout) {
+  return std::make_unique<CufftTransform<Real>>(layout.mesh());
+}
+
+template std::unique_ptr<ArrayTransform<float>> make_cufft_transform(const SpectralLayout&);
+template std::unique_ptr<ArrayTransform<double>> make_cufft_transform(const SpectralLayout&);
+
+}  // namespace meshwave::detail

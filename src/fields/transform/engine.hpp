@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <meshwave/fields/transform/spectral_layout.hpp>
+#include <meshwave/mesh/view.hpp>
+
+namespace meshwave::detail {
+
+/// The values of the fields in flight, for one piece of a pass. Values are counted from the start
+/// of the piece, x fastest. Points have one part, and modes a real and an imaginary one.
+template <class Real>
+struct Channels {
+  Span<Real> values;
+  std::int64_t channel_stride = 0;
+  std::int64_t part_stride = 0;
+  /// 1 on a CPU; 2 for modes on a GPU, whose parts are interleaved.
+  std::int64_t step = 1;
+
+  MESHWAVE_HOST_DEVICE Real& operator()(int channel, int part, std::int64_t i) const {
+    return values[channel * channel_stride + part * part_stride + i * step];
+  }
+};
+
+/// What a pass does between its transforms.
+template <class Real>
+class PassWork {
+ public:
+  /// On a CPU: works on one strip of the layout, while it is in cache. Threads call this at once.
+  virtual void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const = 0;
+  /// On a GPU: launches one kernel over whole arrays.
+  virtual void on_arrays(const Channels<Real>& channels) const = 0;
+
+ protected:
+  ~PassWork() = default;
+};
+
+/// Carries real fields, in numbered channels, between points and modes.
+///
+/// Passes over points and over modes alternate. In each, the first `arriving` channels complete the
+/// transform that the previous pass began; then the work runs; then the first `leaving` channels
+/// begin theirs. Every transform and round trip is a chain of these, which is what lets a CPU do a
+/// whole stage of a solver in two sweeps of memory. Transforms are not normalised.
+template <class Real>
+class TransformEngine {
+ public:
+  /// With `symmetrises`, modes that leave need not be Hermitian: their Hermitian part is taken.
+  /// Without, a GPU saves a launch and gives an undefined result for any other part.
+  static std::unique_ptr<TransformEngine> make(const SpectralLayout& layout, int channels,
+                                               bool symmetrises);
+  /// The device memory that make() takes, without a vendor's own work areas.
+  static std::size_t bytes(const SpectralLayout& layout, int channels);
+
+  virtual ~TransformEngine() = default;
+  virtual void point_pass(int arriving, int leaving, const PassWork<Real>& work) = 0;
+  virtual void mode_pass(int arriving, int leaving, const PassWork<Real>& work) = 0;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,114 @@
+#include <array>
+#include <mutex>
+
+#include <fftw3.h>
+
+#include <meshwave/fields/transform/fftw.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+template <class Real>
+struct Api;
+
+template <>
+struct Api<double> {
+  using Plan = fftw_plan;
+  using Complex = fftw_complex;
+  static constexpr auto plan_c2c = fftw_plan_guru64_dft;
+  static constexpr auto plan_r2c = fftw_plan_guru64_dft_r2c;
+  static constexpr auto plan_c2r = fftw_plan_guru64_dft_c2r;
+  static constexpr auto run_c2c = fftw_execute_dft;
+  static constexpr auto run_r2c = fftw_execute_dft_r2c;
+  static constexpr auto run_c2r = fftw_execute_dft_c2r;
+  static constexpr auto destroy = fftw_destroy_plan;
+};
+
+template <>
+struct Api<float> {
+  using Plan = fftwf_plan;
+  using Complex = fftwf_complex;
+  static constexpr auto plan_c2c = fftwf_plan_guru64_dft;
+  static constexpr auto plan_r2c = fftwf_plan_guru64_dft_r2c;
+  static constexpr auto plan_c2r = fftwf_plan_guru64_dft_c2r;
+  static constexpr auto run_c2c = fftwf_execute_dft;
+  static constexpr auto run_r2c = fftwf_execute_dft_r2c;
+  static constexpr auto run_c2r = fftwf_execute_dft_c2r;
+  static constexpr auto destroy = fftwf_destroy_plan;
+};
+
+/// Only the running of plans is thread-safe in FFTW.
+std::mutex planner_mutex;
+
+template <class Real>
+auto* as_complex(Real* values) {
+  return reinterpret_cast<typename Api<Real>::Complex*>(values);
+}
+
+template <class Real>
+auto as_plan(const FftwPlan& plan) {
+  return static_cast<typename Api<Real>::Plan>(plan.get());
+}
+
+/// Calls `plan(in, out)`. An estimate reads only the alignment of its arrays, so tiny ones serve.
+template <class Real, class Planner>
+FftwPlan make_plan(const Planner& plan) {
+  alignas(64) Real in[2];
+  alignas(64) Real out[2];
+  const std::lock_guard lock(planner_mutex);
+  void* const made = plan(in, out);
+  if (made == nullptr) throw DeviceError("FFTW could not plan a transform of this size.");
+  return {made, [](void* old) {
+            const std::lock_guard destroying(planner_mutex);
+            Api<Real>::destroy(static_cast<typename Api<Real>::Plan>(old));
+          }};
+}
+
+/// Slowest first, for arrays whose rows hold `in_row` and `out_row` values.
+std::array<fftw_iodim64, 3> dimensions(Extents n, std::int64_t in_row, std::int64_t out_row) {
+  return {{{n.z, in_row * n.y, out_row * n.y}, {n.y, in_row, out_row}, {n.x, 1, 1}}};
+}
+
+}  // namespace
+
+template <class Real>
+FftwLine<Real>::FftwLine(std::int64_t length)
+    : plan_(make_plan<Real>([&](Real* in, Real* out) {
+        const fftw_iodim64 line{length, 1, 1};
+        return Api<Real>::plan_c2c(1, &line, 0, nullptr, as_complex(in), as_complex(out),
+                                   FFTW_FORWARD, FFTW_ESTIMATE);
+      })) {}
+
+template <class Real>
+void FftwLine<Real>::forward(Real* in, Real* out) const {
+  Api<Real>::run_c2c(as_plan<Real>(plan_), as_complex(in), as_complex(out));
+}
+
+template <class Real>
+FftwArray<Real>::FftwArray(Extents points)
+    : forward_(make_plan<Real>([&](Real* in, Real* out) {
+        return Api<Real>::plan_r2c(3, dimensions(points, points.x, points.x / 2 + 1).data(), 0,
+                                   nullptr, in, as_complex(out), FFTW_ESTIMATE);
+      })),
+      inverse_(make_plan<Real>([&](Real* in, Real* out) {
+        return Api<Real>::plan_c2r(3, dimensions(points, points.x / 2 + 1, points.x).data(), 0,
+                                   nullptr, as_complex(in), out, FFTW_ESTIMATE);
+      })) {}
+
+template <class Real>
+void FftwArray<Real>::forward(Real* points, Real* modes) const {
+  Api<Real>::run_r2c(as_plan<Real>(forward_), points, as_complex(modes));
+}
+
+template <class Real>
+void FftwArray<Real>::inverse(Real* modes, Real* points) const {
+  Api<Real>::run_c2r(as_plan<Real>(inverse_), as_complex(modes), points);
+}
+
+template class FftwLine<float>;
+template class FftwLine<double>;
+template class FftwArray<float>;
+template class FftwArray<double>;
+
+}  // namespace meshwave::detail

@@ -1,0 +1,18 @@
+#include <meshwave/fields/transform/legs.hpp>
+#include <meshwave/fields/transform/symmetrise.hpp>
+
+using namespace meshwave;
+using namespace meshwave::detail;
+
+#define MESHWAVE_PRECOMPILE_LEGS(T)                                               \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<T, ReadPoints<T>, Role::source>>);       \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<T, WritePoints<T>, Role::sink>>);        \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<T, ReadModes<RealOf<T>>, Role::source>>); \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<T, WriteModes<RealOf<T>>, Role::sink>>)
+
+MESHWAVE_PRECOMPILE_LEGS(float);
+MESHWAVE_PRECOMPILE_LEGS(double);
+MESHWAVE_PRECOMPILE_LEGS(Complex<float>);
+MESHWAVE_PRECOMPILE_LEGS(Complex<double>);
+MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<double>>);

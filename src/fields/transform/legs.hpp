@@ -1,0 +1,198 @@
+#pragma once
+
+#include <meshwave/fields/mode.hpp>
+#include <meshwave/fields/transform/engine.hpp>
+
+// Adapters between users' kernels, which see one real or complex value, and an engine's channels.
+
+namespace meshwave::detail {
+
+/// A kernel's place in a round trip: it gives the values, changes them, or takes them.
+enum class Role { source, map, sink };
+
+/// The index of a place within the dense values of `piece`.
+MESHWAVE_HOST_DEVICE inline std::int64_t offset_in(const Box& piece, Index place) {
+  return (place.x - piece.first.x) +
+         piece.extents.x * (place.y + piece.extents.y * (place.z - piece.first.z));
+}
+
+template <class T, class Kernel, Role Plays>
+struct PointLeg {
+  using Real = RealOf<T>;
+  static constexpr const char* name = name_of<Kernel>();
+  static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr bool is_complex = ScalarTraits<T>::components == 2;
+  Kernel kernel;
+  /// The length of the rows of a folded mesh, or else 0.
+  std::int64_t fold;
+  Box piece{};
+  Channels<Real> channels{};
+
+  MESHWAVE_HOST_DEVICE void operator()(Index place) const {
+    const std::int64_t i = offset_in(piece, place);
+    const Index p{place.x + fold * place.y, fold == 0 ? place.y : 0, place.z};
+    if constexpr (Plays == Role::source) {
+      put(i, kernel(p));
+    } else if constexpr (Plays == Role::map) {
+      put(i, kernel(p, get(i)));
+    } else {
+      kernel(p, get(i));
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE T get(std::int64_t i) const {
+    if constexpr (is_complex) {
+      return {channels(0, 0, i), channels(1, 0, i)};
+    } else {
+      return channels(0, 0, i);
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE void put(std::int64_t i, T value) const {
+    if constexpr (is_complex) {
+      channels(0, 0, i) = value.re;
+      channels(1, 0, i) = value.im;
+    } else {
+      channels(0, 0, i) = value;
+    }
+  }
+};
+
+/// A complex field a + ib travels as two real ones. From their amplitudes A and B at k, its own
+/// are A + iB at k and conj(A - iB) at -k, so each place serves two modes.
+template <class T, class Kernel, Role Plays>
+struct ModeLeg {
+  using Real = RealOf<T>;
+  using Amplitude = Complex<Real>;
+  static constexpr const char* name = name_of<Kernel>();
+  static constexpr bool precompiled = is_precompiled<Kernel>;
+  Kernel kernel;
+  ModeMap map;
+  /// 1 / points, which normalises what arrives.
+  Real scale;
+  Box piece{};
+  Channels<Real> channels{};
+
+  MESHWAVE_HOST_DEVICE void operator()(Index place) const {
+    const std::int64_t i = offset_in(piece, place);
+    const std::int64_t rank = map.layout.rank_of_strip(piece) + i;
+    const Mode<Real> mode(map, place, rank, false);
+    if constexpr (ScalarTraits<T>::components == 1) {
+      put(0, i, visit(mode, get(0, i)));
+    } else {
+      const Mode<Real> mirror(map, place, rank + map.layout.count(), true);
+      const Amplitude a = get(0, i);
+      const Amplitude b = get(1, i);
+      const Amplitude here = visit(mode, {a.re - b.im, a.im + b.re}) / Real{2};
+      const Amplitude there = visit(mirror, {a.re + b.im, b.re - a.im}) / Real{2};
+      put(0, i, here + conj(there));
+      put(1, i, {here.im + there.im, there.re - here.re});
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE Amplitude visit(const Mode<Real>& mode,
+                                       [[maybe_unused]] Amplitude value) const {
+    if constexpr (Plays == Role::source) {
+      return kernel(mode);
+    } else if constexpr (Plays == Role::map) {
+      return kernel(mode, value);
+    } else {
+      kernel(mode, value);
+      return value;
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE Amplitude get([[maybe_unused]] int channel,
+                                     [[maybe_unused]] std::int64_t i) const {
+    if constexpr (Plays == Role::source) {
+      return {};
+    } else {
+      return {channels(channel, 0, i) * scale, channels(channel, 1, i) * scale};
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE void put([[maybe_unused]] int channel, [[maybe_unused]] std::int64_t i,
+                                [[maybe_unused]] Amplitude value) const {
+    if constexpr (Plays != Role::sink) {
+      channels(channel, 0, i) = value.re;
+      channels(channel, 1, i) = value.im;
+    }
+  }
+};
+
+/// Runs a leg as the work of a pass.
+template <class Leg, class Compiler>
+class LegWork final : public PassWork<typename Leg::Real> {
+  using Real = typename Leg::Real;
+
+ public:
+  LegWork(const MeshExecutor& executor, const StripLayout& layout, const Leg& leg)
+      : executor_(executor), whole_(layout.extents), simd_(simd_of(executor)), leg_(leg) {}
+
+  void on_strip(const Box& strip, const Channels<Real>& channels, int /*thread*/) const override {
+    SimdVersions<LegWork, const Leg&, const Box&, const Channels<Real>&>::pick(simd_)(leg_, strip,
+                                                                                      channels);
+  }
+
+  void on_arrays(const Channels<Real>& channels) const override {
+    Leg leg = leg_;
+    leg.piece = whole_;
+    leg.channels = channels;
+    executor_.for_each<Leg, Compiler>(whole_, leg);
+  }
+
+  template <Simd>
+  static void run(const Leg& original, const Box& strip, const Channels<Real>& channels) {
+    // As in RunOnCpu: these lines tell the compiler what it needs to vectorise.
+    if (is_checking()) return;
+    Leg leg = original;
+    leg.piece = strip;
+    leg.channels = channels;
+    leg.channels.step = 1;
+    SimdLanes().over_box({}, strip, leg);
+  }
+
+ private:
+  const MeshExecutor& executor_;
+  Box whole_;
+  Simd simd_;
+  Leg leg_;
+};
+
+template <class T>
+struct ReadPoints {
+  static constexpr const char* name = "read_points";
+  static constexpr bool precompiled = true;
+  View<const T> field;
+  MESHWAVE_HOST_DEVICE T operator()(Index p) const { return field(p); }
+};
+
+template <class T>
+struct WritePoints {
+  static constexpr const char* name = "write_points";
+  static constexpr bool precompiled = true;
+  View<T> field;
+  MESHWAVE_HOST_DEVICE void operator()(Index p, T value) const { field(p) = value; }
+};
+
+template <class Real>
+struct ReadModes {
+  static constexpr const char* name = "read_modes";
+  static constexpr bool precompiled = true;
+  SpectrumView<const Real> field;
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode) const {
+    return field(mode);
+  }
+};
+
+template <class Real>
+struct WriteModes {
+  static constexpr const char* name = "write_modes";
+  static constexpr bool precompiled = true;
+  SpectrumView<Real> field;
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    field(mode) = value;
+  }
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <meshwave/fields/transform/engine.hpp>
+#include <meshwave/fields/transform/line_transform.hpp>
+#include <meshwave/mesh/buffer.hpp>
+
+namespace meshwave::detail {
+
+/// The engine of `cpu`. Each pass sweeps memory once, and does its work on strips in cache.
+///
+/// Between passes a channel is transformed along y alone. A point pass takes strips two vectors
+/// wide, as the real and imaginary parts of complex lines along y. A mode pass takes one plane of
+/// equal ky, transforms it along z where it lies, and then transposes a few rows at a time to
+/// transform them along x. Each line sees the same arithmetic on any number of threads.
+template <class Real>
+class StripEngine final : public TransformEngine<Real> {
+ public:
+  StripEngine(const SpectralLayout& layout, int channels);
+  static std::size_t bytes(const SpectralLayout& layout, int channels);
+
+  void point_pass(int arriving, int leaving, const PassWork<Real>& work) override;
+  void mode_pass(int arriving, int leaving, const PassWork<Real>& work) override;
+
+ private:
+  /// Where values lie, in counts of Real. A *cell* is a vector of real parts and one of imaginary
+  /// parts, for one *chunk* of x. Cells are stored by plane, chunk and row; rows are z in three
+  /// dimensions, and ky in two.
+  struct Strides {
+    explicit Strides(const SpectralLayout& layout);
+
+    std::int64_t lanes;
+    std::int64_t chunks;
+    std::int64_t chunk;
+    std::int64_t plane;
+    std::int64_t channel;
+    std::int64_t ky;
+    /// Between the channels of a strip of points, and the parts of a strip of modes.
+    std::int64_t point_strip;
+    std::int64_t mode_strip;
+  };
+
+  /// One thread's share of a pass.
+  struct Share {
+    int arriving;
+    int leaving;
+    const PassWork<Real>& work;
+    int thread;
+    std::int64_t first;
+    std::int64_t end;
+  };
+
+  struct PointSweep;
+  struct ModeSweep;
+  template <class Sweep>
+  void sweep(std::int64_t items, int arriving, int leaving, const PassWork<Real>& work);
+
+  Real* strips_of(int thread) const { return scratch_.data() + thread * thread_stride_; }
+  Real* line_scratch_of(int thread) const { return strips_of(thread) + strips_size_; }
+
+  MeshExecutor executor_;
+  Simd simd_;
+  int threads_;
+  StripLayout points_;
+  StripLayout modes_;
+  Strides strides_;
+  Buffer<Real> cells_;
+  LineTransform<Real> along_x_;
+  LineTransform<Real> along_y_;
+  LineTransform<Real> along_z_;
+  /// For each ky, the offsets in a strip of points of that frequency and of its negative.
+  std::vector<std::pair<std::int64_t, std::int64_t>> y_offsets_;
+  /// On a folded mesh, the factors between the two transforms, laid out as strips of modes.
+  std::vector<Real> fold_twiddles_;
+  std::int64_t strips_size_;
+  std::int64_t thread_stride_;
+  Buffer<Real> scratch_;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/mesh/box.hpp>
+
+namespace meshwave::detail {
+
+/// An order for the values of a box: each plane is cut along x into strips, and each strip is
+/// stored whole, x fastest. With one strip that is the ordinary order.
+///
+/// A CPU transforms one strip at a time, a line in each SIMD lane. A *place* is an Index here.
+struct StripLayout {
+  Extents extents;
+  std::int64_t width = 1;
+
+  MESHWAVE_HOST_DEVICE std::int64_t count() const { return extents.count(); }
+  MESHWAVE_HOST_DEVICE std::int64_t strips_per_plane() const { return ceil_div(extents.x, width); }
+  MESHWAVE_HOST_DEVICE std::int64_t strip_count() const { return strips_per_plane() * extents.z; }
+
+  /// The last strip of a plane may be narrower than the rest.
+  MESHWAVE_HOST_DEVICE Box strip(std::int64_t index_in_plane, std::int64_t plane) const {
+    const std::int64_t start = index_in_plane * width;
+    const std::int64_t left = extents.x - start;
+    return {{start, 0, plane}, {left < width ? left : width, extents.y, 1}};
+  }
+
+  /// Where the first value of a strip is stored.
+  MESHWAVE_HOST_DEVICE std::int64_t rank_of_strip(const Box& strip) const {
+    return (strip.first.z * extents.x + strip.first.x) * extents.y;
+  }
+
+  MESHWAVE_HOST_DEVICE std::int64_t rank(Index place) const {
+    const Box own = strip(place.x / width, place.z);
+    return rank_of_strip(own) + place.y * own.extents.x + (place.x - own.first.x);
+  }
+
+  /// Where the value would be in the ordinary order.
+  MESHWAVE_HOST_DEVICE std::int64_t natural_rank(Index place) const {
+    return place.x + extents.x * (place.y + extents.y * place.z);
+  }
+
+  /// A separable table holds one value for each x, then for each y, then for each z.
+  MESHWAVE_HOST_DEVICE std::int64_t table_size() const { return extents.x + extents.y + extents.z; }
+
+  /// The value of a separable table at a place: the sum of its three entries.
+  template <class Table>
+  MESHWAVE_HOST_DEVICE auto look_up(const Table& table, Index place, std::int64_t start = 0) const {
+    return table[start + place.x] +
+           (table[start + extents.x + place.y] + table[start + extents.x + extents.y + place.z]);
+  }
+};
+
+}  // namespace meshwave::detail
