@@ -1,7 +1,9 @@
 add_executable(meshwave_cli
-  command_line.cpp console.cpp main.cpp progress.cpp
+  command_line.cpp console.cpp input_arguments.cpp main.cpp progress.cpp
   devices_command.cpp
-  example_command.cpp)
+  example_command.cpp
+  explain_command.cpp
+  run_command.cpp)
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

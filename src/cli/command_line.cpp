@@ -54,7 +54,7 @@ struct Declare {
 
   /// The last value wins, so that a script's defaults can be overridden.
   CLI::Option* single(const std::function<void(const std::string&)>& store) const {
-    CLI::Option* option = app.add_option_function(argument.name, store, argument.help);
+    CLI::Option* option = app.add_option(argument.name)->description(argument.help)->each(store);
     return option->get_positional() ? option : option->take_last();
   }
 };

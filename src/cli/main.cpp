@@ -7,6 +7,7 @@
 
 #include <meshwave/cli/command_line.hpp>
 #include <meshwave/cli/console.hpp>
+#include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::cli {
@@ -15,6 +16,8 @@ namespace {
 Commands all_commands() {
   Commands commands;
   for (const auto make : {
+           make_run_command,
+           make_explain_command,
            make_example_command,
            make_devices_command,
            make_plan_command,
@@ -55,6 +58,7 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using meshwave::cli::ExitStatus;
+  meshwave::detail::skip_hdf5_cleanup_at_exit();
   ExitStatus status = meshwave::cli::dispatch({argv + 1, argv + argc});
   if (std::fflush(stdout) != 0) {
     std::perror("error: cannot write to standard output");

@@ -1,5 +1,5 @@
 target_sources(meshwave PRIVATE
-  diagnostics_file.cpp hdf5_file.cpp input_keys.cpp output_folder.cpp
+  conversions.cpp diagnostics_file.cpp hdf5_file.cpp input.cpp input_keys.cpp output_folder.cpp
   override.cpp pending_file.cpp snapshot.cpp text.cpp toml_parser.cpp value.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE hdf5::hdf5 hdf5::hdf5_hl)

@@ -86,4 +86,7 @@ template void SnapshotWriter::add(const std::string&, const Field<double>&);
 template void SnapshotWriter::add(const std::string&, const Field<Complex<float>>&);
 template void SnapshotWriter::add(const std::string&, const Field<Complex<double>>&);
 
+// It fails only if it has been called before, which is as good.
+void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+
 }  // namespace meshwave::detail

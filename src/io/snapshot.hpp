@@ -34,4 +34,9 @@ class SnapshotWriter {
   std::unique_ptr<Impl> impl_;
 };
 
+/// For a program to call first of all. After a failed write, as on a full disk, HDF5 keeps a file
+/// half closed and crashes on it at exit. This switches that clean-up off for the whole process,
+/// which is why the library does not do so by itself.
+void skip_hdf5_cleanup_at_exit();
+
 }  // namespace meshwave::detail

@@ -44,7 +44,7 @@ std::string toml_entry(const Value& entry) { return toml_key(entry.name) + " = "
 
 std::string joined(const std::vector<Value>& values, std::string (*write)(const Value&)) {
   std::vector<std::string> parts;
-  std::transform(values.begin(), values.end(), std::back_inserter(parts), write);
+  std::ranges::transform(values, std::back_inserter(parts), write);
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

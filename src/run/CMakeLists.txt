@@ -1,0 +1,1 @@
+target_sources(meshwave PRIVATE run.cpp schedule.cpp setup.cpp)

@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <meshwave/cli/command.hpp>
+#include <meshwave/cli/console.hpp>
+#include <meshwave/cli/input_arguments.hpp>
+#include <meshwave/run/setup.hpp>
+
+namespace meshwave::cli {
+namespace {
+
+/// The solver's warnings and those of its launches, each once.
+std::vector<std::string> all_warnings(const Mesh& mesh, const PdeExplanation& explanation) {
+  std::vector<std::string> warnings = explanation.warnings;
+  for (const std::string& warning : mesh.executor().warnings()) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
+  if (const std::size_t memory = mesh.executor().device().memory_bytes;
+      memory > 0 && explanation.bytes > memory) {
+    warnings.push_back(fmt::format(
+        "the solver needs {}, but the device has {}. Use a smaller mesh or single precision.",
+        format_bytes(explanation.bytes), format_bytes(memory)));
+  }
+  return warnings;
+}
+
+Json explanation_as_json(const detail::Input& input, const Mesh& mesh,
+                         const PdeExplanation& explanation) {
+  Json fields = Json::object();
+  for (const auto& [field, stiff_part, explicit_part] : explanation.splits) {
+    fields[field] = {{"stiff", stiff_part}, {"explicit", explicit_part}};
+  }
+  Json launches = Json::array();
+  for (const auto& [kernel, plan] : explanation.launches) {
+    launches.push_back({{"kernel", kernel},
+                        {"block", json_triple(plan.block())},
+                        {"grid", json_triple(plan.grid())},
+                        {"items_per_thread", plan.items_per_thread()},
+                        {"reason", plan.reason()}});
+  }
+  return {{"device", mesh.executor().device().name},
+          {"shape", input.geometry.points},
+          {"precision", input_name(input.precision)},
+          {"method", detail::input_name(input.problem.method)},
+          {"fields", fields},
+          {"transforms_per_step", explanation.transforms_per_step},
+          {"memory_bytes", explanation.bytes},
+          {"launches", launches},
+          {"warnings", all_warnings(mesh, explanation)}};
+}
+
+void print_explanation(const detail::Input& input, const Mesh& mesh,
+                       const PdeExplanation& explanation) {
+  const DeviceInfo& device = mesh.executor().device();
+  fmt::print("Mesh        {} points on a box of {:g}, periodic\n", to_string(mesh.points()),
+             fmt::join(input.geometry.length, " x "));
+  fmt::print("Time        {:g} to {:g} in steps of {:g}\n", input.timing.start, input.timing.end,
+             input.timing.step);
+  fmt::print("Method      {} in {} precision\n", detail::input_name(input.problem.method),
+             input_name(input.precision));
+  fmt::print("Device      {} ({})\n", device.name, device.description);
+  fmt::print("Memory      {}\n", format_bytes(explanation.bytes));
+  fmt::print("Work        {} transforms a step\n", explanation.transforms_per_step);
+
+  for (const auto& [field, stiff_part, explicit_part] : explanation.splits) {
+    fmt::print("\nd{}/dt\n  stiff     {}\n  explicit  {}\n", field, stiff_part, explicit_part);
+  }
+  if (!explanation.launches.empty()) fmt::print("\nLaunches\n");
+  for (const auto& [kernel, plan] : explanation.launches) {
+    fmt::print("  {}: block {}, grid {}, items per thread {}\n    {}\n", kernel,
+               format_shape(plan.block()), format_shape(plan.grid()), plan.items_per_thread(),
+               plan.reason());
+  }
+}
+
+class ExplainCommand : public Command {
+ public:
+  std::string name() const override { return "explain"; }
+  std::string summary() const override {
+    return "Check an input file, and show how it would be solved";
+  }
+  std::vector<Argument> arguments() override { return input_.declare(); }
+
+  ExitStatus execute(Format format) override {
+    const detail::Input input = input_.read();
+    const Mesh mesh = make_mesh(input);
+    const PdeExplanation explanation = explain_input(mesh, input);
+    for (const std::string& warning : all_warnings(mesh, explanation)) print_warning(warning);
+    if (format == Format::json) {
+      print_json(explanation_as_json(input, mesh, explanation));
+    } else {
+      print_explanation(input, mesh, explanation);
+    }
+    return ExitStatus::done;
+  }
+
+ private:
+  InputArguments input_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_explain_command() { return std::make_unique<ExplainCommand>(); }
+
+}  // namespace meshwave::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/cli/command.hpp>
+#include <meshwave/io/input.hpp>
+
+namespace meshwave::cli {
+
+/// The arguments of every command that reads an input file.
+class InputArguments {
+ public:
+  std::vector<Argument> declare();
+
+  /// The file, with --set applied, and then --device, --threads and --block.
+  /// @throws InputError
+  detail::Input read() const;
+
+ private:
+  std::optional<std::string> file_;
+  std::vector<std::string> assignments_;
+  std::optional<std::string> device_;
+  std::optional<std::string> threads_;
+  std::optional<std::string> block_;
+};
+
+}  // namespace meshwave::cli

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <meshwave/cli/command.hpp>
+#include <meshwave/cli/console.hpp>
+#include <meshwave/cli/input_arguments.hpp>
+#include <meshwave/cli/progress.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/run.hpp>
+
+namespace meshwave::cli {
+namespace {
+
+using detail::Input;
+using detail::RunReport;
+using detail::RunStatus;
+
+/// Tells of a run on standard error while it lasts.
+class Narrator : public detail::RunObserver {
+ public:
+  Narrator(const Input& input, bool quiet) : timing_(input.timing), quiet_(quiet) {}
+
+  void warned(const std::string& warning) override {
+    if (progress_) progress_->erase();
+    print_warning(warning);
+  }
+
+  void started(const Mesh& mesh) override {
+    if (quiet_) return;
+    const DeviceInfo& device = mesh.executor().device();
+    fmt::print(stderr, "Device: {} ({})\nSolving on {} points from t = {:g} to {:g}\n", device.name,
+               device.description, to_string(mesh.points()), timing_.start, timing_.end);
+    progress_.emplace(timing_.start, timing_.end);
+  }
+
+  void stepped(double time, std::int64_t steps) override {
+    if (progress_) progress_->update(time, steps);
+  }
+
+ private:
+  detail::Timing timing_;
+  bool quiet_;
+  std::optional<Progress> progress_;
+};
+
+RunReport run_narrated(const Input& input, const detail::RunOptions& options, bool quiet) {
+  Narrator narrator(input, quiet);
+  return detail::run(input, options, narrator);
+}
+
+Json report_as_json(const Input& input, const RunReport& report) {
+  Json object = {{"status", report.status == RunStatus::done ? "done" : "blow_up"},
+                 {"device", report.device},
+                 {"time", report.time},
+                 {"steps", report.steps},
+                 {"seconds",
+                  {{"setup", report.seconds.setup},
+                   {"stepping", report.seconds.stepping},
+                   {"output", report.seconds.output}}},
+                 {"diagnostics", Json::object()},
+                 {"directory", input.directory.string()},
+                 {"snapshots", report.snapshots}};
+  for (std::size_t i = 0; i < report.diagnostics.size(); ++i) {
+    object["diagnostics"][input.problem.diagnostics[i].name] = report.diagnostics[i];
+  }
+  if (report.status != RunStatus::done) object["error"] = report.failure;
+  return object;
+}
+
+void print_ending(const Input& input, const RunReport& report) {
+  const auto [setup, stepping, output] = report.seconds;
+  fmt::print(stderr, "Took {} steps in {}", report.steps,
+             format_duration(setup + stepping + output));
+  if (report.steps > 0) {
+    fmt::print(stderr, " ({:.3g} ms a step)", 1e3 * stepping / static_cast<double>(report.steps));
+  }
+  fmt::print(stderr, ". The results are in {}\n", input.directory.string());
+}
+
+void print_diagnostics(const Input& input, const RunReport& report) {
+  const std::vector<NamedFormula>& diagnostics = input.problem.diagnostics;
+  std::size_t width = 0;
+  for (const NamedFormula& diagnostic : diagnostics)
+    width = std::max(width, diagnostic.name.size());
+  const int digits = input.precision == detail::Precision::float32 ? 6 : 12;
+  for (std::size_t i = 0; i < diagnostics.size(); ++i) {
+    fmt::print("{:<{}} = {:.{}g}\n", diagnostics[i].name, width, report.diagnostics[i], digits);
+  }
+}
+
+class RunCommand : public Command {
+ public:
+  std::string name() const override { return "run"; }
+  std::string summary() const override { return "Solve the problem in an input file"; }
+
+  std::vector<Argument> arguments() override {
+    std::vector<Argument> all = input_.declare();
+    all.push_back({"--out", "DIR", "The output folder; by default, FILE's stem plus .out", &out_});
+    all.push_back({"--overwrite", "", "Replace an earlier run in it", &options_.overwrite});
+    all.push_back({"--quiet", "", "Print only warnings and errors", &quiet_});
+    return all;
+  }
+
+  ExitStatus execute(Format format) override {
+    if (out_ == "") throw InputError("--out: the name of the folder is empty.");
+    Input input = input_.read();
+    if (out_) input.directory = *out_;
+
+    const RunReport report = run_narrated(input, options_, quiet_);
+    const bool done = report.status == RunStatus::done;
+    if (!done) {
+      print_error(
+          fmt::format("{}\nThe output so far is in {}", report.failure, input.directory.string()));
+    } else if (!quiet_) {
+      print_ending(input, report);
+      if (format == Format::text) print_diagnostics(input, report);
+    }
+    if (format == Format::json) print_json(report_as_json(input, report));
+    return done ? ExitStatus::done : ExitStatus::failed;
+  }
+
+ private:
+  InputArguments input_;
+  std::optional<std::string> out_;
+  detail::RunOptions options_;
+  bool quiet_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace meshwave::cli

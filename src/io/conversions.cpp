@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/io/conversions.hpp>
+#include <meshwave/io/text.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// The value, and for a formula also what it came to.
+std::string shown_with_result(const Value& value, double result) {
+  const std::string typed = to_toml(value);
+  return value.kind == Value::Kind::text ? fmt::format("{} = {}", typed, result) : typed;
+}
+
+}  // namespace
+
+std::string as_text(const Value& value) {
+  if (value.kind != Value::Kind::text || trimmed(value.text).empty()) {
+    value.refuse_as_not("text in quotes");
+  }
+  return value.text;
+}
+
+std::string as_choice(const Value& value, const std::vector<std::string>& choices) {
+  std::string word = lower_case(trimmed(value.text));
+  if (std::ranges::find(choices, word) != choices.end()) return word;
+  value.refuse(fmt::format("{} is not one of \"{}\".{}", to_toml(value),
+                           fmt::join(choices, "\", \""), did_you_mean(word, choices)));
+}
+
+Formula as_formula(const Value& value) {
+  switch (value.kind) {
+    case Value::Kind::text: return {value.text, value.where()};
+    case Value::Kind::real:
+      if (!std::isfinite(value.real)) value.refuse_as_not("a finite number");
+      [[fallthrough]];
+    case Value::Kind::integer: return {to_toml(value), value.where()};
+    default: value.refuse_as_not("a number, or a formula in quotes");
+  }
+}
+
+double as_number(const Value& value, const std::vector<NamedFormula>& names) {
+  if (value.kind == Value::Kind::integer) return static_cast<double>(value.integer);
+  if (value.kind == Value::Kind::real && std::isfinite(value.real)) return value.real;
+  return evaluate_constant(as_formula(value), names);
+}
+
+double as_positive(const Value& value, const std::vector<NamedFormula>& names) {
+  const double number = as_number(value, names);
+  if (number > 0) return number;
+  value.refuse("expected a number above 0, but found " + shown_with_result(value, number) + '.');
+}
+
+std::int64_t as_whole(const Value& value, const std::vector<NamedFormula>& names,
+                      std::int64_t least, std::int64_t most) {
+  const double number = as_number(value, names);
+  const double nearest = std::round(number);
+  // A formula such as "length/0.1" may miss a whole number by rounding.
+  if (std::abs(number - nearest) <= 1e-14 * std::abs(number)) {
+    const bool typed_whole = value.kind == Value::Kind::integer;
+    if (typed_whole || std::abs(nearest) < 0x1p63) {
+      const std::int64_t whole = typed_whole ? value.integer : static_cast<std::int64_t>(nearest);
+      if (whole >= least && whole <= most) return whole;
+    }
+  }
+  value.refuse(fmt::format("expected a whole number from {} to {}, but found {}.", least, most,
+                           shown_with_result(value, number)));
+}
+
+std::vector<Value> as_list(const Value& value) {
+  return value.kind == Value::Kind::list ? value.children : std::vector{value};
+}
+
+std::vector<Value> as_per_axis(const Value& value, std::size_t axes) {
+  std::vector<Value> items = as_list(value);
+  if (value.kind != Value::Kind::list) items.resize(axes, value);
+  if (items.size() != axes) {
+    value.refuse(fmt::format("found {} value{}, but mesh.shape has {}. Give one for each axis.",
+                             items.size(), items.size() == 1 ? "" : "s", axes));
+  }
+  return items;
+}
+
+}  // namespace meshwave::detail

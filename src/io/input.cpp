@@ -1,0 +1,262 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/io/conversions.hpp>
+#include <meshwave/io/input.hpp>
+#include <meshwave/io/input_keys.hpp>
+#include <meshwave/io/text.hpp>
+#include <meshwave/io/toml_parser.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// The parameters and definitions, which any number of the file may use.
+using Names = std::vector<NamedFormula>;
+
+constexpr std::int64_t most_points_per_axis = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t most_threads = 4096;
+
+/// A section that the file lacks reads as an empty one.
+Value section_of(const Value& root, const std::string& name) {
+  const Value* section = root.find(name);
+  return section != nullptr ? *section : Value{.name = name, .key = name, .origin = root.origin};
+}
+
+Names read_named_formulas(const Value& section) {
+  Names names;
+  for (const Value& entry : section.children) names.push_back({entry.name, as_formula(entry)});
+  return names;
+}
+
+MeshGeometry read_geometry(const Value& mesh, const Names& names) {
+  MeshGeometry geometry;
+  const Value& shape = mesh.require("shape", "[128, 128]");
+  for (const Value& points : as_list(shape)) {
+    geometry.points.push_back(as_whole(points, names, 1, most_points_per_axis));
+  }
+  const std::size_t axes = geometry.points.size();
+  if (axes < 1 || axes > 3) shape.refuse_as_not("the points along one, two or three axes");
+
+  for (const Value& length : as_per_axis(mesh.require("length", "\"2*pi\""), axes)) {
+    geometry.length.push_back(as_positive(length, names));
+  }
+  if (const Value* origins = mesh.find("origin")) {
+    for (const Value& origin : as_per_axis(*origins, axes)) {
+      geometry.origin.push_back(as_number(origin, names));
+    }
+  }
+  if (const Value* boundaries = mesh.find("boundary")) {
+    for (const Value& boundary : as_per_axis(*boundaries, axes)) {
+      const std::string kind = as_choice(boundary, {"periodic", "neumann", "dirichlet"});
+      if (kind != "periodic") {
+        refuse_unavailable(boundary, "a \"" + kind + "\" wall", "Every axis is \"periodic\".");
+      }
+    }
+  }
+  return geometry;
+}
+
+/// Lets a step follow the mesh, as in step = "0.1*hx". A user's own hx wins.
+void add_spacings(Names& names, const MeshGeometry& geometry) {
+  for (std::size_t axis = 0; axis < geometry.points.size(); ++axis) {
+    const std::string name = {'h', "xyz"[axis]};
+    if (std::ranges::find(names, name, &NamedFormula::name) != names.end()) continue;
+    names.push_back({name, {fmt::format("{}/{}", geometry.length[axis], geometry.points[axis])}});
+  }
+}
+
+Equation read_equation(const Value& field) {
+  FieldType type = FieldType::real;
+  if (const Value* typed = field.find("type")) {
+    const std::string word = as_choice(*typed, {"real", "complex", "vector"});
+    if (word == "vector") {
+      refuse_unavailable(*typed, "a \"vector\" field", "Write one real field for each component.");
+    }
+    if (word == "complex") type = FieldType::complex;
+  }
+  const Value& initial = field.require("initial", "\"0\"");
+  if (initial.kind == Value::Kind::table) {
+    refuse_unavailable(initial, "starting from a file", "Give a formula.");
+  }
+  return {.name = field.name,
+          .type = type,
+          .initial = as_formula(initial),
+          .rhs = as_formula(field.require("rhs", "\"laplacian(" + field.name + ")\"")),
+          .where = field.where()};
+}
+
+std::vector<Equation> read_equations(const Value& fields) {
+  if (fields.children.empty()) {
+    throw InputError(fields.origin +
+                     ": there is no field. Add a section such as [fields.c], with the keys "
+                     "initial and rhs.");
+  }
+  std::vector<Equation> equations;
+  equations.reserve(fields.children.size());
+  for (const Value& field : fields.children) equations.push_back(read_equation(field));
+  return equations;
+}
+
+Names read_diagnostics(const Value& diagnostics) {
+  if (const Value* clash = diagnostics.find("time")) {
+    clash->refuse("\"time\" is the first column of diagnostics.csv. Choose another name.");
+  }
+  return read_named_formulas(diagnostics);
+}
+
+Method read_method(const Value& time) {
+  const Value* typed = time.find("method");
+  if (typed == nullptr) return Method::etdrk4;
+  const std::string word = as_choice(*typed, {"etdrk4", "etdrk2", "etd1"});
+  return word == "etdrk4" ? Method::etdrk4 : word == "etdrk2" ? Method::etdrk2 : Method::etd1;
+}
+
+Timing read_timing(const Value& time, const Value& output, const Names& names) {
+  Timing timing;
+  if (const Value* start = time.find("start")) timing.start = as_number(*start, names);
+  const Value& end = time.require("end", "10.0");
+  timing.end = as_number(end, names);
+  if (timing.end < timing.start) {
+    end.refuse(fmt::format("{} is before the start, {}. Time only runs forwards.", timing.end,
+                           timing.start));
+  }
+
+  const auto read_interval = [&](const Value& value) {
+    const double interval = as_positive(value, names);
+    const double latest = std::max(std::abs(timing.start), std::abs(timing.end));
+    if (interval < 1e-13 * latest) {
+      value.refuse(fmt::format("{} is lost to rounding beside a time of {}. Make it larger.",
+                               interval, latest));
+    }
+    return interval;
+  };
+  timing.step = read_interval(time.require("step", "0.01"));
+  if (const Value* every = output.find("every")) timing.snapshot_every = read_interval(*every);
+  if (const Value* every = output.find("diagnostics_every")) {
+    timing.diagnostics_every = read_interval(*every);
+  }
+  return timing;
+}
+
+/// 256, "32x8" or [32, 8].
+BlockSize read_block(const Value& block, const Names& names) {
+  std::vector<std::string> sizes;
+  if (block.kind == Value::Kind::text) {
+    sizes.push_back(lower_case(trimmed(block.text)));
+  } else {
+    for (const Value& size : as_list(block)) {
+      sizes.push_back(std::to_string(as_whole(size, names, 1, most_points_per_axis)));
+    }
+  }
+  try {
+    return BlockSize::parse(fmt::format("{}", fmt::join(sizes, "x")));
+  } catch (const InputError& error) {
+    block.refuse(error.what());
+  }
+}
+
+Execution read_execution(const Value& section, const Names& names) {
+  Execution execution;
+  if (const Value* device = section.find("device")) {
+    execution.device = lower_case(trimmed(as_text(*device)));
+    execution.device_where = device->where();
+  }
+  if (const Value* threads = section.find("threads")) {
+    execution.options.threads = static_cast<int>(as_whole(*threads, names, 1, most_threads));
+  }
+  if (const Value* block = section.find("block")) {
+    execution.options.launch.block = read_block(*block, names);
+    execution.block_where = block->where();
+  }
+  return execution;
+}
+
+std::vector<std::string> read_saved_fields(const Value& output,
+                                           const std::vector<Equation>& equations) {
+  std::vector<std::string> all;
+  all.reserve(equations.size());
+  for (const Equation& equation : equations) all.push_back(equation.name);
+  const Value* listed = output.find("fields");
+  if (listed == nullptr) return all;
+
+  std::vector<std::string> saved;
+  for (const Value& item : as_list(*listed)) {
+    const std::string name = as_text(item);
+    if (std::ranges::find(all, name) == all.end()) {
+      item.refuse(fmt::format("\"{}\" is not one of the fields ({}).{}", name, fmt::join(all, ", "),
+                              did_you_mean(name, all)));
+    }
+    if (std::ranges::find(saved, name) == saved.end()) saved.push_back(name);
+  }
+  return saved;
+}
+
+void read_numerics(const Value& numerics, const Names& names, Input& input) {
+  const Value* precision = numerics.find("precision");
+  if (precision != nullptr && as_choice(*precision, {"double", "single"}) == "single") {
+    input.precision = Precision::float32;
+  }
+  if (const Value* seed = numerics.find("seed")) {
+    input.problem.seed = static_cast<std::uint64_t>(
+        as_whole(*seed, names, 0, std::numeric_limits<std::int64_t>::max()));
+  }
+}
+
+}  // namespace
+
+Input parse_input(std::string_view text, const std::filesystem::path& file,
+                  const std::vector<Override>& overrides) {
+  Value root = parse_toml(text, file.string());
+  apply_overrides(root, overrides);
+  check_keys(root);
+
+  Input input;
+  PdeProblem& problem = input.problem;
+  problem.parameters = read_named_formulas(section_of(root, "parameters"));
+  problem.definitions = read_named_formulas(section_of(root, "define"));
+  Names names = problem.parameters;
+  names.insert(names.end(), problem.definitions.begin(), problem.definitions.end());
+
+  const Value mesh = section_of(root, "mesh");
+  input.geometry = read_geometry(mesh, names);
+  input.geometry_where = mesh.find("shape")->where();
+  add_spacings(names, input.geometry);
+
+  const Value time = section_of(root, "time");
+  const Value output = section_of(root, "output");
+  problem.equations = read_equations(section_of(root, "fields"));
+  problem.diagnostics = read_diagnostics(section_of(root, "diagnostics"));
+  problem.method = read_method(time);
+  input.timing = read_timing(time, output, names);
+  problem.start_time = input.timing.start;
+
+  read_numerics(section_of(root, "numerics"), names, input);
+  input.execution = read_execution(section_of(root, "execution"), names);
+  const Value* directory = output.find("directory");
+  input.directory = directory != nullptr ? as_text(*directory) : file.stem().string() + ".out";
+  input.saved_fields = read_saved_fields(output, problem.equations);
+
+  // The file's own text keeps its comments, so it is rewritten only if it has to be.
+  input.text = overrides.empty() ? std::string(text) : to_toml_file(root);
+  return input;
+}
+
+Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides) {
+  return parse_input(read_text(file), file, overrides);
+}
+
+std::string input_name(Precision precision) {
+  return precision == Precision::float32 ? "single" : "double";
+}
+
+std::string input_name(Method method) {
+  return method == Method::etdrk4 ? "etdrk4" : method == Method::etdrk2 ? "etdrk2" : "etd1";
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <meshwave/io/override.hpp>
+#include <meshwave/mesh/mesh.hpp>
+#include <meshwave/solvers/pde/problem.hpp>
+
+namespace meshwave::detail {
+
+enum class Precision { float32, float64 };
+
+/// When a run steps, and when it writes.
+struct Timing {
+  double start = 0;
+  double end = 0;
+  double step = 0;
+  std::optional<double> snapshot_every{};
+  std::optional<double> diagnostics_every{};
+};
+
+/// Where a run computes.
+struct Execution {
+  std::string device = "auto";
+  ExecutorOptions options{};
+  /// These start messages about the device and about the block.
+  std::string device_where{};
+  std::string block_where{};
+};
+
+/// An input file with its overrides, read and checked. The solver checks its names and formulas.
+struct Input {
+  MeshGeometry geometry;
+  /// Starts messages about the mesh as a whole.
+  std::string geometry_where;
+  PdeProblem problem;
+  Timing timing;
+  Precision precision = Precision::float64;
+  Execution execution;
+  std::filesystem::path directory;
+  /// The fields that snapshots hold.
+  std::vector<std::string> saved_fields;
+  /// An input file that asks for the same run without overrides.
+  std::string text;
+};
+
+/// Reads `text`, the contents of `file`. docs/input-file.md gives the format.
+/// @throws InputError with the file and line, or the argument, at fault.
+Input parse_input(std::string_view text, const std::filesystem::path& file,
+                  const std::vector<Override>& overrides = {});
+Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides = {});
+
+/// The words that an input file has for these.
+std::string input_name(Precision precision);
+std::string input_name(Method method);
+
+}  // namespace meshwave::detail

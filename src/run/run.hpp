@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/input.hpp>
+#include <meshwave/mesh/mesh.hpp>
+
+namespace meshwave::detail {
+
+struct RunOptions {
+  /// Replace an earlier run in the output folder.
+  bool overwrite = false;
+};
+
+/// Hears how a run is going.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  /// Each warning comes once.
+  virtual void warned(const std::string& /*warning*/) {}
+  /// The input is good, and the output folder exists.
+  virtual void started(const Mesh& /*mesh*/) {}
+  /// Called after every step is queued, so it must be cheap.
+  virtual void stepped(double /*time*/, std::int64_t /*steps*/) {}
+};
+
+enum class RunStatus { done, blow_up };
+
+struct RunReport {
+  /// Wall-clock time. Output includes evaluating the diagnostics.
+  struct Seconds {
+    double setup = 0;
+    double stepping = 0;
+    double output = 0;
+  };
+
+  RunStatus status = RunStatus::done;
+  /// Why the run ended early, if it did.
+  std::string failure;
+  /// As DeviceInfo::name.
+  std::string device;
+  double time = 0;
+  std::int64_t steps = 0;
+  std::int64_t snapshots = 0;
+  Seconds seconds;
+  /// The last row of diagnostics.csv, without its time.
+  std::vector<double> diagnostics;
+};
+
+/// Solves an input's problem and fills its output folder. After a blow-up, the output so far stays.
+/// @throws InputError before anything on disk has changed; DeviceError; IoError.
+RunReport run(const Input& input, const RunOptions& options, RunObserver& observer);
+
+}  // namespace meshwave::detail

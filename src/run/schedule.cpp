@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include <meshwave/run/schedule.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+constexpr double default_rows = 200;
+constexpr double never = std::numeric_limits<double>::infinity();
+/// Stops closer than this share of the shortest interval are one, as 3 x 0.333333333 and 1 are.
+constexpr double merged_share = 1e-6;
+
+std::int64_t default_row_stride(const Timing& timing) {
+  const double span = timing.end - timing.start;
+  if (timing.diagnostics_every) return 0;
+  if (span == 0) return 1;
+  const double between_stops = std::min(span, timing.snapshot_every.value_or(never));
+  const double steps = span / between_stops * std::ceil(between_stops / timing.step * (1 - 1e-12));
+  return std::max<std::int64_t>(1, std::llround(steps / default_rows));
+}
+
+}  // namespace
+
+Schedule::Schedule(const Timing& timing)
+    : timing_(timing),
+      row_stride_(default_row_stride(timing)),
+      finished_(timing.end <= timing.start),
+      last_stop_(timing.start) {
+  aim_at_next_stop();
+}
+
+Step Schedule::next() {
+  const auto time_after = [&](std::int64_t steps) {
+    return last_stop_ + static_cast<double>(steps) * timing_.step;
+  };
+  const double now = time_after(steps_since_stop_);
+  Step step{.dt = timing_.step, .end_time = time_after(++steps_since_stop_)};
+
+  const double overshoot = step.end_time - stop_.end_time;
+  if (overshoot >= -rounding()) {
+    step = stop_;
+    step.dt = timing_.step;
+    if (overshoot > rounding()) {
+      // Any change of dt has the solver recompute its tables, so jitter by rounding is left out.
+      const double rest = stop_.end_time - now;
+      step.dt = std::abs(rest - last_dt_) <= rounding() ? last_dt_ : rest;
+    }
+    finished_ = stop_.end_time == timing_.end;
+    last_stop_ = stop_.end_time;
+    steps_since_stop_ = 0;
+    aim_at_next_stop();
+  }
+
+  ++steps_;
+  if (row_stride_ > 0 && steps_ % row_stride_ == 0) step.diagnostics = true;
+  last_dt_ = step.dt;
+  return step;
+}
+
+void Schedule::aim_at_next_stop() {
+  const auto time_of = [&](std::int64_t number, const std::optional<double>& every) {
+    return every ? timing_.start + static_cast<double>(number) * *every : never;
+  };
+  const double snapshot_time = time_of(snapshots_ + 1, timing_.snapshot_every);
+  const double row_time = time_of(timed_rows_ + 1, timing_.diagnostics_every);
+  stop_.end_time = std::min({snapshot_time, row_time, timing_.end});
+
+  const double shortest = std::min({timing_.step, timing_.snapshot_every.value_or(never),
+                                    timing_.diagnostics_every.value_or(never)});
+  const double reach = stop_.end_time + std::max(2 * rounding(), merged_share * shortest);
+  const bool is_end = timing_.end <= reach;
+  stop_.snapshot = is_end || snapshot_time <= reach;
+  stop_.diagnostics = is_end || row_time <= reach;
+  stop_.end_time = is_end ? timing_.end : stop_.snapshot ? snapshot_time : row_time;
+  if (stop_.snapshot) ++snapshots_;
+  if (stop_.diagnostics) ++timed_rows_;
+}
+
+double Schedule::rounding() const {
+  return 16 * std::numeric_limits<double>::epsilon() *
+         std::max(std::abs(timing_.start), std::abs(stop_.end_time));
+}
+
+}  // namespace meshwave::detail
