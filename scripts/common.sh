@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Everything here prints to standard
+# error, which leaves standard output to the program that a script goes on to run.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+# Prints the comment at the top of the calling script, and exits, if the first argument asks.
+help_if_asked() {
+  [[ ${1-} == -h || ${1-} == --help ]] || return 0
+  sed -n '2,/^[^#]/s/^# \?//p' "$0"
+  exit 0
+}
+
+# install_packages NAME... installs those of the Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "This is not Debian or Ubuntu, so nothing is installed. Needed are the likes of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "Installing: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      die "there is no sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  # One stale source among many fails the update, but seldom the installation.
+  "${as_root[@]}" apt-get update -qq >&2 || say "Not every package list could be updated."
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    die "apt-get could not install the packages; its reason is above."
+}
+
+# Ubuntu 22.04 has no package of toml++, so its one header comes from its makers.
+download_toml_header() {
+  local header=$build/downloads/toml++/toml.h
+  local url=https://raw.githubusercontent.com/marzer/tomlplusplus/v3.4.0/toml.hpp
+  local sha256=6b5172ad4dd6519aec67b919181fa7a38a2234131e5b2afa232dfe444819783e
+  export CMAKE_INCLUDE_PATH=$build/downloads${CMAKE_INCLUDE_PATH:+:$CMAKE_INCLUDE_PATH}
+  [[ ! -f $header ]] || return 0
+
+  say "Downloading $url"
+  curl -fsSL --create-dirs -o "$header.partial" "$url" || die "could not download toml++."
+  [[ $(sha256sum <"$header.partial") == "$sha256 "* ]] ||
+    die "the download is not toml++ 3.4.0: its checksum differs."
+  mv "$header.partial" "$header"
+}
+
+install_build_dependencies() {
+  local packages=(g++ cmake ninja-build pkg-config libfftw3-dev libhdf5-dev libfmt-dev libcli11-dev
+    nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev)
+  if grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; then
+    install_packages "${packages[@]}" curl ca-certificates
+    download_toml_header
+  else
+    install_packages "${packages[@]}" libtomlplusplus-dev
+  fi
+}
+
+# Configures build/ with the preset that MESHWAVE_PRESET names: default, or strict.
+configure() {
+  local log
+  install_build_dependencies
+  log=$(cmake -S "$root" -B "$build" --preset "${MESHWAVE_PRESET:-default}" 2>&1) ||
+    die "CMake failed. If build/ was made in some other way, remove it."$'\n'"$log"
+}
+
+# build_target NAME configures and builds.
+build_target() {
+  configure
+  cmake --build "$build" --parallel "$jobs" --target "$1" >&2
+}
