@@ -100,17 +100,17 @@ class SpectrumView {
   template <class Writable>
     requires std::is_same_v<const Writable, Real>
   MESHWAVE_HOST_DEVICE SpectrumView(const SpectrumView<Writable>& other)
-      : amplitudes_(other.amplitudes_) {}
+      : amplitudes_(other.amplitudes()) {}
 
   /// The mode must come from a field of the same type, real or complex, on the same mesh.
   MESHWAVE_HOST_DEVICE Amplitude& operator()(const Mode<RealOf<Real>>& mode) const {
     return amplitudes_[mode.rank_];
   }
 
- private:
-  template <class>
-  friend class SpectrumView;
+  /// All amplitudes, in the device's own order.
+  MESHWAVE_HOST_DEVICE Span<Amplitude> amplitudes() const { return amplitudes_; }
 
+ private:
   Span<Amplitude> amplitudes_;
 };
 

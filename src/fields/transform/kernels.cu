@@ -1,3 +1,4 @@
+#include <meshwave/fields/transform/gather_spectrum.hpp>
 #include <meshwave/fields/transform/legs.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
 
@@ -14,5 +15,7 @@ MESHWAVE_PRECOMPILE_LEGS(float);
 MESHWAVE_PRECOMPILE_LEGS(double);
 MESHWAVE_PRECOMPILE_LEGS(Complex<float>);
 MESHWAVE_PRECOMPILE_LEGS(Complex<double>);
+MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<double>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<double>>);

@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <type_traits>
 
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/fields/formula/parser.hpp>
+#include <meshwave/fields/transform/gather_spectrum.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/suggestion.hpp>
@@ -77,10 +78,17 @@ class PdeSolver<Real>::Impl {
   }
 
   template <class T>
+  void get(std::string_view name, SpectralField<T>& amplitudes) {
+    const detail::GatherSpectrum<Real> gather{
+        symmetrise_.spectra, component_for<T>(name, amplitudes),
+        detail::ScalarTraits<T>::components == 2, amplitudes.view().amplitudes()};
+    layout_.mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
+  }
+
+  template <class T>
   void get(std::string_view name, Field<T>& values) {
     constexpr int parts = detail::ScalarTraits<T>::components;
-    detail::require_mesh("PdeSolver::get", values.name(), values.mesh(), layout_.mesh());
-    const int first = component_of(name, parts == 2 ? FieldType::complex : FieldType::real);
+    const int first = component_for<T>(name, values);
     Real* const data = reinterpret_cast<Real*>(values.view().data());
     for (int part = 0; part < parts; ++part) {
       const Span<Real> memory(data + part, parts * values.view().box().count() - part);
@@ -111,13 +119,17 @@ class PdeSolver<Real>::Impl {
     return nullptr;
   }
 
-  int component_of(std::string_view name, FieldType type) const {
+  /// The first component of the field `name`, once it is known to fit `target`.
+  template <class T>
+  int component_for(std::string_view name, const auto& target) const {
+    detail::require_mesh("PdeSolver::get", target.name(), target.mesh(), layout_.mesh());
+    const FieldType type = std::is_same_v<T, Real> ? FieldType::real : FieldType::complex;
     std::vector<std::string> names;
     for (std::size_t i = 0; i < equations_.size(); ++i) {
       names.push_back(equations_[i].name);
       if (equations_[i].name != name) continue;
       if (equations_[i].type == type) return compiled_.model.stiff[i].component;
-      throw InputError(fmt::format("PdeSolver::get: \"{0}\" is {1}. Pass a {1} Field.", name,
+      throw InputError(fmt::format("PdeSolver::get: \"{0}\" is {1}. Pass a {1} field.", name,
                                    type == FieldType::real ? "complex" : "real"));
     }
     throw InputError(fmt::format("PdeSolver::get: there is no field \"{}\".{}", name,
@@ -190,6 +202,16 @@ void PdeSolver<Real>::get(std::string_view name, Field<Real>& values) {
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, Field<Complex<Real>>& values) {
   impl_->get(name, values);
+}
+
+template <class Real>
+void PdeSolver<Real>::get(std::string_view name, SpectralField<Real>& amplitudes) {
+  impl_->get(name, amplitudes);
+}
+
+template <class Real>
+void PdeSolver<Real>::get(std::string_view name, SpectralField<Complex<Real>>& amplitudes) {
+  impl_->get(name, amplitudes);
 }
 
 template <class Real>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <meshwave/fields/field.hpp>
+#include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
 
 namespace meshwave {
@@ -70,6 +71,9 @@ class PdeSolver {
   /// @throws InputError if there is no such field of that type; MeshMismatch.
   void get(std::string_view name, Field<Real>& values);
   void get(std::string_view name, Field<Complex<Real>>& values);
+  /// The same for its amplitudes, which is the form in which the solver keeps it.
+  void get(std::string_view name, SpectralField<Real>& amplitudes);
+  void get(std::string_view name, SpectralField<Complex<Real>>& amplitudes);
 
   /// Things that are legal but perhaps not meant, such as a name that hides a built-in one.
   const std::vector<std::string>& warnings() const;

@@ -1,0 +1,199 @@
+#include "hand_written_parts.hpp"
+
+namespace hand_written {
+namespace {
+
+/// One field, whose nonlinear term is a function of its own points. The last stage of a step leaves
+/// the new spectrum in the buffer, ready for the first stage of the next.
+template <class Coefficient, class OnRow>
+class OneField final : public Program {
+  static constexpr bool is_real = std::is_same_v<Coefficient, double>;
+
+ public:
+  template <class Linear, class Factor>
+  OneField(const Setting& setting, const Values& start, Linear linear, Factor factor, OnRow on_row)
+      : grid_(setting, is_real),
+        transforms_(grid_, is_real, 1, setting.threads),
+        scheme_(
+            grid_.modes, setting.step, [&](Size i) { return linear(grid_.k_squared(i)); },
+            [&](Size i) { return grid_.scale * factor(grid_.k_squared(i)); }),
+        field_(grid_.modes),
+        on_row_(std::move(on_row)) {
+    transforms_.to_spectrum(start[0], field_.u.data());
+    load_buffer();
+  }
+
+  void step() override {
+    stage<0>();
+    stage<1>();
+    stage<2>();
+    stage<3>();
+  }
+
+  Values values() override {
+    Values result{transforms_.to_points(field_.u.data())};
+    load_buffer();
+    return result;
+  }
+
+ private:
+  void load_buffer() { std::copy_n(field_.u.data(), grid_.modes, transforms_.modes(0)); }
+
+  template <int Stage>
+  void stage() {
+    transforms_.inverse(0);
+#pragma omp parallel for schedule(static)
+    for (Size r = 0; r < grid_.rows; ++r) on_row_(transforms_.row(0, r), r, grid_.n[0]);
+    transforms_.forward(0);
+    Z* const buffer = transforms_.modes(0);
+    parallel_for(grid_.modes,
+                 [&](Size i) { buffer[i] = scheme_.template update<Stage>(field_, i, buffer[i]); });
+  }
+
+  Grid grid_;
+  Transforms transforms_;
+  Etdrk4<Coefficient> scheme_;
+  typename Etdrk4<Coefficient>::Field field_;
+  OnRow on_row_;
+};
+
+class NavierStokes final : public Program {
+ public:
+  NavierStokes(const Setting& setting, const Values& start, double viscosity)
+      : grid_(setting, true),
+        transforms_(grid_, true, 6, setting.threads),
+        scheme_(
+            grid_.modes, setting.step, [&](Size i) { return -viscosity * grid_.k_squared(i); },
+            [&](Size) { return grid_.scale; }) {
+    for (const std::vector<double>& component : start) {
+      transforms_.to_spectrum(component, velocity_.emplace_back(grid_.modes).u.data());
+    }
+    load_buffers();
+  }
+
+  void step() override {
+    stage<0>();
+    stage<1>();
+    stage<2>();
+    stage<3>();
+  }
+
+  Values values() override {
+    Values result;
+    for (const auto& component : velocity_)
+      result.push_back(transforms_.to_points(component.u.data()));
+    load_buffers();
+    return result;
+  }
+
+ private:
+  struct Wave {
+    double x, y, z;
+  };
+
+  /// Puts `velocity(mode, k, odd k)` and its curl in the six buffers.
+  template <class Velocity>
+  void fill_buffers(const Velocity& velocity) {
+    Z* buffers[6];
+    for (int c = 0; c < 6; ++c) buffers[c] = transforms_.modes(c);
+    const double* const kx = grid_.k[0].data();
+    const double* const odd_kx = grid_.odd_k[0].data();
+#pragma omp parallel for schedule(static)
+    for (Size r = 0; r < grid_.rows; ++r) {
+      const Size y = r % grid_.n[1];
+      const Size z = r / grid_.n[1];
+      const Wave of_row{0, grid_.k[1][y], grid_.k[2][z]};
+      const Wave odd_of_row{0, grid_.odd_k[1][y], grid_.odd_k[2][z]};
+      const Size first = r * grid_.row_modes;
+      const Size count = grid_.row_modes;
+#pragma GCC ivdep
+      for (Size x = 0; x < count; ++x) {
+        const Size i = first + x;
+        const Wave odd{odd_kx[x], odd_of_row.y, odd_of_row.z};
+        const auto [u, v, w] = velocity(i, Wave{kx[x], of_row.y, of_row.z}, odd);
+        const auto times_i = [](Z a) { return Z{-a.im, a.re}; };
+        buffers[0][i] = u;
+        buffers[1][i] = v;
+        buffers[2][i] = w;
+        buffers[3][i] = times_i(odd.y * w - odd.z * v);
+        buffers[4][i] = times_i(odd.z * u - odd.x * w);
+        buffers[5][i] = times_i(odd.x * v - odd.y * u);
+      }
+    }
+  }
+
+  void load_buffers() {
+    fill_buffers([&](Size i, Wave, Wave) {
+      return std::array{velocity_[0].u[i], velocity_[1].u[i], velocity_[2].u[i]};
+    });
+  }
+
+  void cross_product() {
+#pragma omp parallel for schedule(static)
+    for (Size r = 0; r < grid_.rows; ++r) {
+      double* rows[6];
+      for (int c = 0; c < 6; ++c) rows[c] = transforms_.row(c, r);
+#pragma omp simd
+      for (Size x = 0; x < grid_.n[0]; ++x) {
+        const double u = rows[0][x], v = rows[1][x], w = rows[2][x];
+        rows[0][x] = v * rows[5][x] - w * rows[4][x];
+        rows[1][x] = w * rows[3][x] - u * rows[5][x];
+        rows[2][x] = u * rows[4][x] - v * rows[3][x];
+      }
+    }
+  }
+
+  template <int Stage>
+  void stage() {
+    for (int c = 0; c < 6; ++c) transforms_.inverse(c);
+    cross_product();
+    for (int c = 0; c < 3; ++c) transforms_.forward(c);
+    const Z* const force[] = {transforms_.modes(0), transforms_.modes(1), transforms_.modes(2)};
+    fill_buffers([&](Size i, Wave k, Wave odd) {
+      const Z fx = force[0][i], fy = force[1][i], fz = force[2][i];
+      const double inverse = 1 / std::max(k.x * k.x + k.y * k.y + k.z * k.z, 1e-300);
+      const Z p = inverse * (odd.x * fx + odd.y * fy + odd.z * fz);
+      return std::array{scheme_.update<Stage>(velocity_[0], i, fx - odd.x * p),
+                        scheme_.update<Stage>(velocity_[1], i, fy - odd.y * p),
+                        scheme_.update<Stage>(velocity_[2], i, fz - odd.z * p)};
+    });
+  }
+
+  Grid grid_;
+  Transforms transforms_;
+  Etdrk4<double> scheme_;
+  std::vector<Etdrk4<double>::Field> velocity_;
+};
+
+}  // namespace
+
+std::unique_ptr<Program> cahn_hilliard(const Setting& setting, const Values& start) {
+  const auto cube = [](double* c, Size /*row*/, Size count) {
+    for (Size x = 0; x < count; ++x) c[x] = c[x] * c[x] * c[x];
+  };
+  return std::make_unique<OneField<double, decltype(cube)>>(
+      setting, start, [](double k2) { return k2 - k2 * k2; }, [](double k2) { return -k2; }, cube);
+}
+
+std::unique_ptr<Program> navier_stokes(const Setting& setting, const Values& start,
+                                       double viscosity) {
+  return std::make_unique<NavierStokes>(setting, start, viscosity);
+}
+
+std::unique_ptr<Program> gross_pitaevskii(const Setting& setting, const Values& start,
+                                          const std::vector<double>& potential) {
+  const auto interact = [potential](double* psi, Size row, Size count) {
+    const double* const v = &potential[row * count];
+#pragma omp simd
+    for (Size x = 0; x < count; ++x) {
+      const double energy = v[x] + psi[2 * x] * psi[2 * x] + psi[2 * x + 1] * psi[2 * x + 1];
+      psi[2 * x] *= energy;
+      psi[2 * x + 1] *= energy;
+    }
+  };
+  using namespace std::complex_literals;
+  return std::make_unique<OneField<Z, decltype(interact)>>(
+      setting, start, [](double k2) { return -0.5i * k2; }, [](double) { return -1.0i; }, interact);
+}
+
+}  // namespace hand_written
