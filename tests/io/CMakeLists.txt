@@ -1,2 +1,2 @@
-meshwave_add_tests(io output_test.cpp)
+meshwave_add_tests(io input_test.cpp output_test.cpp)
 target_link_libraries(io_tests PRIVATE hdf5::hdf5 hdf5::hdf5_hl)

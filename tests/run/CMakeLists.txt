@@ -1,0 +1,2 @@
+meshwave_add_tests(run reference_test.cpp run_test.cpp schedule_test.cpp)
+target_link_libraries(run_tests PRIVATE hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json)

@@ -1,0 +1,255 @@
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "support/devices.hpp"
+#include "support/files.hpp"
+#include "support/program.hpp"
+
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
+
+/// A folder that holds heat.toml, whose solution is exp(-t) sin(x).
+class Cli : public testing::Test {
+ protected:
+  Cli() {
+    write_file(folder / "heat.toml", R"toml(mesh = {shape = 8, length = "2*pi"}
+      fields.u = {initial = "sin(x)", rhs = "laplacian(u)"}
+      time = {end = 1, step = 0.25}
+      diagnostics = {peak = "max(u)", level = "mean(u)"})toml");
+  }
+  Outcome meshwave(const std::string& arguments) const { return run_program(arguments, folder); }
+
+  ScratchFolder folder;
+};
+
+TEST_F(Cli, RunNamesTheDeviceAndTheFolderAndPrintsTheDiagnostics) {
+  const Outcome run = meshwave("run heat.toml --device cpu");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, StartsWith("peak  = 0.367879441171\nlevel = "));
+  EXPECT_THAT(run.err,
+              AllOf(HasSubstr("Device: cpu"), HasSubstr("heat.out"), Not(HasSubstr("\r"))));
+  EXPECT_THAT(read_file(folder / "heat.out/diagnostics.csv"), StartsWith("time,peak,level\n0,"));
+}
+
+TEST_F(Cli, RunWithJsonPrintsOneObjectInFullPrecision) {
+  const Outcome run = meshwave("run --set time.end=2 heat.toml --json --out 'a b' --device check");
+  EXPECT_EQ(run.status, 0);
+  const auto report = run.json();
+  EXPECT_EQ(report.at("status"), "done");
+  EXPECT_EQ(report.at("device"), "check");
+  EXPECT_EQ(report.at("time"), 2.0);
+  EXPECT_EQ(report.at("steps"), 8);
+  for (const char* phase : {"setup", "stepping", "output"}) {
+    EXPECT_TRUE(report.at("seconds").at(phase).is_number_float());
+  }
+  EXPECT_EQ(report.at("diagnostics").begin().key(), "peak");
+  const double peak = report.at("diagnostics").at("peak");
+  EXPECT_NEAR(peak, std::exp(-2), 1e-15);
+  EXPECT_EQ(peak, read_rows(folder / "a b/diagnostics.csv").back()[1]);
+}
+
+TEST_F(Cli, QuietLeavesOnlyWarnings) {
+  const Outcome plain = meshwave("run heat.toml --quiet");
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_EQ(plain.out + plain.err, "");
+  EXPECT_THAT(
+      meshwave("run heat.toml --quiet --out b --set parameters.erf=1 --set time.end=erf").err,
+      StartsWith("warning: --set parameters.erf"));
+}
+
+TEST_F(Cli, FlagsWinOverKeysAndAreRecorded) {
+  const Outcome run = meshwave(
+      "run heat.toml --json --device check --threads 1 --block 64 --set execution.device=cpu "
+      "--out flag --set output.directory=key");
+  EXPECT_EQ(run.json().at("device"), "check");
+  EXPECT_THAT(read_file(folder / "flag/input.toml"),
+              HasSubstr("[execution]\ndevice = \"check\"\nthreads = 1\nblock = 64\n"));
+}
+
+TEST_F(Cli, BadUsageOrInputExitsWithTwoAndWritesNothing) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "a command is missing"},
+      {"rnu heat.toml", "Did you mean \"run\"?"},
+      {"heat.toml", "meshwave run heat.toml"},
+      {"verify heat.toml", "verify is not available"},
+      {"run", "FILE is required"},
+      {"run absent.toml", "absent.toml: cannot read"},
+      {"run heat.toml --resume", "--resume is not available"},
+      {"run heat.toml --overwirte", "Did you mean \"--overwrite\"?"},
+      {"run heat.toml --set time.end=1 time.step=1", "a --set of its own"},
+      {"run heat.toml --set time.stpe=1", "Did you mean \"time.step\"?"},
+      {"run heat.toml --set fields.u.rhs=v", "--set fields.u.rhs"},
+      {"run heat.toml --threads 0", "--threads: expected a whole number"},
+      {"run heat.toml --block 0", "--block: "},
+      {"run heat.toml --device gpu", "--device: "},
+      {"run heat.toml --out heat.toml", "not a folder"},
+      {"run heat.toml --out ''", "--out"},
+      {"explain heat.toml --set fields.u.rhs=v", "--set fields.u.rhs"},
+      {"example cahn_hiliard", "Did you mean \"cahn_hilliard\"?"}};
+  for (const auto& [arguments, cause] : cases) {
+    const Outcome outcome = meshwave(arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, AllOf(StartsWith("error: "), HasSubstr(cause)));
+    EXPECT_EQ(outcome.out, "");
+  }
+  EXPECT_FALSE(std::filesystem::exists(folder / "heat.out"));
+  EXPECT_EQ(meshwave("run absent.toml --json").json().at("status"), "bad_input");
+}
+
+TEST_F(Cli, AUsedFolderNeedsOverwrite) {
+  ASSERT_EQ(meshwave("run heat.toml").status, 0);
+  EXPECT_EQ(meshwave("run heat.toml").status, 2);
+  const std::string recorded = read_file(folder / "heat.out/input.toml");
+  EXPECT_EQ(meshwave("run heat.out/input.toml --out heat.out --overwrite").status, 0);
+  EXPECT_EQ(read_file(folder / "heat.out/input.toml"), recorded);
+}
+
+TEST_F(Cli, ABlowUpExitsWithOneAndStillPrintsItsObject) {
+  const Outcome run = meshwave("run heat.toml --json --set fields.u.rhs=u^2 --set time.end=50");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, AllOf(HasSubstr("\"u\""), HasSubstr("t = ")));
+  EXPECT_EQ(run.json().at("status"), "blow_up");
+  EXPECT_LT(run.json().at("time"), 50);
+  EXPECT_TRUE(std::filesystem::exists(folder / "heat.out/snapshots/000000.h5"));
+}
+
+TEST_F(Cli, AFileThatCannotBeWrittenExitsWithOneAndLeavesNoPart) {
+  // A limit on the size of files stands in for a full disk. The two meshes meet it in HDF5's
+  // buffered and direct writes.
+  for (const char* shape : {"8", "65536"}) {
+    const Outcome run =
+        run_program(fmt::format("run heat.toml --quiet --overwrite --set mesh.shape={}", shape),
+                    folder, "trap '' XFSZ; ulimit -f 2");
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, AllOf(HasSubstr("000000.h5: cannot write: File too large"),
+                               Not(HasSubstr("HDF5"))));
+    EXPECT_THAT(files_in(folder / "heat.out"), ElementsAre("diagnostics.csv", "input.toml"));
+  }
+}
+
+TEST_F(Cli, ADeviceAskedForByNameIsNeverSwapped) {
+  const Outcome run = meshwave("run heat.toml --device cuda:99 --json");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.json().at("status"), "failed");
+  EXPECT_FALSE(std::filesystem::exists(folder / "heat.out"));
+}
+
+TEST_F(Cli, ExplainShowsTheSplitAndTheCostAndWritesNothing) {
+  meshwave("example Cahn-Hilliard > ch.toml");
+  const auto explanation = meshwave("explain ch.toml --json --device check").json();
+  EXPECT_EQ(explanation.at("transforms_per_step"), 8);
+  EXPECT_GT(explanation.at("memory_bytes"), 256 * 256 * 8);
+  EXPECT_THAT(explanation.at("fields").at("c").at("stiff").get<std::string>(),
+              Not(HasSubstr("^3")));
+  EXPECT_THAT(explanation.at("fields").at("c").at("explicit").get<std::string>(), HasSubstr("c^3"));
+  EXPECT_FALSE(explanation.at("launches").empty());
+  EXPECT_THAT(meshwave("explain ch.toml").out, HasSubstr("8 transforms a step"));
+  EXPECT_THAT(files_in(folder.path()), ElementsAre("ch.toml", "heat.toml"));
+}
+
+TEST_F(Cli, DevicesListsEachKindAndTheOneThatAutoTakes) {
+  EXPECT_THAT(meshwave("devices").out,
+              AllOf(StartsWith("cpu"), HasSubstr("\ncuda"), HasSubstr("\ncheck")));
+  EXPECT_EQ(meshwave("devices --json").json().at("auto"),
+            meshwave("run heat.toml --json").json().at("device"));
+}
+
+TEST_F(Cli, HelpAndVersionGoToStandardOutput) {
+  for (const auto& [arguments, text] : {std::pair{"--version", "meshwave " MESHWAVE_VERSION},
+                                        {"--help", "explain"},
+                                        {"run --help", "--set KEY=VALUE"}}) {
+    const Outcome outcome = meshwave(arguments);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr(text));
+    EXPECT_THAT(outcome.err, IsEmpty());
+  }
+  EXPECT_EQ(meshwave("example gray_scott > /dev/full").status, 1);
+}
+
+class BuiltInExample : public OnEachDevice {
+ protected:
+  /// The rows of diagnostics.csv.
+  static std::vector<std::vector<double>> run_until(const std::string& name, double end) {
+    const ScratchFolder folder;
+    run_program("example " + name + " > example.toml", folder);
+    const Outcome run = run_program(
+        fmt::format("run example.toml --quiet --device {} --set time.end={}", GetParam(), end),
+        folder);
+    EXPECT_EQ(run.status, 0);
+    EXPECT_EQ(run.err, "");
+    return read_rows(folder / "example.out/diagnostics.csv");
+  }
+
+  /// The fall of column 1 over the integral of `rate`, by the trapezium rule. 1 if they balance.
+  template <class Rate>
+  static double balance(const std::vector<std::vector<double>>& rows, const Rate& rate) {
+    double integral = 0;
+    for (std::size_t i = 1; i < rows.size(); ++i) {
+      integral += (rows[i][0] - rows[i - 1][0]) * (rate(rows[i]) + rate(rows[i - 1])) / 2;
+    }
+    return (rows.front()[1] - rows.back()[1]) / integral;
+  }
+};
+MESHWAVE_TEST_ON_EACH_DEVICE(BuiltInExample);
+
+TEST(BuiltInExamples, AreTheOnesThatAreTestedHere) {
+  std::vector<std::string> names;
+  const auto list = run_program("example --json").json();
+  for (const auto& example : list.at("examples")) names.push_back(example.at("name"));
+  EXPECT_THAT(names, ElementsAre("cahn_hilliard", "gray_scott", "kuramoto_sivashinsky",
+                                 "nls_soliton", "taylor_green", "turbulence_2d"));
+}
+
+TEST_P(BuiltInExample, CahnHilliardKeepsItsMassAndLosesFreeEnergy) {
+  const auto rows = run_until("cahn_hilliard", 2);
+  ASSERT_GT(rows.size(), 2U);
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    EXPECT_NEAR(rows[i][1], rows[0][1], 1e-15);
+    EXPECT_LT(rows[i][2], rows[i - 1][2]);
+  }
+}
+
+TEST_P(BuiltInExample, GrayScottTurnsFuelIntoCatalyst) {
+  const auto rows = run_until("gray_scott", 10);
+  EXPECT_LT(rows.back()[1], rows.front()[1]);
+  EXPECT_GT(rows.back()[2], 0);
+}
+
+// In the three balances, the trapezium rule errs by about (interval x rate)^2 / 12, below 1e-3.
+TEST_P(BuiltInExample, KuramotoSivashinskyBalancesItsEnergy) {
+  EXPECT_NEAR(balance(run_until("kuramoto_sivashinsky", 2),
+                      [](const auto& row) { return row[3] - row[2]; }),
+              1, 1e-3);
+}
+
+TEST_P(BuiltInExample, TurbulenceLosesEnergyAtTwiceViscosityTimesEnstrophy) {
+  EXPECT_NEAR(
+      balance(run_until("turbulence_2d", 0.05), [](const auto& row) { return 2e-3 * row[2]; }), 1,
+      1e-3);
+}
+
+TEST_P(BuiltInExample, TaylorGreenLosesEnergyAtItsDissipation) {
+  EXPECT_NEAR(balance(run_until("taylor_green", 0.1), [](const auto& row) { return row[2]; }), 1,
+              1e-3);
+}
+
+TEST_P(BuiltInExample, TheSolitonFollowsTheExactOne) {
+  const std::vector<double> last = run_until("nls_soliton", 0.5).back();
+  // Fourth order at a step of 0.01, with frequencies of a few units.
+  EXPECT_NEAR(last[1], 2, 1e-6);
+  EXPECT_NEAR(last[2], -15 + 1.5 * 0.5, 1e-6);
+  EXPECT_LT(last[3], 1e-6);
+}
+
+}  // namespace
