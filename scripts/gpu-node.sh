@@ -70,6 +70,7 @@ run_tests() {
     ((count == 0)) || check "${program##*/}: $count tests on $device" "$program" "$filter"
     total=$((total + count))
   done
+  [[ $device != cuda ]] || check "example: own_kernels" "$here/examples/own_kernels"
   ((total > 0)) && return
   echo "FAILED   no test runs on $device"
   failures=$((failures + 1))

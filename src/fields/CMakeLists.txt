@@ -1,5 +1,5 @@
 target_sources(meshwave PRIVATE
-  field.cpp spectral_field.cpp spectral_transform.cpp
+  field.cpp finite_difference.cpp spectral_field.cpp spectral_transform.cpp
   formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
   formula/derivative.cpp formula/evaluator.cpp formula/formula.cpp formula/geometry.cpp
   formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
@@ -11,6 +11,7 @@ target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
 
 if(MESHWAVE_HAS_CUDA)
-  target_sources(meshwave PRIVATE formula/kernels.cu transform/cufft_transform.cpp transform/kernels.cu)
+  target_sources(meshwave PRIVATE
+    formula/kernels.cu stencil/kernels.cu transform/cufft_transform.cpp transform/kernels.cu)
   target_link_libraries(meshwave PRIVATE CUDA::cufft)
 endif()

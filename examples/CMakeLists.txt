@@ -1,0 +1,15 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+add_executable(heat heat.cpp)
+target_link_libraries(heat PRIVATE meshwave::meshwave)
+foreach(device cpu check)
+  add_test(NAME Examples.Heat/${device} COMMAND heat ${device})
+endforeach()
+
+if(MESHWAVE_HAS_CUDA)
+  add_executable(own_kernels own_kernels.cu)
+  target_link_libraries(own_kernels PRIVATE meshwave::meshwave)
+  target_compile_options(own_kernels PRIVATE --extended-lambda)
+  add_test(NAME Examples.OwnKernels/cuda COMMAND own_kernels)
+  set_tests_properties(Examples.OwnKernels/cuda PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,5 @@
+#include <meshwave/fields/stencil/laplacian_kernel.hpp>
+#include <meshwave/mesh/executor.hpp>
+
+MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<float>);
+MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<double>);
