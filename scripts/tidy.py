@@ -29,6 +29,8 @@ JOINED_NAME = "UnifiedSource.cpp"
 
 # The analyser's budget for a function. Its default of 225000 goes mostly on library code.
 ANALYSER_NODES = 10000
+# Each expectation doubles the paths through a test, so a test uses up whatever it is given.
+ANALYSER_NODES_IN_TESTS = 2000
 
 # These checks look only at the main file, so they would miss what they are for in an included one.
 # A file with a line that they could object to gets a pass of its own with them alone.
@@ -42,6 +44,9 @@ class Unit:
 
     files: tuple[Path, ...]
     flags: tuple[str, ...]
+
+    def is_test(self) -> bool:
+        return self.files[0].is_relative_to(ROOT / "tests")
 
 
 def flags_of(command: str) -> tuple[str, ...]:
@@ -61,7 +66,9 @@ def units_of(sources: list[Path]) -> list[Unit]:
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for source in sources:
         if source in commands:
-            groups[source.parent, flags_of(commands[source])].append(source)
+            # Two programs cannot share a unit, so one in examples/ or benchmarks/ stands alone.
+            alone = "int main(" in source.read_text() and not source.is_relative_to(ROOT / "src")
+            groups[source if alone else source.parent, flags_of(commands[source])].append(source)
         elif source == PLUGIN_SOURCE:
             groups[source.parent, PLUGIN_FLAGS].append(source)
         else:
@@ -76,12 +83,13 @@ def build_plugin() -> None:
         subprocess.run(command, check=True)
 
 
-def tidy(source: Path, flags: tuple[str, ...], checks: str = "") -> str:
+def tidy(source: Path, unit: Unit, checks: str = "") -> str:
     """What clang-tidy objects to, or nothing. `checks` amends the list in .clang-tidy."""
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
     command += [f"--load={PLUGIN}", f"--checks={checks},meshwave-skip-system-headers"]
-    command += [str(source), "--", *flags]
-    command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYSER_NODES}"]
+    command += [str(source), "--", *unit.flags]
+    nodes = ANALYSER_NODES_IN_TESTS if unit.is_test() else ANALYSER_NODES
+    command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={nodes}"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""
@@ -90,13 +98,13 @@ def tidy(source: Path, flags: tuple[str, ...], checks: str = "") -> str:
 
 def faults_in(unit: Unit) -> str:
     if len(unit.files) == 1:
-        return tidy(unit.files[0], unit.flags)
+        return tidy(unit.files[0], unit)
 
     with tempfile.TemporaryDirectory() as folder:
         joined = Path(folder, JOINED_NAME)
         lines = (f'#include "{f}"  // NOLINT(bugprone-suspicious-include)\n' for f in unit.files)
         joined.write_text("".join(lines))
-        faults = tidy(joined, unit.flags)
+        faults = tidy(joined, unit)
 
     if "[clang-diagnostic-error]" in faults:
         clash = next(line for line in faults.splitlines() if "[clang-diagnostic-error]" in line)
@@ -107,7 +115,7 @@ def faults_in(unit: Unit) -> str:
 
     for file in unit.files:
         if MAIN_FILE_LINE.search(file.read_text()):
-            faults += tidy(file, unit.flags, f"-*,{MAIN_FILE_CHECKS}")
+            faults += tidy(file, unit, f"-*,{MAIN_FILE_CHECKS}")
     return faults
 
 
