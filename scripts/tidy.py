@@ -29,8 +29,6 @@ JOINED_NAME = "UnifiedSource.cpp"
 
 # The analyser's budget for a function. Its default of 225000 goes mostly on library code.
 ANALYSER_NODES = 10000
-# Each expectation doubles the paths through a test, so a test uses up whatever it is given.
-ANALYSER_NODES_IN_TESTS = 2000
 
 # These checks look only at the main file, so they would miss what they are for in an included one.
 # A file with a line that they could object to gets a pass of its own with them alone.
@@ -44,9 +42,6 @@ class Unit:
 
     files: tuple[Path, ...]
     flags: tuple[str, ...]
-
-    def is_test(self) -> bool:
-        return self.files[0].is_relative_to(ROOT / "tests")
 
 
 def flags_of(command: str) -> tuple[str, ...]:
@@ -88,8 +83,7 @@ def tidy(source: Path, unit: Unit, checks: str = "") -> str:
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
     command += [f"--load={PLUGIN}", f"--checks={checks},meshwave-skip-system-headers"]
     command += [str(source), "--", *unit.flags]
-    nodes = ANALYSER_NODES_IN_TESTS if unit.is_test() else ANALYSER_NODES
-    command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={nodes}"]
+    command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYSER_NODES}"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""
