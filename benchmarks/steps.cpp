@@ -144,9 +144,10 @@ int run(const std::vector<std::string>& arguments) {
     const double difference = largest_difference(c.program->values(), reference);
     all_agree = all_agree && difference < (c.name == "single" ? 1e-2 : 1e-9);
     fmt::print(
-        R"({{"name": "{}", "ms": {:.4g}, "ratio": {:.3f}, "setup_s": {:.2f}, "difference": {:.1e}}})"
+        R"({{"name": "{}", "ms": {:.4g}, "best_ms": {:.4g}, "ratio": {:.3f}, "setup_s": {:.2f}, "difference": {:.1e}}})"
         "\n",
-        c.name, 1e3 * median(c.seconds), median(ratios), c.setup_seconds, difference);
+        c.name, 1e3 * median(c.seconds), 1e3 * std::ranges::min(c.seconds), median(ratios),
+        c.setup_seconds, difference);
   }
   if (!all_agree) throw Error("The answers differ, so these times mean nothing.");
   return 0;

@@ -10,7 +10,7 @@ if(MESHWAVE_HAS_CUDA)
     backends/cuda_backend.cpp backends/cuda_devices.cpp backends/cuda_probe.cu
     backends/cuda_runtime.cpp)
   # Never libcuda: a program linked to that cannot start without a driver.
-  target_link_libraries(meshwave PRIVATE CUDA::cudart)
+  target_link_libraries(meshwave PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
 else()
   target_sources(meshwave PRIVATE backends/cuda_absent.cpp)
 endif()

@@ -27,8 +27,13 @@ std::unique_ptr<Backend> make_backend(std::string_view device, int threads) {
                                  threads, most_threads));
   }
   if (device == "auto") {
-    for (const DeviceInfo& gpu : detail::list_cuda_devices()) {
-      if (gpu.usable) return make_backend(gpu.name, threads);
+    // One at a time, since trying a GPU takes memory on it.
+    for (int index = 0, count = detail::cuda_device_count(); index < count; ++index) {
+      try {
+        return detail::make_cuda_backend(index, std::nullopt);
+      } catch (const DeviceError&) {
+        continue;
+      }
     }
     return make_backend("cpu", threads);
   }

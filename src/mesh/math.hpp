@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include <meshwave/mesh/complex.hpp>
 
@@ -16,7 +17,7 @@ using std::sinh, std::cosh, std::tanh;
 // NOLINTEND(misc-unused-using-decls)
 
 template <class Real = double>
-inline constexpr Real pi = static_cast<Real>(3.14159265358979323846);
+inline constexpr Real pi = std::numbers::pi_v<Real>;
 
 template <class T>
 MESHWAVE_HOST_DEVICE constexpr bool is_nan(T a) {

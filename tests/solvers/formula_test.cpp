@@ -37,7 +37,10 @@ TEST(Constants, OperatorsBindAsInMathematics) {
                                                           {"I*I", -1},
                                                           {"where(0, 1/0, 2)", 2},
                                                           {"(-2)^3", -8},
-                                                          {"0^0", 1}};
+                                                          {"0^0", 1},
+                                                          {"imag(sqrt(-4 + 0*I))", 2},
+                                                          {"0^(1 + I)", 0},
+                                                          {"abs((-8 + 0*I)^(1/3)) > 1.999", 1}};
   for (const auto& [text, value] : cases) EXPECT_EQ(evaluate_constant({text}), value) << text;
 }
 
@@ -132,6 +135,7 @@ TEST(StiffSplit, TakesTheTermsThatAreLinearAsWritten) {
       {"laplacian(u^3 - u - 0.5*laplacian(u))", "-laplacian(u) - 0.5*laplacian(laplacian(u))",
        "laplacian(u^3)"},
       {"3*(1 - u)/2", "-1.5*u", "1.5"},
+      {"laplacian(u^(3 - 2)) + where(1 > 2, u^2, -u)", "-u + laplacian(u)", "0"},
       {"u*(1 - u)", "0", "u*(1 - u)"},
       {"-u*dx(u) + dx(dy(u))*2", "2*dx(dy(u))", "-u*dx(u)"},
       {"x*u + t*laplacian(u)", "0", "x*u + t*laplacian(u)"},
@@ -296,6 +300,17 @@ TEST_P(Formulas, AStartMayUseAnotherFieldsStartAndTheStartingTime) {
                            .diagnostics = {{"error", {"max(abs(v + cos(x - 2)))"}}},
                            .start_time = 2};
   EXPECT_LT(PdeSolver<double>(torus(executor(), {12}), problem).diagnostics()[0], 1e-14);
+}
+
+TEST_P(Formulas, AComplexFieldIsComplexEvenWhereItsValuesAreRealOrZero) {
+  const PdeProblem problem{
+      .equations = {{"a", FieldType::complex, {"-4"}, {"0"}},
+                    {"b", FieldType::complex, {"sqrt(a)"}, {"0"}},
+                    {"zero", FieldType::complex, {"0"}, {"0"}}},
+      .diagnostics = {
+          {"", {"mean(imag(b))"}}, {"", {"mean(b*conj(b))"}}, {"", {"max(abs(zero^(1 + I)))"}}}};
+  EXPECT_THAT(PdeSolver<double>(torus(executor(), {4}), problem).diagnostics(),
+              testing::ElementsAre(2, 4, 0));
 }
 
 TEST_P(Formulas, ASumOfThousandsOfWavesCompiles) {

@@ -363,14 +363,15 @@ TEST(SolverOnCpu, GivesTheSameBitsOnAnyNumberOfThreadsAndAgreesAcrossInstruction
 TEST_P(Solver, ABlowUpNamesItsFieldAndTime) {
   // u = 1 / (1 - t).
   const PdeProblem problem{.equations = {{.name = "calm", .initial = {"1"}, .rhs = {"-calm"}},
+                                         {.name = "victim", .rhs = {"wild"}},
                                          {.name = "wild", .initial = {"1"}, .rhs = {"wild^2"}}}};
   PdeSolver<double> solver(torus(executor(), {8}), problem);
   for (int i = 0; i < 7; ++i) solver.step(0.125);
   solver.check_finite();
   for (int i = 0; i < 9; ++i) solver.step(0.125);
   EXPECT_THAT([&] { solver.check_finite(); },
-              testing::ThrowsMessage<BlowUp>(
-                  AllOf(HasSubstr("\"wild\""), HasSubstr("t = 2 "), HasSubstr("t = 0.875"))));
+              testing::ThrowsMessage<BlowUp>(AllOf(HasSubstr("fields \"victim\", \"wild\" blew"),
+                                                   HasSubstr("t = 2 "), HasSubstr("t = 0.875"))));
 }
 
 TEST_P(Solver, TheSpectrumOfAComplexFieldTransformsBackToItsPoints) {
@@ -385,6 +386,32 @@ TEST_P(Solver, TheSpectrumOfAComplexFieldTransformsBackToItsPoints) {
   const std::vector<T> expected = values_of<T>(solver, mesh);
   for (std::size_t i = 0; i < found.size(); ++i)
     EXPECT_LT(math::abs(found[i] - expected[i]), 1e-14);
+}
+
+TEST_P(Solver, SinglePrecisionGivesOneAnswerInAnyUnitOfLength) {
+  const auto result = [&](double unit) {
+    PdeProblem problem = problem_of("0.3*cos(x/(2*a))", "a^2*laplacian(u^3 - u - a^2*laplacian(u))",
+                                    {"max(u) + mean((a^4*laplacian(laplacian(u)))^2)"});
+    problem.parameters = {{"a", {fmt::format("{}", unit)}}};
+    return after_steps<float>(Mesh(executor(), {{16}, {4 * std::numbers::pi * unit}}), problem, 20,
+                              0.1);
+  };
+  // The rounding of 20 steps.
+  for (const double unit : {1e-12, 1e13}) EXPECT_NEAR(result(unit), result(1), 20 * 1.2e-7) << unit;
+  EXPECT_THAT([&] { PdeSolver<float>(torus(executor(), {4}), problem_of("1", "1e-50*u^2")); },
+              testing::ThrowsMessage<InputError>(HasSubstr("beyond single precision")));
+}
+
+TEST(SolverOnCheck, ABlockTooLargeForAllItsRegistersStillGivesTheSameBits) {
+  const auto result = [](const LaunchOptions& launch) {
+    const Mesh mesh = torus(MeshExecutor("check", {.launch = launch}), {64, 48});
+    PdeSolver<double> solver(
+        mesh, problem_of("exp(I*x)*cos(y)", "(1 + I)*laplacian(u) + dx(u) - abs(u)^2*u", {},
+                         FieldType::complex));
+    solver.step(0.1);
+    return values_of<Complex<double>>(solver, mesh);
+  };
+  EXPECT_TRUE(result({.block = 1024}) == result({}));
 }
 
 TEST_P(Solver, GetRefusesTheWrongNameTypeOrMesh) {

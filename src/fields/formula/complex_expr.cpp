@@ -68,19 +68,23 @@ ComplexExpr operator/(ComplexExpr a, ComplexExpr b) {
 
 Expr modulus(ComplexExpr z) { return apply(Op::hypot, z.re, z.im); }
 
-ComplexExpr power(ComplexExpr base, ComplexExpr exponent) {
-  if (base.is_real() && exponent.is_real()) return apply(Op::power, base.re, exponent.re);
+ComplexExpr power(ComplexExpr base, ComplexExpr exponent, bool as_complex) {
+  if (!as_complex && base.is_real() && exponent.is_real())
+    return apply(Op::power, base.re, exponent.re);
   if (exponent.is_real() && exponent.re.constant()) {
     if (const std::optional<int> whole = small_integer(*exponent.re.constant())) {
       if (*whole == 0) return base.like(1);
       return *whole > 0 ? whole_power(base, *whole) : base.like(1) / whole_power(base, -*whole);
     }
   }
-  return exp(exponent * log(base));
+  const Expr at_zero = apply(Op::power, base.re.like(0), exponent.re);
+  return where(modulus(base), exp(exponent * log(base)), ComplexExpr(at_zero));
 }
 
-std::optional<ComplexExpr> apply_function(Op op, ComplexExpr z) {
-  if (z.is_real()) return apply(op, z.re);
+std::optional<ComplexExpr> apply_function(Op op, ComplexExpr z, bool as_complex) {
+  const bool may_leave_the_reals =
+      op == Op::sqrt || op == Op::log || op == Op::asin || op == Op::acos;
+  if (z.is_real() && !(as_complex && may_leave_the_reals)) return apply(op, z.re);
   switch (op) {
     case Op::abs: return modulus(z);
     case Op::sign: return where(modulus(z), z / modulus(z), z.like(0));

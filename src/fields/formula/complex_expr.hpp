@@ -40,10 +40,11 @@ inline ComplexExpr where(Expr test, ComplexExpr a, ComplexExpr b) {
 }
 
 Expr modulus(ComplexExpr z);
-ComplexExpr power(ComplexExpr base, ComplexExpr exponent);
+/// `as_complex` makes a difference for real values: without it they stay real, so that sqrt(-1) is
+/// not a number. Complex values take the principal branch.
+ComplexExpr power(ComplexExpr base, ComplexExpr exponent, bool as_complex);
 
-/// A function of one argument. Real values stay real, so sqrt(-1) is not a number; complex values
-/// take the principal branch. Empty if the function has no complex form here.
-std::optional<ComplexExpr> apply_function(Op op, ComplexExpr z);
+/// A function of one argument, likewise. Empty if the function has no complex form here.
+std::optional<ComplexExpr> apply_function(Op op, ComplexExpr z, bool as_complex);
 
 }  // namespace meshwave::detail

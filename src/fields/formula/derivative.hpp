@@ -17,6 +17,9 @@ struct Derivative {
   static Derivative along(int axis);
   bool is_identity() const { return *this == Derivative{}; }
 
+  /// The power of k in its symbol.
+  int degree() const { return order[0] + order[1] + order[2] + 2 * laplacians; }
+
   friend Derivative operator*(const Derivative& a, const Derivative& b);
   friend auto operator<=>(const Derivative&, const Derivative&) = default;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
@@ -6,6 +7,7 @@
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/fields/formula/scalar_kernels.hpp>
 #include <meshwave/fields/formula/thread_machine.hpp>
+#include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -13,22 +15,55 @@ namespace {
 template <class Real>
 class ProgramWork final : public PassWork<Real> {
  public:
-  ProgramWork(Workspace<Real>& workspace, const ProgramRef<Real>& program)
-      : workspace_(workspace), program_(program) {}
+  ProgramWork(Workspace<Real>& workspace, const ProgramRef<Real>& program,
+              std::span<const Real* const> streams, int seats)
+      : workspace_(workspace), program_(program), streams_(streams), seats_(seats) {}
+
+  std::span<const Real* const> streams() const override { return streams_; }
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const override {
     workspace_.machine(thread).run(program_, strip, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
-    const RunProgram<Real> kernel{program_, channels};
+    const RunProgram<Real> kernel{program_, channels, seats_};
     workspace_.executor().for_each_block(kernel.half, kernel);
   }
 
  private:
   Workspace<Real>& workspace_;
   ProgramRef<Real> program_;
+  std::span<const Real* const> streams_;
+  int seats_;
 };
+
+bool is_on_cpu(const MeshExecutor& executor) { return executor.device().kind == BackendKind::cpu; }
+
+/// A pass's kernel, without its data. Planning it here refuses now what would be refused mid-run.
+template <class Real>
+RunProgram<Real> kernel_for(const SpectralLayout& layout, const Pass& pass) {
+  const MeshExecutor& executor = layout.mesh().executor();
+  RunProgram<Real> kernel{
+      {.layout = layout_of(layout, pass.domain), .registers = pass.program.registers}, {}};
+  try {
+    executor.plan_blocks(kernel.half, kernel);
+  } catch (const LaunchError&) {
+    const std::int64_t room = executor.description()->shared_bytes_per_block_optin;
+    kernel.seats = static_cast<int>(std::max<std::int64_t>(room / kernel.bytes_per_seat(), 1));
+    executor.plan_blocks(kernel.half, kernel);
+  }
+  return kernel;
+}
+
+template <class Real>
+Real narrowed(double constant) {
+  const auto value = static_cast<Real>(constant);
+  if (!std::isnormal(constant) || std::isnormal(value)) return value;
+  throw InputError(fmt::format(
+      "The formulas hold the constant {:.3g}, which is beyond single precision. Use double "
+      "precision, or units in which numbers are nearer to 1.",
+      constant));
+}
 
 }  // namespace
 
@@ -36,8 +71,6 @@ template <class Real>
 Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real>& workspace)
     : graph_(graph), schedule_(std::move(schedule)), workspace_(workspace), values_(graph.size()) {
   for (const Pass& pass : schedule_.passes) passes_.push_back(load(pass));
-  // A launch that the device must refuse is refused now, and not halfway through a run.
-  plan_launches<Real>(workspace_.layout(), schedule_);
 }
 
 template <class Real>
@@ -50,13 +83,20 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
   }
   std::vector<ArrayRef<Real>> arrays;
   for (const Location& location : pass.program.arrays) arrays.push_back({workspace_.at(location)});
+  std::vector<const Real*> streams;
+  for (const ArrayRef<Real>& array : arrays) {
+    const bool is_whole =
+        array.values.size() == layout_of(workspace_.layout(), pass.domain).count();
+    if (is_whole) streams.push_back(array.values.data());
+  }
   std::vector<Real> scalars;
-  for (const NodeId id : pass.program.scalars)
-    scalars.push_back(static_cast<Real>(graph_[id].value));
+  for (const NodeId id : pass.program.scalars) scalars.push_back(narrowed<Real>(graph_[id].value));
 
   const MeshExecutor& executor = workspace_.executor();
   return {arrays,
+          streams,
           scalars,
+          is_on_cpu(executor) ? 0 : kernel_for<Real>(workspace_.layout(), pass).seats,
           {executor, code, "bytecode"},
           {executor, scalars, "constants"},
           {executor, arrays, "array addresses"}};
@@ -81,12 +121,14 @@ void Evaluator<Real>::run(const Inputs& inputs) {
     LoadedPass& loaded = passes_[i];
     work_out(pass.host_work, inputs);
     send_scalars(pass.program, loaded);
-    const ProgramWork<Real> work(workspace_, {.code = loaded.code.span(),
-                                              .scalars = loaded.scalars.span(),
-                                              .arrays = loaded.arrays.span(),
-                                              .layout = layout_of(workspace_.layout(), pass.domain),
-                                              .registers = pass.program.registers,
-                                              .seed = workspace_.seed()});
+    const ProgramWork<Real> work(workspace_,
+                                 {.code = loaded.code.span(),
+                                  .scalars = loaded.scalars.span(),
+                                  .arrays = loaded.arrays.span(),
+                                  .layout = layout_of(workspace_.layout(), pass.domain),
+                                  .registers = pass.program.registers,
+                                  .seed = workspace_.seed()},
+                                 loaded.streams, loaded.seats);
     if (pass.domain == Domain::points) {
       workspace_.engine().point_pass(pass.arriving, pass.leaving, work);
     } else {
@@ -146,11 +188,10 @@ void Evaluator<Real>::finish_reductions(const Pass& pass) {
 template <class Real>
 std::vector<NamedPlan> plan_launches(const SpectralLayout& layout, const Schedule& schedule) {
   const MeshExecutor& executor = layout.mesh().executor();
-  if (executor.device().kind == BackendKind::cpu) return {};
+  if (is_on_cpu(executor)) return {};
   std::vector<NamedPlan> plans;
   for (const Pass& pass : schedule.passes) {
-    const RunProgram<Real> kernel{
-        {.layout = layout_of(layout, pass.domain), .registers = pass.program.registers}, {}};
+    const RunProgram<Real> kernel = kernel_for<Real>(layout, pass);
     plans.push_back({fmt::format("pass {} over {}", plans.size() + 1,
                                  pass.domain == Domain::points ? "points" : "modes"),
                      executor.plan_blocks(kernel.half, kernel)});

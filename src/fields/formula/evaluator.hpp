@@ -28,8 +28,11 @@ class Evaluator {
  private:
   struct LoadedPass {
     std::vector<ArrayRef<Real>> host_arrays;
+    std::vector<const Real*> streams;
     /// What the device has.
     std::vector<Real> host_scalars;
+    /// RunProgram::seats
+    int seats;
     Buffer<Instruction> code;
     Buffer<Real> scalars;
     Buffer<ArrayRef<Real>> arrays;

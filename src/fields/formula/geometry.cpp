@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include <meshwave/fields/formula/geometry.hpp>
@@ -10,13 +12,23 @@ namespace {
 double share(const Mesh& mesh, Geometry what, int wanted_axis, int axis, std::int64_t index) {
   if (what != Geometry::k_squared && axis != wanted_axis) return 0;
   if (what == Geometry::coordinate) return mesh.coordinates().along(axis, index);
-  const double k = static_cast<double>(index) * (2 * math::pi<> / mesh.length()[axis]);
+  const double k =
+      static_cast<double>(index) * (2 * math::pi<> / mesh.length()[axis]) / wavenumber_unit(mesh);
   if (what == Geometry::k_squared) return k * k;
   const bool is_nyquist = 2 * std::abs(index) == mesh.points()[axis];
   return what == Geometry::odd_wavenumber && is_nyquist ? 0 : k;
 }
 
 }  // namespace
+
+double wavenumber_unit(const Mesh& mesh) {
+  double highest = 0;
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    if (mesh.points()[axis] > 1) highest = std::max(highest, math::pi<> / mesh.spacing()[axis]);
+  }
+  const bool is_moderate = highest == 0 || (highest > 0x1p-4 && highest < 0x1p10);
+  return is_moderate ? 1 : std::ldexp(1.0, std::ilogb(highest));
+}
 
 std::vector<double> geometry_table(const SpectralLayout& layout, int tag) {
   const auto what = static_cast<Geometry>(tag / 3);

@@ -6,6 +6,10 @@
 
 namespace meshwave::detail {
 
+/// Geometry nodes give wavenumbers as multiples of this power of two. It is 1 unless the mesh's
+/// own units, such as metres for a nanostructure, would take powers of k beyond single precision.
+double wavenumber_unit(const Mesh& mesh);
+
 /// The values of a geometry node with this tag. They are a separable table, unless the mesh is
 /// folded: then they are a whole array, as sums of two parts would be rounded differently.
 std::vector<double> geometry_table(const SpectralLayout& layout, int tag);

@@ -116,6 +116,7 @@ std::optional<Expr> Graph::simplify(Op op, Expr a, Expr b, Expr c) {
       if (const auto x = negated(a)) return b - *x;
       return std::nullopt;
     case Op::subtract:
+      if (a.id == b.id) return constant(0);
       if (a.is(0)) return -b;
       if (b.is(0)) return a;
       if (const auto x = negated(b)) return a + *x;

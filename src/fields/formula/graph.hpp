@@ -79,7 +79,7 @@ struct Expr {
 /// Real expressions in which equal sub-expressions are one node, and constants are folded.
 ///
 /// Nothing is reordered that would change the rounding, except that whole powers become products.
-/// A product with the constant zero is zero, whatever the other factor.
+/// 0*a and a - a are zero, even where a is not finite.
 class Graph {
  public:
   Graph() = default;

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <set>
 
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
 
 namespace meshwave::detail {
@@ -84,7 +86,7 @@ Lowering::Terms Lowering::terms_of(NodeId root) const {
     } else if (const auto parts = linear_parts(graph_, id); !parts.empty()) {
       for (const auto& [part, factor] : parts) pending[{part, derivative}] += weight * factor;
     } else if (node.domain != Domain::uniform || derivative.is_identity()) {
-      terms[thing] = weight;
+      terms[thing] = weight * std::pow(wavenumber_unit_, derivative.degree());
     }
   }
   return terms;
@@ -110,10 +112,11 @@ Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms,
   return spectrum;
 }
 
-Lowering::Lowering(Graph& graph, std::int64_t point_count, std::vector<Expr> values,
+Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
                    const std::vector<Expr>& spectra)
     : graph_(graph),
-      point_count_(static_cast<double>(point_count)),
+      point_count_(static_cast<double>(mesh.points().count())),
+      wavenumber_unit_(wavenumber_unit(mesh)),
       value_roots_(std::move(values)) {
   std::set<NodeId> pending;
   const auto need_atoms = [&](const Terms& terms) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <span>
 #include <utility>
@@ -8,11 +7,12 @@
 
 #include <meshwave/fields/formula/combinations.hpp>
 #include <meshwave/fields/formula/complex_expr.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 
-/// What a derivative multiplies each mode by. Where it is odd along an axis, it is zero at that
-/// axis's Nyquist mode.
+/// What a derivative multiplies each mode by, over wavenumber_unit() to its degree. Where it is odd
+/// along an axis, it is zero at that axis's Nyquist mode.
 ComplexExpr symbol_of(Graph& graph, const Derivative& derivative);
 
 /// Rewrites formulas of fields and derivatives as work on points, work on modes, and as few
@@ -25,7 +25,7 @@ class Lowering {
   };
 
   /// Plans for the values (on points, or uniform) and the spectra of some formulas.
-  Lowering(Graph& graph, std::int64_t point_count, std::vector<Expr> values,
+  Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
            const std::vector<Expr>& spectra);
 
   /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
@@ -34,6 +34,7 @@ class Lowering {
  private:
   /// derivative(atom), where the atom is a field or is not linear.
   using Thing = std::pair<NodeId, Derivative>;
+  /// Weights include the powers of the wavenumber unit.
   using Terms = std::map<Thing, double>;
 
   /// A spectrum to be made: terms in fields and uniform values, and multiples of transforms.
@@ -58,6 +59,7 @@ class Lowering {
 
   Graph& graph_;
   double point_count_;
+  double wavenumber_unit_;
   std::vector<Expr> value_roots_;
   /// The nodes whose values are needed, ascending.
   std::vector<NodeId> needed_;

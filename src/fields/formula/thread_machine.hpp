@@ -105,6 +105,9 @@ struct RunProgram {
   static constexpr int lanes = ThreadMachine<Real>::lanes;
   ProgramRef<Real> program;
   Channels<Real> channels;
+  /// 0 if every thread has registers. For a block too large for that, threads take turns in groups
+  /// of this many.
+  int seats = 0;
   Unflatten place_of{program.layout.extents};
   /// The first half of the layout, cut across its slowest axis. Launch over this.
   Extents half = first_half(program.layout.extents);
@@ -116,18 +119,23 @@ struct RunProgram {
   }
 
   SharedMemory shared_memory() const {
-    return {.per_thread = static_cast<std::int64_t>(sizeof(Real)) * lanes * program.registers};
+    return {.per_block = seats * bytes_per_seat(), .per_thread = seats == 0 ? bytes_per_seat() : 0};
+  }
+  std::int64_t bytes_per_seat() const {
+    return std::int64_t{sizeof(Real)} * lanes * program.registers;
   }
 
   template <class Block>
   MESHWAVE_HOST_DEVICE void operator()(Block& block) const {
-    const int threads = block.threads();
-    Real* const file =
-        block.template shared_array<Real>(threads * lanes * program.registers).data();
-    block.point_phase([&](Index p, int thread) {
-      ThreadMachine<Real>(program, file + thread, threads)
-          .run(channels, place_of, program.layout.natural_rank(p), half.count());
-    });
+    const int group = seats != 0 ? seats : block.threads();
+    Real* const file = block.template shared_array<Real>(group * lanes * program.registers).data();
+    for (int first = 0; first < block.threads(); first += group) {
+      block.point_phase([&](Index p, int thread) {
+        if (thread < first || thread >= first + group) return;
+        ThreadMachine<Real>(program, file + (thread - first), group)
+            .run(channels, place_of, program.layout.natural_rank(p), half.count());
+      });
+    }
   }
 };
 

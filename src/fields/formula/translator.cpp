@@ -40,6 +40,12 @@ Expr compare(std::string_view symbol, Expr a, Expr b) {
   return apply(symbol.size() == 1 ? Op::less : Op::less_equal, a, b);
 }
 
+bool gives_real(const Syntax& syntax) {
+  const std::string_view word = syntax.word;
+  return word == "real" || word == "imag" || word == "abs" || word == "arg" ||
+         word.find_first_of("<>=") != std::string_view::npos;
+}
+
 Expr mean_of(Expr u, const Mesh& mesh) {
   if (u.is_uniform()) return u;
   return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
@@ -76,7 +82,7 @@ Value Translator::define(const std::string& name, const Names::Entry& entry) {
     const ComplexExpr field(graph_.field(entry.component), entry.is_complex
                                                                ? graph_.field(entry.component + 1)
                                                                : graph_.constant(0));
-    return {field, {field, names_.spelling(name), entry.field}};
+    return {field, {field, names_.spelling(name), entry.field}, false, entry.is_complex};
   }
   Value value = read({*entry.formula, name});
   if (entry.kind == Names::Kind::parameter && !value.expr.constant()) {
@@ -87,6 +93,7 @@ Value Translator::define(const std::string& name, const Names::Entry& entry) {
   if (entry.kind == Names::Kind::field && !entry.is_complex && !value.expr.is_real()) {
     refuse_complex_for_real_field(*entry.formula);
   }
+  if (entry.kind == Names::Kind::field) value.is_complex = entry.is_complex;
   return value;
 }
 
@@ -95,7 +102,10 @@ Value Translator::read(Scope scope) {
   for (const Syntax& syntax : parse(scope.formula)) {
     const auto arguments = std::span(stack).last(syntax.argument_count);
     const bool is_random = std::ranges::any_of(arguments, &Value::is_random);
+    const bool is_complex =
+        std::ranges::any_of(arguments, &Value::is_complex) && !gives_real(syntax);
     Value value = step(scope, syntax, arguments);
+    if (!arguments.empty()) value.is_complex = is_complex;
     value.is_random |= is_random;
     stack.resize(stack.size() - arguments.size());
     stack.push_back(std::move(value));
@@ -137,7 +147,10 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
     return value_of(name);
   }
   if (name == "pi") return atom(graph_.constant(std::numbers::pi), syntax.word);
-  if (name == "I") return atom({graph_.constant(0), graph_.constant(1)}, syntax.word);
+  if (name == "I") {
+    const ComplexExpr i(graph_.constant(0), graph_.constant(1));
+    return {i, {i, syntax.word}, false, true};
+  }
   if (name == "t") return atom(graph_.input(Input::time), syntax.word);
   for (int axis = 0; axis < 3; ++axis) {
     if (name == reserved_names.at(axis)) {
@@ -176,7 +189,10 @@ Value Translator::binary(const Scope& scope, const Syntax& syntax, Value a, Valu
     if (!right.constant() || left.constant()) return atom(left / right, syntax.text);
     return scaled(std::move(a), left / right, 1.0 / *right.constant());
   }
-  if (symbol == "^") return atom(power(left, right), syntax.text);
+  if (symbol == "^") {
+    if (right.constant() == 1.0) return a;
+    return atom(power(left, right, a.is_complex || b.is_complex), syntax.text);
+  }
   return atom(
       compare(symbol, real_value(scope.formula, syntax, a), real_value(scope.formula, syntax, b)),
       syntax.text);
@@ -203,6 +219,10 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
                        count == 1 ? "" : "s", function->arguments));
   }
 
+  // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
+  if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
+    return std::move(arguments[real_value(scope.formula, syntax, arguments[0]).is(0) ? 2 : 1]);
+  }
   if (function->kind != Function::Kind::derivative) {
     Value value = atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
     value.is_random = function->most_arguments == 0;
@@ -244,7 +264,7 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
                            std::uint64_t{stable_hash(scope.owner)} << 20 | scope.draws++);
     default: break;
   }
-  const std::optional<ComplexExpr> result = apply_function(function.op, z);
+  const std::optional<ComplexExpr> result = apply_function(function.op, z, arguments[0].is_complex);
   return result ? *result : real(0);
 }
 
@@ -270,7 +290,9 @@ void Translator::refuse_unknown(const Scope& scope, const Syntax& syntax) const 
   const std::string_view foreign = advice_for_foreign_name(syntax.word);
   std::string advice =
       foreign.empty() ? did_you_mean(syntax.word, candidates) : fmt::format(" {}", foreign);
-  if (advice.empty()) {
+  if (advice.empty() && !is_call && mesh_ == nullptr) {
+    advice = " Only numbers and parameters can be used here.";
+  } else if (advice.empty()) {
     advice = is_call ? fmt::format(" The functions are {}.", fmt::join(candidates, ", "))
                      : " Declare it as a parameter, a definition or a field.";
   }

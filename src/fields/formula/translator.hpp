@@ -29,6 +29,8 @@ class Translator {
     ComplexExpr expr;
     LinearForm form;
     bool is_random = false;
+    /// As written, even if a parameter happens to make the imaginary part zero.
+    bool is_complex = false;
   };
 
   /// Without a mesh, formulas cannot use coordinates, spacings, derivatives or reductions.

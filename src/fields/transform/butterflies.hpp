@@ -103,7 +103,7 @@ void butterfly(Complex* v) {
     butterfly4(v[0], v[1], v[2], v[3]);
   } else if constexpr (Radix == 8) {
     butterfly8<Real>(v);
-  } else {
+  } else if constexpr (Radix > 1) {
     odd_butterfly<Real, Radix>(v);
   }
 }

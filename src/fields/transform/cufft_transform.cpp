@@ -43,8 +43,9 @@ class CufftPlan {
   }
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
-  // A destructor cannot report, and this fails only for a handle that was never made.
-  ~CufftPlan() { static_cast<void>(cufftDestroy(handle_)); }
+  ~CufftPlan() {
+    clean_up_on(device_, [&] { check_cufft(cufftDestroy(handle_), "cufftDestroy"); });
+  }
 
   cufftHandle handle() const { return handle_; }
   int device() const { return device_; }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include <meshwave/fields/transform/spectral_layout.hpp>
 #include <meshwave/mesh/view.hpp>
@@ -30,6 +31,8 @@ class PassWork {
  public:
   /// On a CPU: works on one strip of the layout, while it is in cache. Threads call this at once.
   virtual void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const = 0;
+  /// The arrays, in the order of the layout, that on_strip() will go through.
+  virtual std::span<const Real* const> streams() const { return {}; }
   /// On a GPU: launches one kernel over whole arrays.
   virtual void on_arrays(const Channels<Real>& channels) const = 0;
 

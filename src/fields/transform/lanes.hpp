@@ -46,6 +46,9 @@ struct Lanes {
     store(im, z.im);
   }
 
+  static Complex load_cell(const Real* cell) { return load(cell, cell + count); }
+  static void store_cell(Real* cell, Complex z) { store(cell, cell + count, z); }
+
   /// Copies a square of `count` rows of `count` values, and transposes it.
   static void transpose(const Real* from, std::ptrdiff_t from_stride, Real* to,
                         std::ptrdiff_t to_stride) {

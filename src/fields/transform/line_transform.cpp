@@ -2,68 +2,15 @@
 #include <numbers>
 #include <utility>
 
-#include <meshwave/fields/transform/butterflies.hpp>
 #include <meshwave/fields/transform/fftw.hpp>
-#include <meshwave/fields/transform/lanes.hpp>
+#include <meshwave/fields/transform/line_stages.hpp>
 #include <meshwave/fields/transform/line_transform.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-/// A stage of decimation in frequency (`Splits`), or its transpose, of decimation in time.
-template <class Real, int Radix, bool Splits>
-struct RunStage {
-  using Stage = typename LineTransform<Real>::Stage;
-
-  template <class L, bool Twiddled>
-  static void apply(Real* re, Real* im, std::int64_t step, const Real* twiddles) {
-    typename L::Complex v[Radix];
-    const auto twiddle = [&] {
-#pragma GCC unroll 8
-      for (int k = 1; k < Radix; ++k) v[k] = v[k].times(twiddles[2 * k - 2], twiddles[2 * k - 1]);
-    };
-#pragma GCC unroll 8
-    for (int k = 0; k < Radix; ++k) v[k] = L::load(re + k * step, im + k * step);
-    if constexpr (Twiddled && !Splits) twiddle();
-    butterfly<Real, Radix>(v);
-    if constexpr (Twiddled && Splits) twiddle();
-#pragma GCC unroll 8
-    for (int k = 0; k < Radix; ++k) L::store(re + k * step, im + k * step, v[k]);
-  }
-
-  template <Simd Set>
-  static void run(const Stage& stage, Real* re, Real* im, std::int64_t stride) {
-    using L = Lanes<Real, Set>;
-    const std::int64_t step = stage.span / Radix * stride;
-    const std::int64_t span = stage.span * stride;
-    const std::int64_t end = stage.length * stride;
-    const Real* const first_twiddles = stage.twiddles.data();
-    for (std::int64_t start = 0; start < end; start += span) {
-      apply<L, false>(re + start, im + start, step, nullptr);
-      const Real* twiddles = first_twiddles;
-      for (std::int64_t at = start + stride; at < start + step; at += stride) {
-        apply<L, true>(re + at, im + at, step, twiddles);
-        twiddles += std::ptrdiff_t{2} * (Radix - 1);
-      }
-    }
-  }
-
-  static typename Stage::Run on(Simd simd) {
-    return SimdVersions<RunStage, const Stage&, Real*, Real*, std::int64_t>::pick(simd);
-  }
-};
-
-template <class Real, bool Splits>
-auto stage_function(int radix, Simd simd) {
-  switch (radix) {
-    case 2: return RunStage<Real, 2, Splits>::on(simd);
-    case 3: return RunStage<Real, 3, Splits>::on(simd);
-    case 4: return RunStage<Real, 4, Splits>::on(simd);
-    case 5: return RunStage<Real, 5, Splits>::on(simd);
-    case 7: return RunStage<Real, 7, Splits>::on(simd);
-    default: return RunStage<Real, 8, Splits>::on(simd);
-  }
-}
+/// Spans up to this size go through all their remaining stages at once, within the first cache.
+constexpr std::int64_t cached_span_bytes = 16384;
 
 }  // namespace
 
@@ -89,6 +36,7 @@ LineOrder::LineOrder(std::int64_t length) {
   }
   // Eights go last: the last stage has no twiddles, and they need all the registers.
   const int twos = std::countr_zero(static_cast<std::uint64_t>(left));
+  if (length == 1) take(1);
   if (twos == 1) take(2);
   if (twos % 3 == 1 && twos > 1) take(4);
   if (twos % 3 != 0 && twos > 1) take(4);
@@ -116,22 +64,22 @@ std::int64_t LineOrder::position_of(std::int64_t frequency) const {
 }
 
 template <class Real>
-LineTransform<Real>::LineTransform(std::int64_t length, Simd simd) : length_(length) {
+LineTransform<Real>::LineTransform(std::int64_t length, Simd simd)
+    : length_(length), lanes_(static_cast<std::int64_t>(vector_bytes(simd) / sizeof(Real))) {
   const LineOrder order(length);
   if (!order.is_smooth()) fftw_ = std::make_unique<FftwLine<Real>>(length);
   std::int64_t span = length;
   for (int i = 0; i < order.stage_count(); ++i) {
     const int radix = order.radix(i);
-    std::vector<Real> twiddles;
-    for (std::int64_t j = 1; j < span / radix; ++j) {
+    LineStage<Real>& stage = stages_.emplace_back(make_line_stage<Real>(span, radix, simd));
+    for (std::int64_t j = 1; j < stage.part; ++j) {
       for (int k = 1; k < radix; ++k) {
         const std::complex<long double> root = root_of_unity(j * k, span);
-        twiddles.push_back(static_cast<Real>(root.real()));
-        twiddles.push_back(static_cast<Real>(root.imag()));
+        stage.twiddles.push_back(static_cast<Real>(root.real()));
+        stage.twiddles.push_back(static_cast<Real>(root.imag()));
       }
     }
-    stages_.push_back({length, span, std::move(twiddles), stage_function<Real, true>(radix, simd),
-                       stage_function<Real, false>(radix, simd)});
+    butterflies_ += length / radix;
     span /= radix;
   }
 }
@@ -145,34 +93,70 @@ std::int64_t LineTransform<Real>::scratch_size() const {
 }
 
 template <class Real>
-void LineTransform<Real>::forward(const Lines<Real>& lines, Real* scratch) const {
-  if (fftw_) return through_fftw(lines, scratch);
-  for (const Stage& stage : stages_) stage.split(stage, lines.re, lines.im, lines.stride);
+void LineTransform<Real>::forward(const Lines<Real>& lines, LineContext<Real>& context) const {
+  if (fftw_) return through_fftw(true, lines, context.scratch);
+  run_from<true>(0, 0, lines, context.lookahead);
 }
 
 template <class Real>
-void LineTransform<Real>::inverse(const Lines<Real>& lines, Real* scratch) const {
-  // With real and imaginary parts exchanged, a forward transform is an inverse one.
-  if (fftw_) return through_fftw({lines.im, lines.re, lines.stride, lines.used_lanes}, scratch);
-  for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
-    stage->merge(*stage, lines.im, lines.re, lines.stride);
+void LineTransform<Real>::inverse(const Lines<Real>& lines, LineContext<Real>& context) const {
+  if (fftw_) return through_fftw(false, lines, context.scratch);
+  run_from<false>(0, 0, lines, context.lookahead);
+}
+
+template <class Real>
+template <bool IsForward>
+void LineTransform<Real>::run_from(std::size_t stage, std::int64_t first, const Lines<Real>& lines,
+                                   Lookahead& lookahead) const {
+  const LineStage<Real>& top = stages_[stage];
+  const auto run = [&](const LineStage<Real>& s) {
+    (IsForward ? s.forward : s.inverse)(s, lines, first, top.span, lookahead);
+  };
+  if constexpr (IsForward) run(top);
+  if (top.span * 2 * lanes_ * std::int64_t{sizeof(Real)} > cached_span_bytes) {
+    for (std::int64_t part = first; part < first + top.span; part += top.part) {
+      run_from<IsForward>(stage + 1, part, lines, lookahead);
+    }
+  } else {
+    for (std::size_t i = stage + 1; i < stages_.size(); ++i) {
+      run(stages_[IsForward ? i : stages_.size() + stage - i]);
+    }
   }
+  if constexpr (!IsForward) run(top);
 }
 
 template <class Real>
-void LineTransform<Real>::through_fftw(const Lines<Real>& lines, Real* scratch) const {
+void LineTransform<Real>::through_fftw(bool is_forward, const Lines<Real>& lines,
+                                       Real* scratch) const {
+  struct Parts {
+    Real* re;
+    Real* im;
+    std::int64_t stride;
+  };
+  Parts from{lines.cells, lines.cells + lanes_, 2 * lanes_};
+  Parts to = lines.re != nullptr ? Parts{lines.re, lines.im, lanes_} : from;
+  if (!is_forward) {
+    // With real and imaginary parts exchanged, a forward transform is an inverse one.
+    std::swap(from, to);
+    std::swap(from.re, from.im);
+    std::swap(to.re, to.im);
+  }
   Real* const in = scratch;
   Real* const out = scratch + FftwLine<Real>::padded_size(length_);
   for (int lane = 0; lane < lines.used_lanes; ++lane) {
     for (std::int64_t j = 0; j < length_; ++j) {
-      in[2 * j] = lines.re[j * lines.stride + lane];
-      in[2 * j + 1] = lines.im[j * lines.stride + lane];
+      in[2 * j] = from.re[j * from.stride + lane];
+      in[2 * j + 1] = from.im[j * from.stride + lane];
     }
     fftw_->forward(in, out);
     for (std::int64_t j = 0; j < length_; ++j) {
-      lines.re[j * lines.stride + lane] = out[2 * j];
-      lines.im[j * lines.stride + lane] = out[2 * j + 1];
+      to.re[j * to.stride + lane] = out[2 * j];
+      to.im[j * to.stride + lane] = out[2 * j + 1];
     }
+  }
+  for (std::int64_t lane = lines.used_lanes; lane < lanes_; ++lane) {
+    for (std::int64_t j = 0; j < length_; ++j)
+      to.re[j * to.stride + lane] = to.im[j * to.stride + lane] = 0;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include <meshwave/fields/transform/lookahead.hpp>
 #include <meshwave/mesh/simd.hpp>
 
 namespace meshwave::detail {
@@ -33,21 +34,46 @@ class LineOrder {
   std::array<std::int8_t, 64> radices_{};
 };
 
-/// Complex lines side by side, one in each SIMD lane. Element j of all of them is the vector at
-/// `re + j * stride` and the one at `im + j * stride`.
+/// Complex lines side by side, one in each SIMD lane. Each element is a *cell*: a vector of real
+/// parts and then one of imaginary parts.
 template <class Real>
 struct Lines {
-  Real* re;
-  Real* im;
-  std::int64_t stride;
+  Real* cells;
   /// Lanes from this one on hold zeros.
   int used_lanes;
+  /// If set, the frequencies are not in the cells: their real parts are all here, and their
+  /// imaginary parts all at `im`.
+  Real* re = nullptr;
+  Real* im = nullptr;
+};
+
+/// What one thread lends to its transforms.
+template <class Real>
+struct LineContext {
+  /// Of LineTransform::scratch_size() values, aligned to 64 bytes.
+  Real* scratch;
+  Lookahead lookahead{};
+};
+
+/// One pass over some cells, with butterflies of one radix.
+template <class Real>
+struct LineStage {
+  using Run = void (*)(const LineStage& stage, const Lines<Real>& lines, std::int64_t first,
+                       std::int64_t count, Lookahead& lookahead);
+  /// The length of the transforms that this stage splits, and of their parts.
+  std::int64_t span;
+  std::int64_t part;
+  /// Real and imaginary parts, for each butterfly of a span but the first, and each of its
+  /// outputs but the first.
+  std::vector<Real> twiddles;
+  Run forward;
+  Run inverse;
 };
 
 template <class Real>
 class FftwLine;
 
-/// Unnormalised transforms of Lines of one length, in place.
+/// Unnormalised transforms of Lines of one length.
 template <class Real>
 class LineTransform {
  public:
@@ -56,32 +82,25 @@ class LineTransform {
   LineTransform& operator=(const LineTransform&) = delete;
   ~LineTransform();
 
-  /// How many values the `scratch` of a transform must hold, aligned to 64 bytes.
   std::int64_t scratch_size() const;
+  /// How often one transform ticks its Lookahead.
+  std::int64_t butterflies() const { return butterflies_; }
 
   /// From points in the natural order to frequencies in LineOrder.
-  void forward(const Lines<Real>& lines, Real* scratch) const;
+  void forward(const Lines<Real>& lines, LineContext<Real>& context) const;
   /// The way back.
-  void inverse(const Lines<Real>& lines, Real* scratch) const;
-
-  /// One pass over the lines, with butterflies of one radix.
-  struct Stage {
-    using Run = void (*)(const Stage& stage, Real* re, Real* im, std::int64_t stride);
-    std::int64_t length;
-    /// The length of the transforms that this stage splits.
-    std::int64_t span;
-    /// Real and imaginary parts, for each butterfly of a span but the first, and each of its
-    /// outputs but the first.
-    std::vector<Real> twiddles;
-    Run split;
-    Run merge;
-  };
+  void inverse(const Lines<Real>& lines, LineContext<Real>& context) const;
 
  private:
-  void through_fftw(const Lines<Real>& lines, Real* scratch) const;
+  template <bool IsForward>
+  void run_from(std::size_t stage, std::int64_t first, const Lines<Real>& lines,
+                Lookahead& lookahead) const;
+  void through_fftw(bool is_forward, const Lines<Real>& lines, Real* scratch) const;
 
   std::int64_t length_;
-  std::vector<Stage> stages_;
+  std::int64_t lanes_;
+  std::int64_t butterflies_ = 0;
+  std::vector<LineStage<Real>> stages_;
   std::unique_ptr<FftwLine<Real>> fftw_;
 };
 

@@ -11,6 +11,9 @@ namespace {
 /// Below this many points each, waking threads costs more than they save.
 constexpr std::int64_t points_worth_a_thread = 4096;
 
+/// The arrays of smaller fields stay in a core's own caches.
+constexpr std::size_t bytes_worth_prefetching = 262144;
+
 /// An odd number of cache lines, so that equal steps of this size fall in different cache sets.
 template <class Real>
 std::int64_t unaliased(std::int64_t values) {
@@ -37,6 +40,14 @@ void unpack(Real* strip, const Box& box, std::int64_t width) {
     for (std::int64_t i = width - 1; i >= 0; --i) {
       strip[row * width + i] = i < box.extents.x ? strip[row * box.extents.x + i] : 0;
     }
+  }
+}
+
+template <class Real>
+void add_streams(const PassWork<Real>& work, const StripLayout& layout, const Box& strip,
+                 Lookahead& lookahead) {
+  for (const Real* const array : work.streams()) {
+    lookahead.add_range(array + layout.rank_of_strip(strip), strip.count() * sizeof(Real));
   }
 }
 
@@ -81,13 +92,13 @@ struct StripEngine<Real>::PointSweep {
     const std::int64_t chunk = engine.strides_.chunk;
     const std::int64_t ky_stride = engine.strides_.ky;
     for (auto [at, mirror] : engine.y_offsets_) {
-      const auto a = L::load(cells, cells + L::count);
-      const auto b = L::load(cells + chunk, cells + chunk + L::count);
+      const auto a = L::load_cell(cells);
+      const auto b = L::load_cell(cells + chunk);
       if (at == mirror) {
-        L::store(strip + at, strip + at + L::count, {a.re, b.re});
+        L::store_cell(strip + at, {a.re, b.re});
       } else {
-        L::store(strip + at, strip + at + L::count, a.plus_i_times(b));
-        L::store(strip + mirror, strip + mirror + L::count, {a.re + b.im, b.re - a.im});
+        L::store_cell(strip + at, a.plus_i_times(b));
+        L::store_cell(strip + mirror, {a.re + b.im, b.re - a.im});
       }
       cells += ky_stride;
     }
@@ -99,12 +110,40 @@ struct StripEngine<Real>::PointSweep {
     const std::int64_t chunk = engine.strides_.chunk;
     const std::int64_t ky_stride = engine.strides_.ky;
     for (auto [at, mirror] : engine.y_offsets_) {
-      const auto z = L::load(strip + at, strip + at + L::count) * Real{0.5};
-      const auto m = L::load(strip + mirror, strip + mirror + L::count) * Real{0.5};
-      L::store(cells, cells + L::count, {z.re + m.re, z.im - m.im});
-      L::store(cells + chunk, cells + chunk + L::count, {z.im + m.im, m.re - z.re});
+      const auto z = L::load_cell(strip + at) * Real{0.5};
+      const auto m = L::load_cell(strip + mirror) * Real{0.5};
+      L::store_cell(cells, {z.re + m.re, z.im - m.im});
+      L::store_cell(cells + chunk, {z.im + m.im, m.re - z.re});
       cells += ky_stride;
     }
+  }
+
+  /// z runs fastest, as its cells are neighbours.
+  static Box strip_of(const StripEngine& engine, std::int64_t item) {
+    return engine.points_.strip(item / engine.points_.extents.z, item % engine.points_.extents.z);
+  }
+
+  static Real* cells_of(const StripEngine& engine, const Box& strip) {
+    const Strides& strides = engine.strides_;
+    return engine.cells_.data() + strip.first.x / strides.lanes * strides.chunk +
+           strip.first.z * 2 * strides.lanes;
+  }
+
+  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
+                         Lookahead& lookahead) {
+    const Strides& strides = engine.strides_;
+    lookahead.restart(std::ssize(engine.y_offsets_),
+                      engine.along_y_.butterflies() * (share.arriving + share.leaving));
+    const Real* const cells = cells_of(engine, next);
+    for (int c = 0; c < std::max(share.arriving, share.leaving); ++c) {
+      for (const std::int64_t chunk : {std::int64_t{0}, strides.chunk}) {
+        for (std::int64_t at = 0; at < 2 * strides.lanes;
+             at += Lookahead::cache_line / sizeof(Real)) {
+          lookahead.add_stream(cells + c * strides.channel + chunk + at, strides.ky * sizeof(Real));
+        }
+      }
+    }
+    add_streams(share.work, engine.points_, next, lookahead);
   }
 
   template <Simd Set>
@@ -113,30 +152,27 @@ struct StripEngine<Real>::PointSweep {
     constexpr std::int64_t width = 2 * L::count;
     const Strides& strides = engine.strides_;
     Real* const strips = engine.strips_of(share.thread);
-    Real* const line_scratch = engine.line_scratch_of(share.thread);
+    LineContext<Real> context{engine.line_scratch_of(share.thread)};
     const Channels<Real> channels{{strips, engine.strips_size_}, strides.point_strip};
 
-    // z runs fastest, as its cells are neighbours.
-    const std::int64_t planes = engine.points_.extents.z;
     for (std::int64_t item = share.first; item < share.end; ++item) {
-      const Box box = engine.points_.strip(item / planes, item % planes);
-      Real* const cells =
-          engine.cells_.data() + item / planes * 2 * strides.chunk + box.first.z * width;
-      const auto lines_of = [&](int c) {
-        Real* const strip = strips + c * strides.point_strip;
-        return Lines<Real>{strip, strip + L::count, width,
-                           static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count))};
-      };
+      if (item + 1 < share.end && engine.looks_ahead_)
+        look_ahead(engine, share, strip_of(engine, item + 1), context.lookahead);
+      const Box box = strip_of(engine, item);
+      Real* const cells = cells_of(engine, box);
+      const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
       for (int c = 0; c < share.arriving; ++c) {
-        join<L>(engine, cells + c * strides.channel, lines_of(c).re);
-        engine.along_y_.inverse(lines_of(c), line_scratch);
-        pack(lines_of(c).re, box, width);
+        Real* const strip = strips + c * strides.point_strip;
+        join<L>(engine, cells + c * strides.channel, strip);
+        engine.along_y_.inverse({strip, used_lanes}, context);
+        pack(strip, box, width);
       }
       share.work.on_strip(box, channels, share.thread);
       for (int c = 0; c < share.leaving; ++c) {
-        unpack(lines_of(c).re, box, width);
-        engine.along_y_.forward(lines_of(c), line_scratch);
-        separate<L>(engine, lines_of(c).re, cells + c * strides.channel);
+        Real* const strip = strips + c * strides.point_strip;
+        unpack(strip, box, width);
+        engine.along_y_.forward({strip, used_lanes}, context);
+        separate<L>(engine, strip, cells + c * strides.channel);
       }
     }
   }
@@ -146,92 +182,107 @@ template <class Real>
 struct StripEngine<Real>::ModeSweep {
   /// Multiplies the lines of a folded mesh by its twiddles, or with `sign` -1 by their conjugates.
   template <class L>
-  static void twiddle(const StripEngine& engine, const Box& box, const Lines<Real>& lines,
-                      Real sign) {
+  static void twiddle(const StripEngine& engine, const Box& box, Real* cells, Real sign) {
     if (engine.fold_twiddles_.empty()) return;
-    const Real* factor = engine.fold_twiddles_.data() + 2 * box.first.x * box.extents.y;
-    for (std::int64_t at = 0; at < box.extents.y * L::count;
-         at += L::count, factor += 2 * L::count) {
-      const auto value = L::load(lines.re + at, lines.im + at);
-      L::store(lines.re + at, lines.im + at,
-               value.times(L::load(factor), L::load(factor + L::count) * sign));
+    const Real* const factors = engine.fold_twiddles_.data() + 2 * box.first.x * box.extents.y;
+    for (std::int64_t at = 0; at < box.extents.y * 2 * L::count; at += 2 * L::count) {
+      const auto factor = L::load_cell(factors + at);
+      L::store_cell(cells + at, L::load_cell(cells + at).times(factor.re, factor.im * sign));
     }
   }
 
-  /// Transposes the rows of `box` into a strip, transforms them along x, works, and goes back.
+  /// Exchanges the lanes of cells with their places, in squares that lie these strides apart.
   template <class L>
-  static void visit_strip(const StripEngine& engine, const Share& share, const Box& box) {
-    constexpr std::int64_t lanes = L::count;
-    const Strides strides = engine.strides_;
-    Real* const strips = engine.strips_of(share.thread);
-    Real* const line_scratch = engine.line_scratch_of(share.thread);
-    Real* const cells =
-        engine.cells_.data() + box.first.z * strides.plane + box.first.x * 2 * lanes;
+  static void transpose(std::int64_t squares, const Real* from, std::int64_t from_stride, Real* to,
+                        std::int64_t to_stride) {
+    for (std::int64_t i = 0; i < squares; ++i, from += from_stride, to += to_stride) {
+      L::transpose(from, 2 * L::count, to, 2 * L::count);
+      L::transpose(from + L::count, 2 * L::count, to + L::count, 2 * L::count);
+    }
+  }
+
+  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
+                         Lookahead& lookahead) {
+    if (!engine.looks_ahead_) return;
+    lookahead.restart(ceil_div(next.count() * sizeof(Real), Lookahead::cache_line),
+                      engine.along_x_.butterflies() * (share.arriving + share.leaving));
+    add_streams(share.work, engine.modes_, next, lookahead);
+  }
+
+  /// Transposes the rows of a strip, transforms them along x, works, and goes back.
+  template <class L>
+  static void visit_strip(const StripEngine& engine, const Share& share, std::int64_t index,
+                          std::int64_t plane, LineContext<Real>& context) {
+    constexpr std::int64_t square = 2 * L::count * L::count;
+    const Strides& strides = engine.strides_;
+    const Box box = engine.modes_.strip(index, plane);
+    Real* const rows = engine.cells_.data() + plane * strides.plane + index * square;
+    Real* const line = engine.strips_of(share.thread);
+    Real* const strips = line + 2 * strides.mode_strip;
     const auto lines_of = [&](int c) {
       Real* const re = strips + 2 * strides.mode_strip * c;
-      return Lines<Real>{re, re + strides.mode_strip, lanes, static_cast<int>(box.extents.x)};
+      return Lines<Real>{line, static_cast<int>(box.extents.x), re, re + strides.mode_strip};
     };
 
     for (int c = 0; c < share.arriving; ++c) {
       const Lines<Real> lines = lines_of(c);
-      for (std::int64_t chunk = 0; chunk < strides.chunks; ++chunk) {
-        const Real* const square = cells + c * strides.channel + chunk * strides.chunk;
-        L::transpose(square, 2 * lanes, lines.re + chunk * lanes * lanes, lanes);
-        L::transpose(square + lanes, 2 * lanes, lines.im + chunk * lanes * lanes, lanes);
-      }
-      twiddle<L>(engine, box, lines, 1);
-      engine.along_x_.forward(lines, line_scratch);
-      for (Real* const part : {lines.re, lines.im}) pack(part, box, lanes);
+      transpose<L>(strides.chunks, rows + c * strides.channel, strides.chunk, line, square);
+      twiddle<L>(engine, box, line, 1);
+      engine.along_x_.forward(lines, context);
+      for (Real* const part : {lines.re, lines.im}) pack(part, box, L::count);
     }
     share.work.on_strip(box,
-                        {{strips, engine.strips_size_}, 2 * strides.mode_strip, strides.mode_strip},
+                        {{strips, engine.strips_size_ - 2 * strides.mode_strip},
+                         2 * strides.mode_strip,
+                         strides.mode_strip},
                         share.thread);
+    if (index + 1 < engine.modes_.strips_per_plane()) {
+      look_ahead(engine, share, engine.modes_.strip(index + 1, plane), context.lookahead);
+    }
+    std::fill(line + box.extents.y * 2 * L::count, line + strides.chunks * square, 0);
     for (int c = 0; c < share.leaving; ++c) {
       const Lines<Real> lines = lines_of(c);
-      for (Real* const part : {lines.re, lines.im}) {
-        unpack(part, box, lanes);
-        std::fill(part + box.extents.y * lanes, part + strides.chunks * lanes * lanes, 0);
-      }
-      engine.along_x_.inverse(lines, line_scratch);
-      twiddle<L>(engine, box, lines, -1);
-      for (std::int64_t chunk = 0; chunk < strides.chunks; ++chunk) {
-        Real* const square = cells + c * strides.channel + chunk * strides.chunk;
-        L::transpose(lines.re + chunk * lanes * lanes, lanes, square, 2 * lanes);
-        L::transpose(lines.im + chunk * lanes * lanes, lanes, square + lanes, 2 * lanes);
-      }
+      for (Real* const part : {lines.re, lines.im}) unpack(part, box, L::count);
+      engine.along_x_.inverse(lines, context);
+      twiddle<L>(engine, box, line, -1);
+      transpose<L>(strides.chunks, line, square, rows + c * strides.channel, strides.chunk);
     }
   }
 
-  template <class L>
-  static void visit_plane(const StripEngine& engine, const Share& share, std::int64_t plane) {
+  static void along_z(const StripEngine& engine, std::int64_t plane, int channels, bool is_forward,
+                      LineContext<Real>& context) {
     const Strides& strides = engine.strides_;
     const std::int64_t columns = engine.points_.extents.x;
-    const auto along_z = [&](int channels, auto direction) {
-      for (int c = 0; c < channels; ++c) {
-        Real* cell = engine.cells_.data() + c * strides.channel + plane * strides.plane;
-        for (std::int64_t x = 0; x < columns; x += L::count, cell += strides.chunk) {
-          const auto used = static_cast<int>(std::min<std::int64_t>(columns - x, L::count));
-          (engine.along_z_.*direction)({cell, cell + L::count, 2 * L::count, used},
-                                       engine.line_scratch_of(share.thread));
+    const std::int64_t line_bytes = engine.points_.extents.z * 2 * strides.lanes * sizeof(Real);
+    for (int c = 0; c < channels; ++c) {
+      Real* cells = engine.cells_.data() + c * strides.channel + plane * strides.plane;
+      for (std::int64_t x = 0; x < columns; x += strides.lanes, cells += strides.chunk) {
+        if (engine.looks_ahead_) {
+          context.lookahead.restart(engine.along_z_.butterflies() + 1, 0);
+          context.lookahead.add_range(cells + strides.chunk, line_bytes);
         }
+        const Lines<Real> lines{cells, static_cast<int>(std::min(columns - x, strides.lanes))};
+        is_forward ? engine.along_z_.forward(lines, context)
+                   : engine.along_z_.inverse(lines, context);
       }
-    };
-    along_z(share.arriving, &LineTransform<Real>::forward);
-    for (std::int64_t strip = 0; strip < engine.modes_.strips_per_plane(); ++strip) {
-      visit_strip<L>(engine, share, engine.modes_.strip(strip, plane));
     }
-    along_z(share.leaving, &LineTransform<Real>::inverse);
   }
 
   template <Simd Set>
   static void run(const StripEngine& engine, const Share& share) {
     using L = Lanes<Real, Set>;
+    LineContext<Real> context{engine.line_scratch_of(share.thread)};
     for (std::int64_t item = share.first; item < share.end; ++item) {
-      if (engine.points_.extents.z > 1) {
-        visit_plane<L>(engine, share, item);
-      } else {
-        visit_strip<L>(engine, share, engine.modes_.strip(item, 0));
+      if (engine.points_.extents.z == 1) {
+        visit_strip<L>(engine, share, item, 0, context);
+        continue;
       }
+      along_z(engine, item, share.arriving, true, context);
+      look_ahead(engine, share, engine.modes_.strip(0, item), context.lookahead);
+      for (std::int64_t strip = 0; strip < engine.modes_.strips_per_plane(); ++strip) {
+        visit_strip<L>(engine, share, strip, item, context);
+      }
+      along_z(engine, item, share.leaving, false, context);
     }
   }
 };
@@ -242,6 +293,7 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
       simd_(simd_of(executor_)),
       threads_(static_cast<int>(std::clamp<std::int64_t>(
           layout.points().count() / points_worth_a_thread, 1, executor_.threads()))),
+      looks_ahead_(layout.points().count() * sizeof(Real) >= bytes_worth_prefetching),
       points_(layout.points()),
       modes_(layout.modes()),
       strides_(layout),
@@ -250,7 +302,8 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
       along_y_(points_.extents.y, simd_),
       along_z_(points_.extents.z, simd_),
       fold_twiddles_(fold_twiddles<Real>(layout)),
-      strips_size_(channels * std::max(strides_.point_strip, 2 * strides_.mode_strip)),
+      strips_size_(
+          std::max(channels * strides_.point_strip, (channels + 1) * 2 * strides_.mode_strip)),
       // A page apart, so that one core's prefetching does not take the other's lines.
       thread_stride_(
           round_up(strips_size_ + std::max({along_x_.scratch_size(), along_y_.scratch_size(),

@@ -63,6 +63,7 @@ class StripEngine final : public TransformEngine<Real> {
   MeshExecutor executor_;
   Simd simd_;
   int threads_;
+  bool looks_ahead_;
   StripLayout points_;
   StripLayout modes_;
   Strides strides_;

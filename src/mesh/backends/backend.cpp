@@ -14,9 +14,8 @@ void* Backend::allocate(std::size_t bytes, const std::string& name) {
   void* memory = bytes <= info_.memory_bytes ? do_allocate(bytes, name) : nullptr;
   if (memory == nullptr) {
     throw OutOfMemory(fmt::format(
-        "\"{}\" needs {}, which {} does not have free (it has {} in all). Use a smaller mesh or "
-        "single precision.",
-        name, describe_bytes(bytes), info_.name, describe_bytes(info_.memory_bytes)));
+        "{} cannot give {} for \"{}\"; it has {} in all. Use a smaller mesh or single precision.",
+        info_.name, describe_bytes(bytes), name, describe_bytes(info_.memory_bytes)));
   }
   ++allocations_;
   return memory;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include <sys/mman.h>
@@ -42,10 +43,10 @@ bool CheckedAllocation::holds(const void* start, std::size_t size) const {
 AccessRecord& CheckedAllocation::record_of(const void* value, std::size_t size) {
   // Records are as fine as the smallest values seen, so neighbours never share one.
   if (bytes_per_record == 0 || size < bytes_per_record) {
-    bytes_per_record = size;
-    records.assign(bytes / size + 1, {});
+    bytes_per_record = std::bit_floor(size);
+    records.assign(bytes / bytes_per_record + 1, {});
   }
-  return records[(address(value) - address(data)) / bytes_per_record];
+  return records[(address(value) - address(data)) >> std::countr_zero(bytes_per_record)];
 }
 
 CheckMemory::Opening::Opening(CheckMemory& memory) : memory_(memory), lock_(memory.mutex_) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
@@ -36,6 +37,30 @@ DeviceInfo cpu_info(int threads, Simd simd) {
                                      to_string(simd)),
           .memory_bytes = host_memory_bytes()};
 }
+
+using Clock = std::chrono::steady_clock;
+
+/// When other programs hold the cores, a team waits out their time slices at every barrier, and can
+/// be ten times slower than one thread. So a team that keeps losing time is rested for a while.
+/// No result depends on the number of threads.
+class TeamRecord {
+ public:
+  bool is_resting(Clock::time_point now) const { return now < rests_until_; }
+
+  void note(Clock::time_point now, Clock::duration as_a_team, Clock::duration alone) {
+    using namespace std::chrono_literals;
+    // One long stall, as when a process is stopped, proves nothing.
+    const Clock::duration loss = std::min<Clock::duration>(as_a_team - alone, 5ms);
+    lost_ = std::max(lost_ + loss, Clock::duration::zero());
+    if (lost_ < 20ms) return;
+    rests_until_ = now + 250ms;
+    lost_ = {};
+  }
+
+ private:
+  Clock::duration lost_{};
+  Clock::time_point rests_until_;
+};
 
 /// This thread's stand-in for shared memory.
 std::byte* shared_scratch(std::int64_t bytes) {
@@ -96,6 +121,11 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
   if (threads <= 1) return run(work, 0, 0, count);
 
+  thread_local TeamRecord record;
+  const Clock::time_point began = Clock::now();
+  if (record.is_resting(began)) return run(work, 0, 0, count);
+
+  Clock::duration alone{};
   std::exception_ptr failure;
 #pragma omp parallel num_threads(threads)
   {
@@ -104,13 +134,17 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
     const int thread = omp_get_thread_num();
     const auto start = [&](std::int64_t t) { return count / team * t + std::min(t, count % team); };
     try {
+      const Clock::time_point own_start = Clock::now();
       run(work, thread, start(thread), start(thread + 1));
+      if (thread == 0) alone = (Clock::now() - own_start) * team;
     } catch (...) {
 #pragma omp critical(meshwave_failure)
       failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
+  const Clock::time_point ended = Clock::now();
+  record.note(ended, ended - began, alone);
 }
 
 }  // namespace meshwave::detail

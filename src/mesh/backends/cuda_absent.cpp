@@ -22,6 +22,8 @@ namespace detail {
 
 std::vector<DeviceInfo> list_cuda_devices() { return {{BackendKind::cuda, "cuda", reason, false}}; }
 
+int cuda_device_count() { return 0; }
+
 int cuda_device_of(CUstream_st* /*stream*/) { refuse(); }
 
 std::unique_ptr<Backend> make_cuda_backend(int /*device*/, std::optional<CUstream_st*> /*stream*/) {

@@ -28,15 +28,17 @@ class CudaBackend final : public Backend {
     }
   }
 
-  // Neither this nor release() can report. They fail only if the device already has, or the
-  // runtime is shutting down.
   ~CudaBackend() override {
-    if (owns_stream_) static_cast<void>(cudaStreamDestroy(stream_));
+    if (owns_stream_)
+      clean_up_on(device_, [&] { check_cuda(cudaStreamDestroy(stream_), "cudaStreamDestroy"); });
   }
 
   void release(void* memory) noexcept override {
-    static_cast<void>(cudaStreamSynchronize(stream_));
-    static_cast<void>(cudaFree(memory));
+    clean_up_on(device_, [&] {
+      // Not checked here: a failure of queued work stays, and the next wait reports it.
+      static_cast<void>(cudaStreamSynchronize(stream_));
+      check_cuda(cudaFree(memory), "cudaFree");
+    });
   }
 
   int device() const { return device_; }

@@ -109,6 +109,8 @@ std::vector<DeviceInfo> list_cuda_devices() {
   return devices;
 }
 
+int cuda_device_count() { return take_census().count; }
+
 int cuda_device_of([[maybe_unused]] CUstream_st* stream) {
   int device = 0;
 #if CUDART_VERSION >= 12080

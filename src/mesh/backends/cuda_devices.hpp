@@ -12,6 +12,8 @@ namespace meshwave::detail {
 
 /// Each GPU, or one unusable entry that says why there is none.
 std::vector<DeviceInfo> list_cuda_devices();
+/// 0 without a driver.
+int cuda_device_count();
 int cuda_device_of(CUstream_st* stream);
 
 /// On the user's stream, or on one of its own.

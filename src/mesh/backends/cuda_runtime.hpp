@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 #include <cuda_runtime_api.h>
 
 #include <meshwave/mesh/backends/backend.hpp>
@@ -27,6 +29,19 @@ class CurrentDevice {
  private:
   int device_;
   int previous_ = 0;
+  bool had_context_ = true;
 };
+
+/// Runs `clean_up` with a GPU current. Destructors cannot report: such calls fail only if the
+/// device already has, or if the runtime is shutting down.
+template <class CleanUp>
+void clean_up_on(int device, const CleanUp& clean_up) noexcept {
+  try {
+    const CurrentDevice current(device);
+    clean_up();
+  } catch (const std::exception&) {
+    return;
+  }
+}
 
 }  // namespace meshwave::detail

@@ -31,7 +31,6 @@ Expr largest_amplitude(const StiffSymbol& field, const Spectra& u) {
 
 CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
     : model(graph, mesh, problem) {
-  const std::int64_t points = mesh.points().count();
   const Expr time = graph.input(Input::time);
   Spectra u;
   for (std::size_t i = 0; i < model.starts.size(); ++i) {
@@ -41,7 +40,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
   }
 
   LinearPart linear(graph, model.stiff);
-  const Lowering rhs(graph, points, {}, model.explicit_parts);
+  const Lowering rhs(graph, mesh, {}, model.explicit_parts);
   const auto n = [&](const Spectra& v, Expr t) { return Spectra{rhs.at(v.components, t).spectra}; };
   std::vector<Assignment> advance = assign(
       state, take_step(problem.method, linear, n, u, time, graph.input(Input::step)).components);
@@ -50,12 +49,12 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
   tabulate = Schedule(graph, linear.tables_for(advance));
 
   for (const Assignment& first :
-       assign(state, Lowering(graph, points, {}, model.starts).at({}, time).spectra)) {
+       assign(state, Lowering(graph, mesh, {}, model.starts).at({}, time).spectra)) {
     once.push_back(first);
   }
   start = Schedule(graph, once);
 
-  diagnostics = Lowering(graph, points, model.diagnostics, {}).at(u.components, time).values;
+  diagnostics = Lowering(graph, mesh, model.diagnostics, {}).at(u.components, time).values;
   diagnose = Schedule(graph, {}, diagnostics);
 
   for (const StiffSymbol& field : model.stiff) sizes.push_back(largest_amplitude(field, u));

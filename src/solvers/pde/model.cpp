@@ -1,5 +1,7 @@
+#include <cmath>
 #include <functional>
 
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -23,11 +25,14 @@ Names names_of(const PdeProblem& problem) {
   return names;
 }
 
-StiffSymbol stiff_symbol(Graph& graph, const Names::Entry& field, const LinearForm& stiff) {
+StiffSymbol stiff_symbol(Graph& graph, const Mesh& mesh, const Names::Entry& field,
+                         const LinearForm& stiff) {
   StiffSymbol symbol{field.component, field.is_complex, graph.constant(0), graph.constant(0)};
   for (const LinearForm::Term& term : stiff.terms()) {
-    symbol.a = symbol.a + term.coefficient.real() * symbol_of(graph, term.derivative);
-    symbol.b = symbol.b + term.coefficient.imag() * symbol_of(graph, term.derivative);
+    const std::complex<double> weight =
+        term.coefficient * std::pow(wavenumber_unit(mesh), term.derivative.degree());
+    symbol.a = symbol.a + weight.real() * symbol_of(graph, term.derivative);
+    symbol.b = symbol.b + weight.imag() * symbol_of(graph, term.derivative);
   }
   return symbol;
 }
@@ -66,7 +71,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem) {
     const auto is_stiff = [&](const LinearForm::Term& term) { return term.field == field.field; };
     const LinearForm stiff_part = rhs.form.only(is_stiff);
     const LinearForm explicit_part = rhs.form.only(std::not_fn(is_stiff));
-    stiff.push_back(stiff_symbol(graph, field, stiff_part));
+    stiff.push_back(stiff_symbol(graph, mesh, field, stiff_part));
     splits.push_back({equation.name, stiff_part.to_string(), explicit_part.to_string()});
 
     const ComplexExpr rest = explicit_part.sum(graph);

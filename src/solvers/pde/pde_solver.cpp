@@ -2,7 +2,8 @@
 #include <cmath>
 #include <type_traits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/fields/formula/parser.hpp>
@@ -36,9 +37,9 @@ class PdeSolver<Real>::Impl {
     for (const detail::Schedule& schedule : compiled_.extract) extract_.push_back(load(schedule));
     load(compiled_.start).run({time_});
     symmetrise();
-    if (const Equation* const equation = first_not_finite()) {
+    if (const auto faulty = not_finite(); !faulty.empty()) {
       detail::refuse(
-          equation->initial,
+          faulty[0]->initial,
           "this is not finite at some point. Look for a division by zero, an overflow, or "
           "the root or logarithm of a negative number.");
     }
@@ -58,13 +59,15 @@ class PdeSolver<Real>::Impl {
   }
 
   void check_finite() {
-    if (const Equation* const equation = first_not_finite()) {
-      throw BlowUp(
-          fmt::format("The field \"{}\" blew up: it is not finite at t = {:.10g} (step {}), and "
-                      "was last seen to "
-                      "be at t = {:.10g}. Try a smaller step or a finer mesh, and check the signs "
-                      "in its equation.",
-                      equation->name, time_, steps_, finite_at_));
+    std::vector<std::string> names;
+    for (const Equation* const equation : not_finite()) names.push_back('"' + equation->name + '"');
+    if (!names.empty()) {
+      throw BlowUp(fmt::format(
+          "The field{} {} blew up: all was finite at t = {:.10g}, but not at t = {:.10g} (step "
+          "{}). "
+          "Try a smaller step or a finer mesh. Check too for a wrong sign, a division by zero, and "
+          "the root or logarithm of a value that may fall below zero.",
+          names.size() > 1 ? "s" : "", fmt::join(names, ", "), finite_at_, time_, steps_));
     }
     finite_at_ = time_;
   }
@@ -111,12 +114,13 @@ class PdeSolver<Real>::Impl {
     layout_.mesh().executor().for_each(box, symmetrise_);
   }
 
-  const Equation* first_not_finite() {
+  std::vector<const Equation*> not_finite() {
     measure_.run({});
+    std::vector<const Equation*> faulty;
     for (std::size_t i = 0; i < equations_.size(); ++i) {
-      if (!std::isfinite(measure_.result(compiled_.sizes[i]))) return &equations_[i];
+      if (!std::isfinite(measure_.result(compiled_.sizes[i]))) faulty.push_back(&equations_[i]);
     }
-    return nullptr;
+    return faulty;
   }
 
   /// The first component of the field `name`, once it is known to fit `target`.

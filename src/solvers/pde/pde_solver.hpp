@@ -25,7 +25,7 @@ struct PdeExplanation {
   std::vector<Split> splits;
   /// Transforms of one real field; a complex field takes two.
   int transforms_per_step = 0;
-  /// Device memory that the solver takes.
+  /// Device memory that the solver takes. cuFFT adds a work area of its own.
   std::size_t bytes = 0;
   /// The kernels of one step, with their plans. On `cpu`, fused passes have none.
   std::vector<NamedPlan> launches;
@@ -33,7 +33,7 @@ struct PdeExplanation {
 };
 
 /// Checks a problem and says how it would be solved, without taking memory for its fields.
-/// @throws InputError as PdeSolver does.
+/// @throws InputError as PdeSolver does, but for faults that show only in values.
 template <class Real>
 PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem);
 
@@ -61,7 +61,7 @@ class PdeSolver {
   std::int64_t steps() const;
 
   /// Waits for the device.
-  /// @throws BlowUp, naming the field and the time, if a field is no longer finite.
+  /// @throws BlowUp, naming the fields and the time, if any is no longer finite.
   void check_finite();
 
   /// The problem's diagnostics at time(), in order. Waits for the device.
