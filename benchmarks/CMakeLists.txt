@@ -2,12 +2,30 @@ find_package(benchmark REQUIRED)
 find_library(FFTW_OMP_LIBRARY fftw3_omp HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
 
-add_executable(bench_steps hand_written.cpp steps.cpp workloads.cpp)
-target_link_libraries(bench_steps PRIVATE
+add_library(bench_workloads STATIC hand_written.cpp workloads.cpp)
+target_link_libraries(bench_workloads PUBLIC
   meshwave fmt::fmt OpenMP::OpenMP_CXX ${FFTW_OMP_LIBRARY} PkgConfig::FFTW)
 # The peer is built for this very processor, which meshwave is not.
 set_source_files_properties(hand_written.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-fno-math-errno;-fno-trapping-math")
 
+add_executable(bench_steps steps.cpp)
+target_link_libraries(bench_steps PRIVATE bench_workloads)
+
+add_executable(bench_turns turns.cpp)
+target_link_libraries(bench_turns PRIVATE bench_workloads)
+
 add_executable(bench_planning planning.cpp)
 target_link_libraries(bench_planning PRIVATE meshwave benchmark::benchmark)
+
+add_custom_target(bench_programs)
+add_dependencies(bench_programs bench_steps bench_turns bench_planning meshwave_cli)
+
+# bench_steps fails if the answers differ. Unequal sides would show axes that are mixed up.
+function(add_agreement_test name workload points)
+  add_test(NAME AgreesWithHandWritten.${name}
+           COMMAND bench_steps --rounds 1 ${workload} ${points} 1 meshwave single fftw)
+endfunction()
+add_agreement_test(CahnHilliard cahn_hilliard 16x12x10)
+add_agreement_test(TaylorGreen taylor_green 16x12x10)
+add_agreement_test(GrossPitaevskii gross_pitaevskii 32x24)

@@ -13,7 +13,7 @@ class OneField final : public Program {
   template <class Linear, class Factor>
   OneField(const Setting& setting, const Values& start, Linear linear, Factor factor, OnRow on_row)
       : grid_(setting, is_real),
-        transforms_(grid_, is_real, 1, setting.threads),
+        transforms_(grid_, is_real, 1, setting),
         scheme_(
             grid_.modes, setting.step, [&](Size i) { return linear(grid_.k_squared(i)); },
             [&](Size i) { return grid_.scale * factor(grid_.k_squared(i)); }),
@@ -61,7 +61,7 @@ class NavierStokes final : public Program {
  public:
   NavierStokes(const Setting& setting, const Values& start, double viscosity)
       : grid_(setting, true),
-        transforms_(grid_, true, 6, setting.threads),
+        transforms_(grid_, true, 6, setting),
         scheme_(
             grid_.modes, setting.step, [&](Size i) { return -viscosity * grid_.k_squared(i); },
             [&](Size) { return grid_.scale; }) {
@@ -182,7 +182,7 @@ std::unique_ptr<Program> navier_stokes(const Setting& setting, const Values& sta
 
 std::unique_ptr<Program> gross_pitaevskii(const Setting& setting, const Values& start,
                                           const std::vector<double>& potential) {
-  const auto interact = [potential](double* psi, Size row, Size count) {
+  auto interact = [potential](double* psi, Size row, Size count) {
     const double* const v = &potential[row * count];
 #pragma omp simd
     for (Size x = 0; x < count; ++x) {
@@ -193,7 +193,8 @@ std::unique_ptr<Program> gross_pitaevskii(const Setting& setting, const Values& 
   };
   using namespace std::complex_literals;
   return std::make_unique<OneField<Z, decltype(interact)>>(
-      setting, start, [](double k2) { return -0.5i * k2; }, [](double) { return -1.0i; }, interact);
+      setting, start, [](double k2) { return -0.5i * k2; }, [](double) { return -1.0i; },
+      std::move(interact));
 }
 
 }  // namespace hand_written

@@ -16,6 +16,8 @@ struct Setting {
   std::vector<double> length;
   double step;
   int threads;
+  /// Plan with FFTW_PATIENT instead of FFTW_MEASURE.
+  bool is_patient = false;
 };
 
 /// The points of each field, x fastest. Complex values are interleaved.

@@ -99,11 +99,11 @@ struct Grid {
 /// Buffers for some fields, and measured plans: in place or out of place, whichever is faster.
 class Transforms {
  public:
-  Transforms(const Grid& grid, bool is_real, int fields, int threads)
-      : grid_(grid), is_real_(is_real) {
+  Transforms(const Grid& grid, bool is_real, int fields, const Setting& setting)
+      : grid_(grid), is_real_(is_real), effort_(setting.is_patient ? FFTW_PATIENT : FFTW_MEASURE) {
     fftw_init_threads();
-    fftw_plan_with_nthreads(threads);
-    omp_set_num_threads(threads);
+    fftw_plan_with_nthreads(setting.threads);
+    omp_set_num_threads(setting.threads);
     for (int i = 0; i < fields; ++i) {
       modes_.emplace_back(grid.modes);
       points_.emplace_back(2 * grid.modes);
@@ -158,7 +158,7 @@ class Transforms {
                        static_cast<int>(grid_.n[0])};
     double* const points = row(0, 0);
     fftw_complex* const spectrum = complex(modes(0));
-    constexpr unsigned flags = FFTW_MEASURE | FFTW_DESTROY_INPUT;
+    const unsigned flags = effort_ | FFTW_DESTROY_INPUT;
     forward_.reset(
         is_real_ ? fftw_plan_dft_r2c(3, n.data(), points, spectrum, flags)
                  : fftw_plan_dft(3, n.data(), complex(points), spectrum, FFTW_FORWARD, flags));
@@ -179,6 +179,7 @@ class Transforms {
 
   const Grid& grid_;
   bool is_real_;
+  unsigned effort_;
   bool in_place_ = false;
   std::vector<Array<Z>> modes_;
   std::vector<Array<double>> points_;

@@ -2,9 +2,11 @@
 // the machine falls on all alike, and at the end their answers are compared with the first's.
 //
 //   bench_steps cahn_hilliard 64x64x64 2 meshwave fftw
+//
+// The contenders are meshwave, single (meshwave in single precision), fftw, and fftw_patient, whose
+// plans can take minutes. Name that after fftw, which would otherwise reuse its plans.
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <exception>
@@ -15,6 +17,8 @@
 
 #include <meshwave/mesh/error.hpp>
 
+#include "meshwave_program.hpp"
+#include "timing.hpp"
 #include "workloads.hpp"
 
 namespace {
@@ -22,46 +26,6 @@ namespace {
 using hand_written::Program;
 using hand_written::Values;
 using namespace meshwave;
-
-template <class Real>
-class Meshwave final : public Program {
- public:
-  Meshwave(const Workload& workload, int threads)
-      : workload_(workload),
-        mesh_(MeshExecutor("cpu", {.threads = threads}), workload.geometry),
-        solver_(mesh_, workload.problem) {}
-
-  void step() override { solver_.step(workload_.step); }
-
-  Values values() override {
-    Values all;
-    for (const Equation& equation : workload_.problem.equations) {
-      all.push_back(equation.type == FieldType::real ? values_of<Real>(equation.name)
-                                                     : values_of<Complex<Real>>(equation.name));
-    }
-    return all;
-  }
-
- private:
-  template <class T>
-  std::vector<double> values_of(const std::string& name) {
-    Field<T> field(mesh_);
-    solver_.get(name, field);
-    const auto* const first = reinterpret_cast<const Real*>(field.host_view().data());
-    return {first, first + mesh_.points().count() * (sizeof(T) / sizeof(Real))};
-  }
-
-  const Workload& workload_;
-  Mesh mesh_;
-  PdeSolver<Real> solver_;
-};
-
-template <class Work>
-double seconds_of(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -88,17 +52,21 @@ struct Contender {
 
 Contender enter(const std::string& name, const Workload& workload, int threads) {
   Contender contender{name};
-  const Values start = name == "fftw" ? Meshwave<double>(workload, threads).values() : Values{};
+  const bool is_patient = name == "fftw_patient";
+  const bool is_peer = name == "fftw" || is_patient;
+  const Values start = is_peer ? MeshwaveProgram<double>(workload, threads).values() : Values{};
   contender.setup_seconds = seconds_of([&] {
     if (name == "meshwave") {
-      contender.program = std::make_unique<Meshwave<double>>(workload, threads);
+      contender.program = std::make_unique<MeshwaveProgram<double>>(workload, threads);
     } else if (name == "single") {
-      contender.program = std::make_unique<Meshwave<float>>(workload, threads);
-    } else if (name == "fftw") {
+      contender.program = std::make_unique<MeshwaveProgram<float>>(workload, threads);
+    } else if (is_peer) {
       const auto& [points, length, origin] = workload.geometry;
-      contender.program = workload.make_peer({points, length, workload.step, threads}, start);
+      contender.program =
+          workload.make_peer({points, length, workload.step, threads, is_patient}, start);
     } else {
-      throw InputError("There is no contender \"" + name + "\". Choose meshwave, single or fftw.");
+      throw InputError("There is no contender \"" + name +
+                       "\". Choose meshwave, single, fftw or fftw_patient.");
     }
     // meshwave fills its tables in its first step.
     contender.program->step();
@@ -106,14 +74,15 @@ Contender enter(const std::string& name, const Workload& workload, int threads) 
   return contender;
 }
 
-std::vector<std::int64_t> parse_points(std::string text) {
-  std::vector<std::int64_t> points;
-  for (std::size_t used = 0; !text.empty(); text.erase(0, used + 1))
-    points.push_back(std::stoll(text, &used));
-  return points;
-}
+int run(std::vector<std::string> arguments) {
+  int rounds = 15;
+  if (arguments.size() >= 2 && arguments[0] == "--rounds") {
+    rounds = std::stoi(arguments[1]);
+    arguments.erase(arguments.begin(), arguments.begin() + 2);
+  }
+  if (arguments.size() < 4 || rounds < 1)
+    throw InputError("Usage: bench_steps [--rounds N] WORKLOAD NXxNY[xNZ] THREADS CONTENDER...");
 
-int run(const std::vector<std::string>& arguments) {
   const Workload workload = make_workload(arguments[0], parse_points(arguments[1]));
   const int threads = std::stoi(arguments[2]);
   std::vector<Contender> contenders;
@@ -121,7 +90,6 @@ int run(const std::vector<std::string>& arguments) {
     contenders.push_back(enter(arguments[i], workload, threads));
 
   // Rounds are long enough to refill the caches, and all take the same steps.
-  constexpr int rounds = 15;
   constexpr double round_seconds = 0.15;
   double slowest = 0;
   for (Contender& c : contenders)
@@ -144,7 +112,7 @@ int run(const std::vector<std::string>& arguments) {
     const double difference = largest_difference(c.program->values(), reference);
     all_agree = all_agree && difference < (c.name == "single" ? 1e-2 : 1e-9);
     fmt::print(
-        R"({{"name": "{}", "ms": {:.4g}, "best_ms": {:.4g}, "ratio": {:.3f}, "setup_s": {:.2f}, "difference": {:.1e}}})"
+        R"({{"name": "{}", "ms": {:.4g}, "best_ms": {:.4g}, "ratio": {:.3f}, "setup_s": {:.3g}, "difference": {:.1e}}})"
         "\n",
         c.name, 1e3 * median(c.seconds), 1e3 * std::ranges::min(c.seconds), median(ratios),
         c.setup_seconds, difference);
@@ -157,7 +125,6 @@ int run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 5) throw InputError("Usage: bench_steps WORKLOAD NXxNY[xNZ] THREADS CONTENDER...");
     return run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -68,6 +68,13 @@ Workload gross_pitaevskii(const Points& points) {
 
 }  // namespace
 
+Points parse_points(std::string text) {
+  Points points;
+  for (std::size_t used = 0; !text.empty(); text.erase(0, used + 1))
+    points.push_back(std::stoll(text, &used));
+  return points;
+}
+
 Workload make_workload(const std::string& name, const Points& points) {
   if (name == "cahn_hilliard") return cahn_hilliard(points);
   if (name == "taylor_green") return taylor_green(points);

@@ -18,5 +18,8 @@ struct Workload {
                                                       const hand_written::Values& start);
 };
 
+/// Reads the likes of 64x64x32.
+std::vector<std::int64_t> parse_points(std::string text);
+
 /// `name` is cahn_hilliard, taylor_green or gross_pitaevskii.
 Workload make_workload(const std::string& name, const std::vector<std::int64_t>& points);

@@ -1,0 +1,102 @@
+"""Cahn-Hilliard by ETDRK4 in NumPy and scipy.fft. report/turns.py describes the exchange.
+
+Usage: with_scipy.py NXxNY[xNZ] THREADS STEP START END
+
+Coefficients are tabulated, the Laplacian of the cube is folded into them, and all arithmetic is in
+place. Only the transforms can use threads.
+"""
+
+import ctypes
+import sys
+import time
+
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+
+def keep_freed_memory() -> None:
+    """scipy.fft allocates its results, and glibc would fetch fresh pages for each."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "mallopt"):
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_max, 0)
+
+
+def etdrk4_weights(z: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """Means over a circle about z avoid the cancellation near 0 (Kassam and Trefethen, 2005)."""
+    samples = 16
+    sums = np.zeros((4, *z.shape))
+    for offset in np.exp(1j * np.pi * (np.arange(samples) + 0.5) / samples):
+        w = z + offset
+        e = np.exp(w)
+        cube = w * w * w
+        sums[0] += ((np.exp(w / 2) - 1) / w).real
+        sums[1] += ((-4 - w + e * (4 - 3 * w + w * w)) / cube).real
+        sums[2] += (2 * (2 + w + e * (w - 2)) / cube).real
+        sums[3] += ((-4 - 3 * w - w * w + e * (4 - w)) / cube).real
+    return list(sums / samples)
+
+
+class CahnHilliard:
+    """Spectra are held as pairs of reals, because NumPy makes a real factor complex first."""
+
+    def __init__(self, start: NDArray[np.float64], h: float) -> None:
+        self.shape = start.shape
+        frequencies = [*map(scipy.fft.fftfreq, self.shape[:-1]), scipy.fft.rfftfreq(self.shape[-1])]
+        k2 = sum((2 * np.pi * f) ** 2 for f in np.meshgrid(*frequencies, indexing="ij"))
+        z = h * (k2 - k2 * k2)
+        tables = [np.exp(z / 2), *(-h * k2 * weight for weight in etdrk4_weights(z))]
+        self.half, self.q, self.f1, self.f2, self.f3 = (t.repeat(2, axis=-1) for t in tables)
+        self.u = scipy.fft.rfftn(start).view(np.float64)
+        self.stage, self.a = np.empty_like(self.u), np.empty_like(self.u)
+        self.square = np.empty(self.shape)
+
+    def values(self, spectrum: NDArray[np.float64]) -> NDArray[np.float64]:
+        return scipy.fft.irfftn(spectrum.view(np.complex128), self.shape)
+
+    def cube(self, spectrum: NDArray[np.float64]) -> NDArray[np.float64]:
+        c = self.values(spectrum)
+        c *= np.multiply(c, c, out=self.square)
+        return scipy.fft.rfftn(c, overwrite_x=True).view(np.float64)
+
+    def step(self) -> None:
+        u, a, stage = self.u, self.a, self.stage
+        n_u = self.cube(u)
+        u *= self.half
+        np.multiply(self.q, n_u, out=a)
+        a += u
+        n_a = self.cube(a)
+        np.multiply(self.q, n_a, out=stage)
+        stage += u
+        n_b = self.cube(stage)
+        np.subtract(n_b, n_u, out=stage)
+        stage += n_b
+        stage *= self.q
+        a *= self.half
+        stage += a
+        n_c = self.cube(stage)
+        u *= self.half
+        n_a += n_b
+        for weight, term in ((self.f1, n_u), (self.f2, n_a), (self.f3, n_c)):
+            term *= weight
+            u += term
+
+
+def main() -> None:
+    points, threads, step, start, end = sys.argv[1:]
+    keep_freed_memory()
+    shape = [int(n) for n in reversed(points.split("x"))]
+    with scipy.fft.set_workers(int(threads)):
+        solver = CahnHilliard(np.fromfile(start).reshape(shape), float(step))
+        while steps := int(input()):
+            began = time.perf_counter()
+            for _ in range(steps):
+                solver.step()
+            print("seconds", time.perf_counter() - began, flush=True)
+        solver.values(solver.u).tofile(end)
+
+
+if __name__ == "__main__":
+    main()
