@@ -67,6 +67,14 @@ Json report_as_json(const Input& input, const RunReport& report) {
   for (std::size_t i = 0; i < report.diagnostics.size(); ++i) {
     object["diagnostics"][input.problem.diagnostics[i].name] = report.diagnostics[i];
   }
+  if (!report.profile.empty()) {
+    object["profile"] = {{"triad_bytes_per_second", report.triad_bandwidth},
+                         {"parts", Json::array()}};
+    for (const auto& [name, seconds, bytes] : report.profile) {
+      object["profile"]["parts"].push_back(
+          {{"name", name}, {"seconds", seconds}, {"bytes", bytes}});
+    }
+  }
   if (report.status != RunStatus::done) object["error"] = report.failure;
   return object;
 }
@@ -92,6 +100,20 @@ void print_diagnostics(const Input& input, const RunReport& report) {
   }
 }
 
+void print_profile(const RunReport& report) {
+  const double total = report.seconds.setup + report.seconds.stepping + report.seconds.output;
+  fmt::print(stderr, "\n{:<22}{:>9}{:>7}{:>8}{:>10}\n", "", "seconds", "share", "GB/s", "of triad");
+  for (const auto& [name, seconds, bytes] : report.profile) {
+    fmt::print(stderr, "{:<22}{:9.3f}{:6.1f}%", name, seconds, 100 * seconds / total);
+    if (bytes > 0) {
+      fmt::print(stderr, "{:8.1f}{:9.0f}%", bytes / seconds / 1e9,
+                 100 * bytes / seconds / report.triad_bandwidth);
+    }
+    fmt::print(stderr, "\n");
+  }
+  fmt::print(stderr, "A triad reaches {:.1f} GB/s here.\n", report.triad_bandwidth / 1e9);
+}
+
 class RunCommand : public Command {
  public:
   std::string name() const override { return "run"; }
@@ -101,6 +123,7 @@ class RunCommand : public Command {
     std::vector<Argument> all = input_.declare();
     all.push_back({"--out", "DIR", "The output folder; by default, FILE's stem plus .out", &out_});
     all.push_back({"--overwrite", "", "Replace an earlier run in it", &options_.overwrite});
+    all.push_back({"--profile", "", "Show where the time went", &options_.profile});
     all.push_back({"--quiet", "", "Print only warnings and errors", &quiet_});
     return all;
   }
@@ -119,6 +142,7 @@ class RunCommand : public Command {
       print_ending(input, report);
       if (format == Format::text) print_diagnostics(input, report);
     }
+    if (options_.profile && format == Format::text) print_profile(report);
     if (format == Format::json) print_json(report_as_json(input, report));
     return done ? ExitStatus::done : ExitStatus::failed;
   }

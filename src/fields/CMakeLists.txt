@@ -1,10 +1,10 @@
 target_sources(meshwave PRIVATE
-  field.cpp finite_difference.cpp spectral_field.cpp spectral_transform.cpp
+  bandwidth.cpp field.cpp finite_difference.cpp spectral_field.cpp spectral_transform.cpp
   formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
   formula/derivative.cpp formula/evaluator.cpp formula/formula.cpp formula/geometry.cpp
   formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
-  formula/names.cpp formula/parser.cpp formula/schedule.cpp formula/strip_machine.cpp
-  formula/translator.cpp formula/workspace.cpp
+  formula/names.cpp formula/parser.cpp formula/register_allocation.cpp formula/schedule.cpp
+  formula/strip_machine.cpp formula/translator.cpp formula/workspace.cpp
   transform/array_engine.cpp transform/check_transform.cpp transform/engine.cpp transform/fftw.cpp
   transform/line_stages.cpp transform/line_transform.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
@@ -12,6 +12,10 @@ target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
 
 if(MESHWAVE_HAS_CUDA)
   target_sources(meshwave PRIVATE
-    formula/kernels.cu stencil/kernels.cu transform/cufft_transform.cpp transform/kernels.cu)
+    kernels.cu formula/kernels.cu transform/cufft_transform.cpp transform/kernels.cu)
   target_link_libraries(meshwave PRIVATE CUDA::cufft)
 endif()
+
+# Scheduling before register allocation spills less in the butterflies, which gains about a tenth.
+set_source_files_properties(transform/line_stages.cpp TARGET_DIRECTORY meshwave PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

@@ -67,25 +67,24 @@ class SpectralTransform {
  private:
   using Role = detail::Role;
   static constexpr int channels = detail::ScalarTraits<T>::components;
-  static constexpr int arriving(Role role) { return role == Role::source ? 0 : channels; }
-  static constexpr int leaving(Role role) { return role == Role::sink ? 0 : channels; }
+  static constexpr detail::Traffic traffic(Role role) {
+    return {role == Role::source ? 0 : channels, role == Role::sink ? 0 : channels};
+  }
 
   template <Role Plays, class Compiler, class Kernel>
   void over_points(const Kernel& kernel) {
     using Leg = detail::PointLeg<T, Kernel, Plays>;
     const Leg leg{kernel, layout_.is_folded() ? layout_.points().extents.x : 0};
-    engine_->point_pass(
-        arriving(Plays), leaving(Plays),
-        detail::LegWork<Leg, Compiler>(layout_.mesh().executor(), layout_.points(), leg));
+    engine_->point_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
+                                                                       layout_.points(), leg));
   }
 
   template <Role Plays, class Compiler, class Kernel>
   void over_modes(const Kernel& kernel) {
     using Leg = detail::ModeLeg<T, Kernel, Plays>;
     const Leg leg{kernel, tables_.map(), 1 / static_cast<Real>(layout_.points().count())};
-    engine_->mode_pass(
-        arriving(Plays), leaving(Plays),
-        detail::LegWork<Leg, Compiler>(layout_.mesh().executor(), layout_.modes(), leg));
+    engine_->mode_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
+                                                                      layout_.modes(), leg));
   }
 
   template <class... Fields>

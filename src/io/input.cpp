@@ -202,6 +202,13 @@ void read_numerics(const Value& numerics, const Names& names, Input& input) {
   if (precision != nullptr && as_choice(*precision, {"double", "single"}) == "single") {
     input.precision = Precision::float32;
   }
+  if (const Value* dealias = numerics.find("dealias")) {
+    const auto rule = as_choice(*dealias, {"none", "2/3", "1/2", "auto"});
+    input.problem.dealias = rule == "2/3"    ? Dealias::two_thirds
+                            : rule == "1/2"  ? Dealias::half
+                            : rule == "auto" ? Dealias::automatic
+                                             : Dealias::none;
+  }
   if (const Value* seed = numerics.find("seed")) {
     input.problem.seed = static_cast<std::uint64_t>(
         as_whole(*seed, names, 0, std::numeric_limits<std::int64_t>::max()));

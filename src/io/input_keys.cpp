@@ -57,7 +57,7 @@ const Key& input_format() {
                            reserved("tolerance", "error-controlled stepping"),
                            reserved("stop_when", "stopping on a condition")}},
                          {"diagnostics", {{"*"}}},
-                         {"numerics", {{"precision"}, {"seed"}, reserved("dealias", "dealiasing")}},
+                         {"numerics", {{"precision"}, {"seed"}, {"dealias"}}},
                          {"execution", {{"device"}, {"threads"}, {"block"}}},
                          {"output",
                           {{"directory"},

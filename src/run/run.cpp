@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/io/diagnostics_file.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/io/snapshot.hpp>
@@ -80,7 +81,8 @@ class PdeRun {
         folder_(input.directory, options.overwrite),
         mesh_(make_mesh(input)),
         solver_(mesh_, input.problem),
-        saver_(mesh_, input) {
+        saver_(mesh_, input),
+        profiles_(options.profile) {
     report_.device = mesh_.executor().device().name;
     report_.diagnostics = solver_.diagnostics();
     pass_on_warnings();
@@ -91,6 +93,7 @@ class PdeRun {
     DiagnosticsFile table(folder_.diagnostics(), diagnostic_names(input_.problem));
     observer_.started(mesh_);
     charge(report_.seconds.setup);
+    if (profiles_) solver_.start_profile();
 
     table.append(solver_.time(), report_.diagnostics);
     save_snapshot();
@@ -108,6 +111,7 @@ class PdeRun {
     pass_on_warnings();
     report_.time = solver_.time();
     report_.steps = solver_.steps();
+    if (profiles_) report_profile();
     return report_;
   }
 
@@ -128,6 +132,14 @@ class PdeRun {
     }
     if (step.snapshot) save_snapshot();
     charge(report_.seconds.output);
+  }
+
+  void report_profile() {
+    std::vector<ProfileEntry>& entries = report_.profile = solver_.profile();
+    double untimed = report_.seconds.stepping + report_.seconds.output;
+    for (const ProfileEntry& entry : entries) untimed -= entry.seconds;
+    entries.insert(entries.begin(), {"set-up", report_.seconds.setup});
+    entries.push_back({"files and the rest", untimed});
   }
 
   void save_snapshot() { saver_.save(solver_, folder_.snapshot(report_.snapshots++)); }
@@ -153,6 +165,7 @@ class PdeRun {
   Mesh mesh_;
   PdeSolver<Real> solver_;
   FieldSaver<Real> saver_;
+  bool profiles_;
   RunReport report_;
   std::set<std::string> warned_;
 };
@@ -160,8 +173,12 @@ class PdeRun {
 }  // namespace
 
 RunReport run(const Input& input, const RunOptions& options, RunObserver& observer) {
-  return input.precision == Precision::float32 ? PdeRun<float>(input, options, observer).execute()
-                                               : PdeRun<double>(input, options, observer).execute();
+  RunReport report = input.precision == Precision::float32
+                         ? PdeRun<float>(input, options, observer).execute()
+                         : PdeRun<double>(input, options, observer).execute();
+  // Now that the solver has given its memory back.
+  if (options.profile) report.triad_bandwidth = measure_triad(make_mesh(input).executor());
+  return report;
 }
 
 }  // namespace meshwave::detail

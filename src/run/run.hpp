@@ -6,12 +6,15 @@
 
 #include <meshwave/io/input.hpp>
 #include <meshwave/mesh/mesh.hpp>
+#include <meshwave/solvers/pde/pde_solver.hpp>
 
 namespace meshwave::detail {
 
 struct RunOptions {
   /// Replace an earlier run in the output folder.
   bool overwrite = false;
+  /// Time each part of the work, and the device's memory.
+  bool profile = false;
 };
 
 /// Hears how a run is going.
@@ -48,6 +51,9 @@ struct RunReport {
   Seconds seconds;
   /// The last row of diagnostics.csv, without its time.
   std::vector<double> diagnostics;
+  /// With RunOptions::profile: parts that add up to the whole time, and a triad's bytes a second.
+  std::vector<ProfileEntry> profile;
+  double triad_bandwidth = 0;
 };
 
 /// Solves an input's problem and fills its output folder. After a blow-up, the output so far stays.

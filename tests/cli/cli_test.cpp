@@ -59,6 +59,22 @@ TEST_F(Cli, RunWithJsonPrintsOneObjectInFullPrecision) {
   EXPECT_EQ(peak, read_rows(folder / "a b/diagnostics.csv").back()[1]);
 }
 
+TEST_F(Cli, AProfileAccountsForAllTheTimeAndChangesNoResult) {
+  const std::string command = "run heat.toml --overwrite --device check --set fields.u.rhs=-u^3";
+  const auto report = meshwave(command + " --json --profile").json();
+  EXPECT_EQ(report.at("diagnostics"), meshwave(command + " --json").json().at("diagnostics"));
+  double untold = 0;
+  for (const double seconds : report.at("seconds")) untold += seconds;
+  int passes = 0;
+  for (const auto& part : report.at("profile").at("parts")) {
+    untold -= part.at("seconds").get<double>();
+    if (part.at("name").get<std::string>().starts_with("pass") && part.at("bytes") > 0) ++passes;
+  }
+  EXPECT_NEAR(untold, 0, 1e-12);
+  EXPECT_EQ(passes, 9) << "four round trips";
+  EXPECT_THAT(meshwave(command + " --profile").err, HasSubstr("of triad"));
+}
+
 TEST_F(Cli, QuietLeavesOnlyWarnings) {
   const Outcome plain = meshwave("run heat.toml --quiet");
   EXPECT_EQ(plain.status, 0);

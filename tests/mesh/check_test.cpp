@@ -203,7 +203,7 @@ TEST_F(Check, RunsPointsOutOfOrder) {
 TEST_F(Check, CountsWhatItIsAsked) {
   const ExecutorCounts before = check.counts();
   check.for_each(box, AddCode{u});
-  Buffer<double>(check, std::vector<double>(3), "one allocation, copy and wait");
+  const Buffer<double> uploaded(check, std::vector<double>(3), "one allocation, copy and wait");
   const ExecutorCounts after = check.counts();
   EXPECT_EQ(after.launches - before.launches, 1);
   EXPECT_EQ(after.allocations - before.allocations, 1);

@@ -15,7 +15,9 @@ namespace {
 std::atomic<long> heap_allocations;
 }
 
-// Counts what the whole program takes from the heap. Out of line, or g++ sees a mismatch.
+// Counts what the whole program takes from the heap. Out of line, or g++ sees a mismatch; and
+// hidden from the static analyser, which would then see leaks all over GoogleMock.
+#ifndef __clang_analyzer__
 [[gnu::noinline]] void* operator new(std::size_t size) {
   ++heap_allocations;
   if (void* memory = std::malloc(size)) return memory;
@@ -25,6 +27,7 @@ std::atomic<long> heap_allocations;
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
   std::free(memory);
 }
+#endif
 
 namespace meshwave::test {
 namespace {
@@ -412,6 +415,89 @@ TEST(SolverOnCheck, ABlockTooLargeForAllItsRegistersStillGivesTheSameBits) {
     return values_of<Complex<double>>(solver, mesh);
   };
   EXPECT_TRUE(result({.block = 1024}) == result({}));
+}
+
+/// The size of the difference between an explicit part and what it should be, after dealiasing.
+double dealiasing_error(const Mesh& mesh, Dealias rule, const std::string& start,
+                        const std::string& rhs, const std::string& expected) {
+  // u stays as it starts, so after a step of 1, v is its right-hand side.
+  return after_steps(
+      mesh,
+      {.equations = {{.name = "u", .initial = {start}, .rhs = {"0"}}, {.name = "v", .rhs = {rhs}}},
+       .diagnostics = {{"", {"max(abs(v - (" + expected + ")))"}}},
+       .dealias = rule},
+      1, 1.0);
+}
+
+TEST_P(Solver, DealiasingDropsAModeThatIsTooHighOnAnyAxis) {
+  for (const std::vector<std::int64_t>& points :
+       {std::vector<std::int64_t>{24}, {24, 24}, {24, 24, 24}}) {
+    for (const char x : std::string("xyz").substr(0, points.size())) {
+      const auto error = [&](const char* start, const char* rhs, const char* expected) {
+        const auto along = [&](const char* text) { return fmt::format(fmt::runtime(text), x); };
+        return dealiasing_error(torus(executor(), points), Dealias::two_thirds, along(start),
+                                along(rhs), along(expected));
+      };
+      EXPECT_LT(error("cos(7*{})", "u^2", "1/2"), 1e-14);
+      // Mode 8 is the first to go, from the start and from a force alike.
+      EXPECT_LT(error("sin(7*{0}) + sin(8*{0})", "real(u) + cos(8*{0})", "sin(7*{})"), 1e-13);
+      // What is differentiated inside a product keeps its high modes until the end.
+      EXPECT_LT(error("cos(5*{})", "u*laplacian(u^2)", "-25*cos(5*{})"), 1e-12);
+    }
+  }
+}
+
+TEST_P(Solver, DealiasingFollowsTheDegree) {
+  const Mesh mesh = torus(executor(), {32});
+  EXPECT_LT(
+      dealiasing_error(mesh, Dealias::two_thirds, "cos(9*x)", "u^3", "3*cos(9*x)/4 + cos(5*x)/4"),
+      1e-13);
+  for (const Dealias rule : {Dealias::half, Dealias::automatic}) {
+    EXPECT_LT(dealiasing_error(mesh, rule, "cos(9*x) + cos(7*x)", "u^3", "3*cos(7*x)/4"), 1e-13);
+  }
+  EXPECT_LT(dealiasing_error(mesh, Dealias::automatic, "cos(5*x)", "abs(u)^2", "(1 + cos(10*x))/2"),
+            1e-13);
+  EXPECT_LT(dealiasing_error(mesh, Dealias::automatic, "cos(6*x)", "u^5", "0"), 1e-13);
+  EXPECT_LT(dealiasing_error(mesh, Dealias::automatic, "cos(16*x)", "u/2", "cos(16*x)/2"), 1e-13);
+}
+
+TEST(SolverOnCpu, SkippingDealiasedLinesAgreesWithWholeTransforms) {
+  for (const std::vector<std::int64_t>& points :
+       {std::vector<std::int64_t>{200}, {22, 50}, {9, 31}, {10, 14, 40}, {7, 6, 53}}) {
+    const auto run = [&](const char* device) {
+      const Mesh mesh(MeshExecutor(device), {points, {points.begin(), points.end()}});
+      PdeProblem problem =
+          problem_of("normal()", cahn_hilliard + " + sin(x)*dx(u)", {"mean(dx(u^3)^2)"});
+      problem.dealias = Dealias::two_thirds;
+      PdeSolver<double> solver(mesh, problem);
+      for (int i = 0; i < 3; ++i) {
+        // These leave all their modes in the buffers that the next step uses.
+        solver.diagnostics();
+        solver.step(0.01);
+      }
+      return values_of<double>(solver, mesh);
+    };
+    const std::vector<double> whole = run("check");
+    for (const detail::Simd simd : available_simd()) {
+      const ScopedVariable variable("MESHWAVE_SIMD", to_string(simd));
+      EXPECT_THAT(run("cpu"), testing::Pointwise(testing::DoubleNear(1e-13), whole));
+    }
+  }
+}
+
+TEST_P(Solver, LookingAtASolutionChangesNoBitOfIt) {
+  const Mesh mesh(executor(), {{20, 12, 6}, {20, 12, 6}});
+  const auto run = [&](bool looks) {
+    PdeSolver<double> solver(
+        mesh, problem_of("normal()", cahn_hilliard + " + cos(t)*u*dy(u)", {"mean(dx(u)^2)"}));
+    for (int i = 0; i < 6; ++i) {
+      solver.step(i < 4 ? 0.01 : 0.02);
+      if (looks && i % 3 == 0) solver.diagnostics();
+      if (looks && i % 3 == 1) solver.check_finite();
+    }
+    return values_of<double>(solver, mesh);
+  };
+  EXPECT_TRUE(run(true) == run(false));
 }
 
 TEST_P(Solver, GetRefusesTheWrongNameTypeOrMesh) {

@@ -1,81 +1,46 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
-#include <limits>
 #include <optional>
+#include <utility>
 
 #include <meshwave/fields/formula/assembler.hpp>
-#include <meshwave/mesh/error.hpp>
+#include <meshwave/fields/formula/register_allocation.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 using Space = Location::Space;
 
-/// An instruction whose operands are still the indices of the steps that make them, or ~scalar.
-struct Step {
-  Instruction instruction;
-  std::optional<Location> loads_from{};
-  /// The last step that uses this one's result.
-  int last_use = 0;
-};
-
-/// Pointers to the members of an instruction that are operands.
-std::vector<std::int32_t*> operands_of(Instruction& i) {
-  if (i.code == Code::compute && arity(i.op) == 3) return {&i.a, &i.b, &i.c};
-  if (i.code == Code::compute && arity(i.op) == 2) return {&i.a, &i.b};
-  const bool takes_b = i.code == Code::compute || i.code == Code::store ||
-                       i.code == Code::store_channel || i.code == Code::reduce;
-  return takes_b ? std::vector{&i.b} : std::vector<std::int32_t*>{};
-}
-
-bool has_result(const Instruction& i) {
-  return i.code != Code::store && i.code != Code::store_channel && i.code != Code::reduce;
-}
-
-template <class T>
-int index_in(std::vector<T>& list, const T& item) {
-  const auto index = std::ranges::find(list, item) - list.begin();
-  if (index == std::ssize(list)) list.push_back(item);
-  return static_cast<int>(index);
-}
-
 class Assembler {
  public:
   Assembler(const Graph& graph, const PassTask& task) : graph_(graph), task_(task) {}
 
   Program assemble() && {
+    std::vector<Step> outputs;
     std::vector<NodeId> roots;
-    for (const auto& [location, value] : task_.stores) roots.push_back(resolve(value));
-    for (const NodeId reduction : task_.reductions)
-      roots.push_back(resolve(graph_[reduction].args[0]));
+    for (const auto& [location, value] : task_.stores) {
+      outputs.push_back(access(Code::store, Code::store_channel, location));
+      roots.push_back(resolve(value));
+    }
+    for (int i = 0; i < std::ssize(task_.reductions); ++i) {
+      const Node& reduction = graph_[task_.reductions[i]];
+      outputs.push_back(access(Code::reduce, Code::reduce, {Space::partials, i}));
+      outputs.back().instruction.op = reduction.op;
+      roots.push_back(resolve(reduction.args[0]));
+    }
     count_uses(roots);
-
-    std::vector<std::pair<Instruction, Location>> outputs;
     for (std::size_t i = 0; i < roots.size(); ++i) {
       // A copy frees the location of a load, and gives a scalar a register.
-      std::int32_t value = emit(roots[i]);
-      if (value < 0 || steps_[value].loads_from) value = add_step({.op = Op::copy, .b = value});
-      if (i < task_.stores.size()) {
-        const Location to = task_.stores[i].first;
-        outputs.emplace_back(access(Code::store, Code::store_channel, to), to);
-      } else {
-        const auto index = static_cast<int>(i - task_.stores.size());
-        const Location to{Space::partials, index};
-        outputs.emplace_back(Instruction{.code = Code::reduce,
-                                         .op = graph_[task_.reductions[index]].op,
-                                         .a = index_in(program_.arrays, to)},
-                             to);
-      }
-      outputs.back().first.b = value;
+      const int value = emit(roots[i]);
+      outputs[i].operands = {value < 0 || steps_[value].location ? copy_of(value) : value};
     }
-    place(outputs);
+    allocate_registers(steps_, outputs, program_);
     return std::move(program_);
   }
 
  private:
-  /// The operation of a node and its operands, perhaps with a multiplication folded in.
+  /// The operation of a node and its operands, perhaps with multiplications folded in.
   struct Fused {
     Op op;
     std::vector<NodeId> operands;
@@ -91,9 +56,12 @@ class Assembler {
     while (graph_[id].kind == Kind::keep && !location_of(id)) id = graph_[id].args[0];
     return id;
   }
+  NodeId argument(NodeId id, int which) const { return resolve(graph_[id].args.at(which)); }
 
-  bool is_computed(NodeId id) const {
-    return graph_[id].kind == Kind::operation && graph_[id].domain != Domain::uniform;
+  bool is_scalar(NodeId id) const { return graph_[id].domain == Domain::uniform; }
+  bool is_computed(NodeId id) const { return graph_[id].kind == Kind::operation && !is_scalar(id); }
+  bool is_lone_product(NodeId id) const {
+    return is_computed(id) && graph_[id].op == Op::multiply && uses_.at(id) == 1;
   }
 
   void count_uses(std::vector<NodeId> pending) {
@@ -101,31 +69,47 @@ class Assembler {
       const NodeId id = pending.back();
       pending.pop_back();
       if (++uses_[id] > 1 || !is_computed(id)) continue;
-      for (const NodeId argument : graph_[id].arguments()) pending.push_back(resolve(argument));
+      for (const NodeId used : graph_[id].arguments()) pending.push_back(resolve(used));
     }
+  }
+
+  /// For an addition, subtraction or multiplication whose operand on this side is a lone product.
+  std::optional<Fused> absorb_product(NodeId id, int side) const {
+    const Op op = graph_[id].op;
+    const NodeId product = argument(id, side);
+    const NodeId other = argument(id, 1 - side);
+    if (!is_lone_product(product)) return std::nullopt;
+    const NodeId a = argument(product, 0);
+    const NodeId b = argument(product, 1);
+    if (op == Op::multiply) {
+      return is_scalar(other) ? std::nullopt
+                              : std::optional<Fused>({Op::multiply_twice, {a, b, other}});
+    }
+    if (is_lone_product(other) && (op == Op::add || side == 0) && !is_scalar(argument(other, 0)) &&
+        !is_scalar(argument(other, 1))) {
+      return Fused{op == Op::add ? Op::sum_of_products : Op::difference_of_products,
+                   {a, b, argument(other, 0), argument(other, 1)}};
+    }
+    const Op fused = op == Op::add ? Op::multiply_add
+                     : side == 0   ? Op::multiply_subtract
+                                   : Op::negated_multiply_add;
+    return Fused{fused, {a, b, other}};
   }
 
   Fused fuse(NodeId id) const {
     const Node& node = graph_[id];
-    Fused fused{node.op, {}};
-    for (const NodeId argument : node.arguments()) fused.operands.push_back(resolve(argument));
-    if (node.op != Op::add && node.op != Op::subtract) return fused;
+    Fused best{node.op, {}};
+    for (const NodeId used : node.arguments()) best.operands.push_back(resolve(used));
+    if (node.op != Op::add && node.op != Op::subtract && node.op != Op::multiply) return best;
     for (const int side : {1, 0}) {
-      const NodeId product = fused.operands[side];
-      if (!is_computed(product) || graph_[product].op != Op::multiply || uses_.at(product) > 1)
-        continue;
-      const Op op = node.op == Op::add ? Op::multiply_add
-                    : side == 0        ? Op::multiply_subtract
-                                       : Op::negated_multiply_add;
-      return {op,
-              {resolve(graph_[product].args[0]), resolve(graph_[product].args[1]),
-               fused.operands[1 - side]}};
+      const std::optional<Fused> wider = absorb_product(id, side);
+      if (wider && wider->operands.size() > best.operands.size()) best = *wider;
     }
-    return fused;
+    return best;
   }
 
   /// Emits the steps that `root` needs, depth first, with a stack of its own for long formulas.
-  std::int32_t emit(NodeId root) {
+  int emit(NodeId root) {
     std::vector<NodeId> stack{root};
     while (!stack.empty()) {
       const NodeId id = stack.back();
@@ -151,107 +135,57 @@ class Assembler {
     return operand_of_.at(root);
   }
 
-  std::int32_t emit_leaf(NodeId id) {
+  int emit_leaf(NodeId id) {
     const Node& node = graph_[id];
-    if (node.domain == Domain::uniform) {
+    if (is_scalar(id)) {
       program_.scalars.push_back(id);
-      return ~static_cast<std::int32_t>(program_.scalars.size() - 1);
+      return ~static_cast<int>(program_.scalars.size() - 1);
     }
-    if (const std::optional<Location> from = location_of(id)) {
-      return add_step(access(Code::load, Code::load_channel, *from), from);
-    }
+    if (const auto from = location_of(id))
+      return add(access(Code::load, Code::load_channel, *from));
     if (node.kind == Kind::geometry) {
-      return add_step({.code = Code::load_separable,
-                       .a = index_in(program_.arrays, Location{Space::geometry, node.tag})});
+      return add(access(Code::load_separable, Code::load_separable, {Space::geometry, node.tag}));
     }
     const auto stream = static_cast<std::uint64_t>(node.value);
-    return add_step({.code = node.tag == 1 ? Code::random_normal : Code::random_uniform,
-                     .a = std::bit_cast<std::int32_t>(static_cast<std::uint32_t>(stream >> 20)),
-                     .c = static_cast<std::int32_t>(stream & 0xfffff)});
+    return add({{.code = node.tag == 1 ? Code::random_normal : Code::random_uniform,
+                 .a = std::bit_cast<std::int32_t>(static_cast<std::uint32_t>(stream >> 20)),
+                 .b = static_cast<std::int32_t>(stream & 0xfffff)}});
   }
 
-  std::int32_t emit_operation(const Fused& fused) {
-    std::array<std::int32_t, 3> operands{};
+  int emit_operation(const Fused& fused) {
+    std::vector<int> operands(fused.operands.size());
     std::ranges::transform(fused.operands, operands.begin(),
                            [&](NodeId id) { return operand_of_.at(id); });
-    auto [a, b, c] = operands;
-    if (arity(fused.op) == 1 || (a < 0 && commutes(fused.op))) std::swap(a, b);
-    for (std::int32_t* const operand : {&a, &c}) {
-      if (*operand < 0) *operand = add_step({.op = Op::copy, .b = *operand});
+    if (operands[0] < 0 && commutes(fused.op)) std::swap(operands[0], operands[1]);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i] < 0 && i != 1) operands[i] = copy_of(operands[i]);
     }
-    return add_step({.op = fused.op, .a = a, .b = b, .c = c});
+    return add({{.op = fused.op}, operands});
   }
 
-  Instruction access(Code of_array, Code of_channel, const Location& location) {
+  int copy_of(int operand) { return add({{.op = Op::copy}, {operand}}); }
+
+  Step access(Code of_array, Code of_channel, const Location& location) {
     if (location.space == Space::channel) {
-      return {.code = of_channel, .a = location.index, .c = location.part};
+      return {
+          {.code = of_channel, .a = location.index, .c = static_cast<std::uint16_t>(location.part)},
+          {},
+          location};
     }
-    return {.code = of_array, .a = index_in(program_.arrays, location)};
+    const auto index = std::ranges::find(program_.arrays, location) - program_.arrays.begin();
+    if (index == std::ssize(program_.arrays)) program_.arrays.push_back(location);
+    return {{.code = of_array, .a = static_cast<std::int32_t>(index)}, {}, location};
   }
 
-  std::int32_t add_step(Instruction instruction, std::optional<Location> loads_from = {}) {
-    const auto index = static_cast<std::int32_t>(steps_.size());
-    for (const std::int32_t* const operand : operands_of(instruction)) {
-      if (*operand >= 0) steps_[*operand].last_use = index;
-    }
-    steps_.push_back({instruction, loads_from, index});
-    return index;
-  }
-
-  /// Puts each output at the first place where it harms no load, and allots the registers.
-  void place(const std::vector<std::pair<Instruction, Location>>& outputs) {
-    std::map<Location, int> busy_until;
-    for (const Step& step : steps_) {
-      if (step.loads_from) busy_until[*step.loads_from] = step.last_use;
-    }
-    std::multimap<int, Instruction> outputs_after;
-    for (const auto& [output, location] : outputs) {
-      outputs_after.emplace(std::max(output.b, busy_until[location]), output);
-    }
-
-    std::vector<std::pair<Instruction, int>> ordered;
-    std::vector<std::size_t> last_use(steps_.size());
-    const auto append = [&](Instruction instruction, int step) {
-      for (const std::int32_t* const operand : operands_of(instruction)) {
-        if (*operand >= 0) last_use[*operand] = ordered.size();
-      }
-      ordered.emplace_back(instruction, step);
-    };
-    for (int step = 0; step < std::ssize(steps_); ++step) {
-      append(steps_[step].instruction, step);
-      const auto [first, end] = outputs_after.equal_range(step);
-      for (auto output = first; output != end; ++output) append(output->second, -1);
-    }
-
-    std::vector<int> register_of(steps_.size());
-    std::vector<int> free;
-    for (auto [instruction, step] : ordered) {
-      for (std::int32_t* const operand : operands_of(instruction)) {
-        if (*operand < 0) continue;
-        const bool dies = last_use[*operand] == program_.code.size();
-        *operand = register_of[*operand];
-        if (dies && std::ranges::find(free, *operand) == free.end()) free.push_back(*operand);
-      }
-      if (has_result(instruction)) {
-        if (free.empty()) free.push_back(new_register());
-        instruction.result = register_of[step] = free.back();
-        free.pop_back();
-      }
-      program_.code.push_back(instruction);
-    }
-  }
-
-  int new_register() {
-    if (program_.registers > std::numeric_limits<std::uint16_t>::max()) {
-      throw InputError("The formulas keep over 65536 values at once. Shorten them.");
-    }
-    return program_.registers++;
+  int add(Step step) {
+    steps_.push_back(std::move(step));
+    return static_cast<int>(steps_.size() - 1);
   }
 
   const Graph& graph_;
   const PassTask& task_;
   std::map<NodeId, int> uses_;
-  std::map<NodeId, std::int32_t> operand_of_;
+  std::map<NodeId, int> operand_of_;
   std::vector<Step> steps_;
   Program program_;
 };

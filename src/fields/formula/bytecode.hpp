@@ -8,14 +8,14 @@
 namespace meshwave::detail {
 
 enum class Code : std::uint8_t {
-  compute,         ///< result = op(a, b, c). A unary op takes b.
+  compute,         ///< result = op(a, b, c, d). A unary op takes b.
   load,            ///< result = array a
   load_separable,  ///< result = the separable table in array a
   load_channel,    ///< result = part c of channel a
   store,           ///< array a = b
   store_channel,   ///< part c of channel a = b
   reduce,          ///< combine b by op into this piece's partial result in array a
-  random_uniform,  ///< result = draw c of stream a
+  random_uniform,  ///< result = draw b of stream a
   random_normal,
 };
 
@@ -27,7 +27,8 @@ struct alignas(16) Instruction {
   std::uint16_t result = 0;
   std::int32_t a = 0;
   std::int32_t b = 0;
-  std::int32_t c = 0;
+  std::uint16_t c = 0;
+  std::uint16_t d = 0;
 };
 
 template <class Real>

@@ -34,7 +34,7 @@ Combination normalised(Combination sum) {
 Factoring by_sums(const std::vector<Combination>& wanted) {
   std::vector<std::size_t> order(wanted.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return wanted[i].size(); });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(wanted[i].size(), i); });
 
   Factoring result{{}, std::vector<Combination>(wanted.size())};
   for (const std::size_t i : order) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cmath>
 #include <utility>
 
@@ -12,30 +14,49 @@
 namespace meshwave::detail {
 namespace {
 
+/// Runs one program, or two in turn, as the work of a pass.
 template <class Real>
 class ProgramWork final : public PassWork<Real> {
  public:
-  ProgramWork(Workspace<Real>& workspace, const ProgramRef<Real>& program,
-              std::span<const Real* const> streams, int seats)
-      : workspace_(workspace), program_(program), streams_(streams), seats_(seats) {}
+  struct Part {
+    ProgramRef<Real> program;
+    int seats = 0;
+  };
+
+  ProgramWork(Workspace<Real>& workspace, std::span<const Part> parts,
+              std::span<const Real* const> streams)
+      : workspace_(workspace), parts_(parts), streams_(streams) {}
 
   std::span<const Real* const> streams() const override { return streams_; }
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const override {
-    workspace_.machine(thread).run(program_, strip, channels);
+    for (const Part& part : parts_) workspace_.machine(thread).run(part.program, strip, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
-    const RunProgram<Real> kernel{program_, channels, seats_};
-    workspace_.executor().for_each_block(kernel.half, kernel);
+    for (const auto& [program, seats] : parts_) {
+      const RunProgram<Real> kernel{program, channels, seats};
+      workspace_.executor().for_each_block(kernel.half, kernel);
+    }
   }
 
  private:
   Workspace<Real>& workspace_;
-  ProgramRef<Real> program_;
+  std::span<const Part> parts_;
   std::span<const Real* const> streams_;
-  int seats_;
 };
+
+/// Whether the first pass only sends fields on their way, in a manner that never changes.
+bool can_overlap_runs(const Graph& graph, const std::vector<Pass>& passes) {
+  if (passes.size() < 2 || passes.front().domain != passes.back().domain) return false;
+  const Program& first = passes.front().program;
+  const auto keeps_something = [](const Instruction& i) {
+    return i.code == Code::store || i.code == Code::reduce;
+  };
+  return std::ranges::none_of(first.code, keeps_something) &&
+         std::ranges::all_of(first.scalars,
+                             [&](NodeId id) { return graph[id].kind == Kind::constant; });
+}
 
 bool is_on_cpu(const MeshExecutor& executor) { return executor.device().kind == BackendKind::cpu; }
 
@@ -56,9 +77,8 @@ RunProgram<Real> kernel_for(const SpectralLayout& layout, const Pass& pass) {
 }
 
 template <class Real>
-Real narrowed(double constant) {
-  const auto value = static_cast<Real>(constant);
-  if (!std::isnormal(constant) || std::isnormal(value)) return value;
+void require_in_range(double constant) {
+  if (!std::isnormal(constant) || std::isnormal(static_cast<Real>(constant))) return;
   throw InputError(fmt::format(
       "The formulas hold the constant {:.3g}, which is beyond single precision. Use double "
       "precision, or units in which numbers are nearer to 1.",
@@ -69,12 +89,17 @@ Real narrowed(double constant) {
 
 template <class Real>
 Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real>& workspace)
-    : graph_(graph), schedule_(std::move(schedule)), workspace_(workspace), values_(graph.size()) {
+    : graph_(graph),
+      schedule_(std::move(schedule)),
+      workspace_(workspace),
+      values_(graph.size()),
+      overlaps_(can_overlap_runs(graph, schedule_.passes)) {
   for (const Pass& pass : schedule_.passes) passes_.push_back(load(pass));
 }
 
 template <class Real>
 typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
+  for (const NodeId id : pass.host_work) require_in_range<Real>(graph_[id].value);
   std::vector<Instruction> code = pass.program.code;
   for (Instruction& instruction : code) {
     if (instruction.code == Code::load_separable && workspace_.layout().is_folded()) {
@@ -82,6 +107,7 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
     }
   }
   std::vector<ArrayRef<Real>> arrays;
+  arrays.reserve(pass.program.arrays.size());
   for (const Location& location : pass.program.arrays) arrays.push_back({workspace_.at(location)});
   std::vector<const Real*> streams;
   for (const ArrayRef<Real>& array : arrays) {
@@ -90,7 +116,9 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
     if (is_whole) streams.push_back(array.values.data());
   }
   std::vector<Real> scalars;
-  for (const NodeId id : pass.program.scalars) scalars.push_back(narrowed<Real>(graph_[id].value));
+  scalars.reserve(pass.program.scalars.size());
+  for (const NodeId id : pass.program.scalars)
+    scalars.push_back(static_cast<Real>(graph_[id].value));
 
   const MeshExecutor& executor = workspace_.executor();
   return {arrays,
@@ -99,7 +127,8 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
           is_on_cpu(executor) ? 0 : kernel_for<Real>(workspace_.layout(), pass).seats,
           {executor, code, "bytecode"},
           {executor, scalars, "constants"},
-          {executor, arrays, "array addresses"}};
+          {executor, arrays, "array addresses"},
+          {pass.domain}};
 }
 
 template <class Real>
@@ -116,27 +145,74 @@ void Evaluator<Real>::bind(Expr array, const ArrayRef<Real>& memory) {
 
 template <class Real>
 void Evaluator<Real>::run(const Inputs& inputs) {
-  for (std::size_t i = 0; i < passes_.size(); ++i) {
-    const Pass& pass = schedule_.passes[i];
-    LoadedPass& loaded = passes_[i];
-    work_out(pass.host_work, inputs);
-    send_scalars(pass.program, loaded);
-    const ProgramWork<Real> work(workspace_,
-                                 {.code = loaded.code.span(),
-                                  .scalars = loaded.scalars.span(),
-                                  .arrays = loaded.arrays.span(),
-                                  .layout = layout_of(workspace_.layout(), pass.domain),
-                                  .registers = pass.program.registers,
-                                  .seed = workspace_.seed()},
-                                 loaded.streams, loaded.seats);
-    if (pass.domain == Domain::points) {
-      workspace_.engine().point_pass(pass.arriving, pass.leaving, work);
-    } else {
-      workspace_.engine().mode_pass(pass.arriving, pass.leaving, work);
-    }
-    finish_reductions(pass);
-  }
+  for (std::size_t i = 0; i < passes_.size(); ++i) run_pass(i, inputs, false);
   work_out(schedule_.final_host_work, inputs);
+}
+
+template <class Real>
+void Evaluator<Real>::begin_repeat(const Inputs& inputs) {
+  if (overlaps_ && workspace_.channel_user != this) run_pass(0, inputs, false);
+}
+
+template <class Real>
+void Evaluator<Real>::finish_repeat(const Inputs& inputs) {
+  if (!overlaps_) return run(inputs);
+  // Later passes may share the first one's host work.
+  work_out(schedule_.passes[0].host_work, inputs);
+  for (std::size_t i = 1; i < passes_.size(); ++i) run_pass(i, inputs, i + 1 == passes_.size());
+}
+
+template <class Real>
+void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool with_first) {
+  using Clock = std::chrono::steady_clock;
+  const auto after_wait = [&] {
+    workspace_.executor().wait();
+    return Clock::now();
+  };
+  const Pass& pass = schedule_.passes[index];
+  LoadedPass& loaded = passes_[index];
+  const auto began = is_timed_ ? after_wait() : Clock::time_point();
+  work_out(pass.host_work, inputs);
+  send_scalars(pass.program, loaded);
+
+  const auto part = [&](std::size_t i) {
+    return typename ProgramWork<Real>::Part{{.code = passes_[i].code.span(),
+                                             .scalars = passes_[i].scalars.span(),
+                                             .arrays = passes_[i].arrays.span(),
+                                             .layout = layout_of(workspace_.layout(), pass.domain),
+                                             .registers = schedule_.passes[i].program.registers,
+                                             .seed = workspace_.seed()},
+                                            passes_[i].seats};
+  };
+  const std::array parts{part(index), part(0)};
+  const ProgramWork<Real> work(workspace_, std::span(parts).first(with_first ? 2 : 1),
+                               loaded.streams);
+  const Traffic traffic{pass.arriving, schedule_.passes[with_first ? 0 : index].leaving,
+                        schedule_.band};
+  if (pass.domain == Domain::points) {
+    workspace_.engine().point_pass(traffic, work);
+  } else {
+    workspace_.engine().mode_pass(traffic, work);
+  }
+  if (traffic.leaving > 0) workspace_.channel_user = with_first ? this : nullptr;
+  finish_reductions(pass);
+
+  if (!is_timed_) return;
+  loaded.cost.seconds += std::chrono::duration<double>(after_wait() - began).count();
+  const auto arrays = std::ranges::count_if(pass.program.code, [](const Instruction& i) {
+    return i.code == Code::load || i.code == Code::store;
+  });
+  const std::int64_t values =
+      arrays * parts[0].program.layout.count() +
+      (traffic.arriving + traffic.leaving) * workspace_.layout().points().count();
+  loaded.cost.bytes += static_cast<double>(values * sizeof(Real));
+}
+
+template <class Real>
+std::vector<PassCost> Evaluator<Real>::costs() const {
+  std::vector<PassCost> all(passes_.size());
+  std::ranges::transform(passes_, all.begin(), &LoadedPass::cost);
+  return all;
 }
 
 template <class Real>
@@ -185,6 +261,10 @@ void Evaluator<Real>::finish_reductions(const Pass& pass) {
   }
 }
 
+std::string pass_name(std::size_t index, Domain domain) {
+  return fmt::format("pass {} over {}", index + 1, domain == Domain::points ? "points" : "modes");
+}
+
 template <class Real>
 std::vector<NamedPlan> plan_launches(const SpectralLayout& layout, const Schedule& schedule) {
   const MeshExecutor& executor = layout.mesh().executor();
@@ -192,9 +272,8 @@ std::vector<NamedPlan> plan_launches(const SpectralLayout& layout, const Schedul
   std::vector<NamedPlan> plans;
   for (const Pass& pass : schedule.passes) {
     const RunProgram<Real> kernel = kernel_for<Real>(layout, pass);
-    plans.push_back({fmt::format("pass {} over {}", plans.size() + 1,
-                                 pass.domain == Domain::points ? "points" : "modes"),
-                     executor.plan_blocks(kernel.half, kernel)});
+    plans.push_back(
+        {pass_name(plans.size(), pass.domain), executor.plan_blocks(kernel.half, kernel)});
   }
   return plans;
 }

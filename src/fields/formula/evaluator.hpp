@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include <meshwave/fields/formula/workspace.hpp>
@@ -11,6 +12,14 @@ struct Inputs {
   double step = 0;
 };
 
+/// Totals over the timed runs of one pass.
+struct PassCost {
+  Domain domain = Domain::points;
+  double seconds = 0;
+  /// Counting each array once for reading and once for writing.
+  double bytes = 0;
+};
+
 /// A schedule, loaded onto a device. The graph and the workspace must outlive it.
 template <class Real>
 class Evaluator {
@@ -19,11 +28,21 @@ class Evaluator {
 
   /// Queues all passes. It allocates nothing, and waits only for reductions.
   void run(const Inputs& inputs);
+  /// The same in two calls, for a schedule without results that runs again and again. Where it can,
+  /// a run's last pass does the next run's first too, which saves a sweep of memory. The bits are
+  /// the same either way, even if the arrays are touched up between the two calls.
+  void begin_repeat(const Inputs& inputs);
+  void finish_repeat(const Inputs& inputs);
+
   /// One of the schedule's uniform results, from the last run.
   double result(Expr value) const { return values_[value.id]; }
 
   /// Gives memory to a borrowed array, from now on.
   void bind(Expr array, const ArrayRef<Real>& memory);
+
+  /// Times each pass from now on, which takes a wait.
+  void start_timing() { is_timed_ = true; }
+  std::vector<PassCost> costs() const;
 
  private:
   struct LoadedPass {
@@ -36,9 +55,11 @@ class Evaluator {
     Buffer<Instruction> code;
     Buffer<Real> scalars;
     Buffer<ArrayRef<Real>> arrays;
+    PassCost cost{};
   };
 
   LoadedPass load(const Pass& pass);
+  void run_pass(std::size_t index, const Inputs& inputs, bool with_first);
   void work_out(const std::vector<NodeId>& nodes, const Inputs& inputs);
   void send_scalars(const Program& program, LoadedPass& loaded) const;
   void finish_reductions(const Pass& pass);
@@ -49,7 +70,12 @@ class Evaluator {
   /// Of uniform nodes, by id.
   std::vector<double> values_;
   std::vector<LoadedPass> passes_;
+  bool overlaps_;
+  bool is_timed_ = false;
 };
+
+/// "pass 1 over modes", for the pass of index 0.
+std::string pass_name(std::size_t index, Domain domain);
 
 /// The launches of a schedule on a GPU or `check`; none on `cpu`, whose passes are not launches.
 /// @throws LaunchError if a pass cannot run under the executor's options.

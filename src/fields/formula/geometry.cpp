@@ -8,9 +8,11 @@
 namespace meshwave::detail {
 namespace {
 
-/// What the point or mode of this index along `axis` adds to `what` along `wanted_axis`.
-double share(const Mesh& mesh, Geometry what, int wanted_axis, int axis, std::int64_t index) {
-  if (what != Geometry::k_squared && axis != wanted_axis) return 0;
+/// What the point or mode of this index along `axis` adds to `what`.
+double share(const Mesh& mesh, Geometry what, int parameter, int axis, std::int64_t index) {
+  if (what == Geometry::aliased)
+    return std::abs(index) > band_for_degree(mesh, parameter).highest[axis] ? 1 : 0;
+  if (what != Geometry::k_squared && axis != parameter) return 0;
   if (what == Geometry::coordinate) return mesh.coordinates().along(axis, index);
   const double k =
       static_cast<double>(index) * (2 * math::pi<> / mesh.length()[axis]) / wavenumber_unit(mesh);
@@ -30,12 +32,17 @@ double wavenumber_unit(const Mesh& mesh) {
   return is_moderate ? 1 : std::ldexp(1.0, std::ilogb(highest));
 }
 
+Band band_for_degree(const Mesh& mesh, int degree) {
+  const auto highest = [&](int axis) { return (mesh.points()[axis] - 1) / (degree + 1); };
+  return {{highest(0), highest(1), highest(2)}};
+}
+
 std::vector<double> geometry_table(const SpectralLayout& layout, int tag) {
-  const auto what = static_cast<Geometry>(tag / 3);
+  const auto what = static_cast<Geometry>(tag % geometry_kinds);
   const bool of_points = what == Geometry::coordinate;
   const StripLayout& strips = of_points ? layout.points() : layout.modes();
   const auto value = [&](int axis, std::int64_t index) {
-    return share(layout.mesh(), what, tag % 3, axis, index);
+    return share(layout.mesh(), what, tag / geometry_kinds, axis, index);
   };
 
   std::vector<double> table;

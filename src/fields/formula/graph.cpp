@@ -10,10 +10,12 @@ namespace {
 
 struct OneValue {
   double a, b, c;
+  double d = 0;
   double result = 0;
   void unary(auto function) { result = function(a); }
   void binary(auto function) { result = function(a, b); }
   void ternary(auto function) { result = function(a, b, c); }
+  void quaternary(auto function) { result = function(a, b, c, d); }
 };
 
 /// x, if `e` is -x.
@@ -70,10 +72,10 @@ Expr Graph::input(Input which) {
   return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which)});
 }
 
-Expr Graph::geometry(Geometry what, int axis) {
+Expr Graph::geometry(Geometry what, int parameter) {
   return intern({.kind = Kind::geometry,
                  .domain = what == Geometry::coordinate ? Domain::points : Domain::modes,
-                 .tag = 3 * static_cast<int>(what) + axis});
+                 .tag = geometry_kinds * parameter + static_cast<int>(what)});
 }
 
 Expr Graph::random(bool is_normal, std::uint64_t stream) {
@@ -144,6 +146,8 @@ std::optional<Expr> Graph::simplify_power(Expr base, double exponent) {
   const std::optional<int> whole = small_integer(exponent);
   if (!whole) return std::nullopt;
   if (*whole < 0) return constant(1) / apply(Op::power, base, constant(-exponent));
+  if (base.node().op == Op::abs && *whole % 2 == 0)
+    return whole_power(at(base.node().args[0]), *whole);
   // abs(z)^2 needs no root.
   if (const Node& node = base.node(); node.op == Op::hypot && *whole % 2 == 0) {
     const Expr re = at(node.args[0]);
@@ -178,6 +182,7 @@ Expr Graph::inverse(Expr re, Expr im) {
 }
 
 Expr Graph::keep(Expr a) {
+  if (const auto x = negated(a)) return -keep(*x);
   if (a.is_uniform() || a.node().kind != Kind::operation) return a;
   return intern({.kind = Kind::keep, .domain = a.node().domain, .args = {a.id, -1, -1}});
 }

@@ -21,7 +21,14 @@ using NodeId = int;
 enum class Domain : std::uint8_t { uniform, points, modes };
 
 /// Values that follow from the mesh alone.
-enum class Geometry : std::uint8_t { coordinate, wavenumber, odd_wavenumber, k_squared };
+enum class Geometry : std::uint8_t {
+  coordinate,      ///< along the axis that is its parameter
+  wavenumber,      ///< likewise
+  odd_wavenumber,  ///< the same, but zero at the Nyquist mode
+  k_squared,
+  aliased,  ///< not zero at the modes that dealiasing drops, for the degree that is its parameter
+};
+constexpr int geometry_kinds = 5;
 
 /// Numbers that the host gives to each run.
 enum class Input : std::uint8_t { time, step };
@@ -30,7 +37,7 @@ enum class Kind : std::uint8_t {
   constant,
   operation,
   input,      ///< tag: Input
-  geometry,   ///< tag: 3 * Geometry + axis
+  geometry,   ///< tag: geometry_kinds * parameter + Geometry
   random,     ///< tag: 1 for normal, 0 for uniform; value: the stream
   reduction,  ///< of all the values of its argument, by `op`
   // Only in formulas as typed. Lowering replaces them by the rest.
@@ -92,7 +99,7 @@ class Graph {
 
   Expr constant(double value);
   Expr input(Input which);
-  Expr geometry(Geometry what, int axis = 0);
+  Expr geometry(Geometry what, int parameter = 0);
   Expr random(bool is_normal, std::uint64_t stream);
   Expr field(int index);
   /// A new array each time.

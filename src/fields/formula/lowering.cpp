@@ -189,7 +189,7 @@ class Lowering::Builder {
 
   Expr value(NodeId id) const { return values_.at(id); }
 
-  ComplexExpr spectrum(const Spectrum& wanted) const {
+  Factored spectrum(const Spectrum& wanted) const {
     // Each source's symbols are summed first, so that it is multiplied once.
     std::map<NodeId, ComplexExpr> symbol_of_atom;
     std::map<int, ComplexExpr> symbol_of_transform;
@@ -205,28 +205,37 @@ class Lowering::Builder {
       }
     }
 
+    if (symbol_of_atom.empty() && symbol_of_transform.size() == 1) {
+      const auto [transform, symbol] = *symbol_of_transform.begin();
+      // With the sign in the rest, both parts of a complex field tend to have the same factor.
+      const double sign = symbol.is_real() && symbol.re.constant().value_or(0) < 0 ? -1 : 1;
+      return {sign * symbol, forward(transform, sign)};
+    }
     ComplexExpr total = graph_.constant(0);
     for (const auto& [atom, symbol] : symbol_of_atom) {
       const Node& node = graph_[atom];
       total = total + (node.kind == Kind::field ? symbol * fields_[node.tag]
                                                 : symbol * value(atom) * is_mean_mode(graph_));
     }
-    for (const auto& [transform, symbol] : symbol_of_transform) {
-      Expr points = graph_.constant(0);
-      for (const auto& [atom, weight] : plan_.forwards_.basis[transform]) {
-        points = points + weight * value(atom);
-      }
-      total = total + symbol * ComplexExpr(graph_.forward(points, 0), graph_.forward(points, 1));
-    }
-    return total;
+    for (const auto& [transform, symbol] : symbol_of_transform)
+      total = total + symbol * forward(transform, 1);
+    return {graph_.constant(1), total};
   }
 
  private:
+  ComplexExpr forward(int transform, double sign) const {
+    Expr points = graph_.constant(0);
+    for (const auto& [atom, weight] : plan_.forwards_.basis[transform])
+      points = points + weight * value(atom);
+    return sign * ComplexExpr(graph_.forward(points, 0), graph_.forward(points, 1));
+  }
+
   Expr points_of(const OnPoints& wanted) const {
     Expr total = graph_.constant(0);
     for (const auto& [thing, weight] : wanted.local) total = total + weight * value(thing.first);
     for (const auto& [transform, weight] : plan_.inverses_.wanted[wanted.inverse]) {
-      const ComplexExpr modes = spectrum(plan_.inverse_spectra_[transform]);
+      const auto [factor, rest] = spectrum(plan_.inverse_spectra_[transform]);
+      const ComplexExpr modes = factor * rest;
       total = total + weight * graph_.inverse(modes.re, modes.im);
     }
     return total;
@@ -237,6 +246,11 @@ class Lowering::Builder {
   std::span<const ComplexExpr> fields_;
   std::map<NodeId, Expr> values_;
 };
+
+bool Lowering::differentiates_products() const {
+  return std::ranges::any_of(inverse_spectra_,
+                             [](const Spectrum& s) { return !s.transformed.empty(); });
+}
 
 Lowering::Result Lowering::at(std::span<const ComplexExpr> fields, Expr time) const {
   const Builder builder(*this, fields, time);

@@ -19,9 +19,14 @@ ComplexExpr symbol_of(Graph& graph, const Derivative& derivative);
 /// transforms between them as it can find. Spectra are normalised: mode 0 is the mean.
 class Lowering {
  public:
+  /// A spectrum as  factor * rest.  The factor depends on the mesh alone, so it can go in a table.
+  struct Factored {
+    ComplexExpr factor;
+    ComplexExpr rest;
+  };
   struct Result {
     std::vector<Expr> values;
-    std::vector<ComplexExpr> spectra;
+    std::vector<Factored> spectra;
   };
 
   /// Plans for the values (on points, or uniform) and the spectra of some formulas.
@@ -30,6 +35,10 @@ class Lowering {
 
   /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
   Result at(std::span<const ComplexExpr> fields, Expr time) const;
+
+  /// Whether anything but fields is differentiated on the way to the points. If not, the only
+  /// modes that matter are those of the fields and of the results.
+  bool differentiates_products() const;
 
  private:
   /// derivative(atom), where the atom is a field or is not linear.

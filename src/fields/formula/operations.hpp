@@ -12,11 +12,14 @@ enum class Op : std::uint8_t {
   copy, negate, abs, sign, floor, sqrt, exp, log, erf,
   sin, cos, tan, asin, acos, atan, sinh, cosh, tanh,
   add, subtract, multiply, divide, power, min, max, atan2, hypot, less, less_equal, equal,
-  where, multiply_add, multiply_subtract, negated_multiply_add,
+  where,
+  // The assembler makes these. A loop costs about a store, whatever arithmetic comes before it.
+  multiply_add, multiply_subtract, negated_multiply_add, multiply_twice,
+  sum_of_products, difference_of_products,
   // clang-format on
 };
 
-/// Hands the function of `op` to `machine.unary`, `.binary` or `.ternary`. This one definition
+/// Hands the function of `op` to `machine.unary`, `.binary` and so on. This one definition
 /// serves for folding constants, for SIMD loops and for GPU threads.
 template <class Real, class Machine>
 MESHWAVE_HOST_DEVICE void dispatch(Op op, Machine& machine) {
@@ -56,10 +59,17 @@ MESHWAVE_HOST_DEVICE void dispatch(Op op, Machine& machine) {
     case Op::multiply_add: return machine.ternary([](R a, R b, R c) { return a * b + c; });
     case Op::multiply_subtract: return machine.ternary([](R a, R b, R c) { return a * b - c; });
     case Op::negated_multiply_add: return machine.ternary([](R a, R b, R c) { return c - a * b; });
+    case Op::multiply_twice: return machine.ternary([](R a, R b, R c) { return a * b * c; });
+    case Op::sum_of_products:
+      return machine.quaternary([](R a, R b, R c, R d) { return a * b + c * d; });
+    case Op::difference_of_products:
+      return machine.quaternary([](R a, R b, R c, R d) { return a * b - c * d; });
   }
 }
 
-constexpr int arity(Op op) { return op < Op::add ? 1 : op < Op::where ? 2 : 3; }
+constexpr int arity(Op op) {
+  return op < Op::add ? 1 : op < Op::where ? 2 : op < Op::sum_of_products ? 3 : 4;
+}
 
 /// Whether the first two operands may change places.
 constexpr bool commutes(Op op) {

@@ -41,7 +41,7 @@ std::size_t name_length(std::string_view text) {
   std::size_t size = 0;
   while (size < text.size()) {
     const std::string_view next = first_character(text.substr(size));
-    if (!is_letter(next) && !(size > 0 && is_digit(next[0]))) break;
+    if (!is_letter(next) && (size == 0 || !is_digit(next[0]))) break;
     size += next.size();
   }
   return size;
@@ -61,7 +61,7 @@ std::string_view advice_for(std::string_view character) {
   }
   if (character == "{" || character == "}") return " Group with ( ).";
   if (character == "&" || character == "|")
-    return " Multiply tests for \"and\"; use max for \"or\", and abs for |u|.";
+    return R"( Multiply tests for "and"; use max for "or", and abs for |u|.)";
   if (character == "²" || character == "³") return " Write powers with ^.";
   if (character == "∇" || character == "∂" || character == "'")
     return " Write dx(u) or laplacian(u).";
@@ -110,7 +110,7 @@ class Parser {
     if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1]))) {
       double number = 0;
       const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-      const std::string_view text(rest_.data(), end);
+      const std::string_view text = rest_.substr(0, end - rest_.data());
       if (error != std::errc()) refuse(formula_, text, "this number is beyond double precision.");
       return {text, "", true, number};
     }
@@ -191,10 +191,11 @@ class Parser {
 
   void operand() {
     const Token first = token_;
+    const char* const start = first.text.data();
     if (accept("(")) {
       comparison();
       close(first.text);
-      steps_.back().text = {first.text.data(), consumed_to_};
+      steps_.back().text = {start, consumed_to_};
       return;
     }
     if (first.text.empty())
@@ -213,9 +214,9 @@ class Parser {
         ++arguments;
       }
       close(bracket);
-      emit(Syntax::Kind::call, first.text, first.text.data(), arguments);
+      emit(Syntax::Kind::call, first.text, start, arguments);
     } else {
-      emit(Syntax::Kind::name, first.text, first.text.data(), 0);
+      emit(Syntax::Kind::name, first.text, start, 0);
     }
   }
 

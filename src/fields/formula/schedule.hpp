@@ -63,6 +63,8 @@ struct Schedule {
 
   std::vector<Pass> passes;
   std::vector<NodeId> final_host_work;
+  /// Set this if no pass over modes can give anything but zero outside it.
+  Band band;
 };
 
 }  // namespace meshwave::detail

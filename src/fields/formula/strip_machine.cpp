@@ -7,7 +7,7 @@ namespace meshwave::detail {
 
 /// A few whole rows of a strip, going through a program.
 template <class Real>
-template <int Lanes>
+template <std::int64_t Lanes>
 class StripMachine<Real>::Run {
  public:
   Run(StripMachine& machine, const ProgramRef<Real>& program, const Channels<Real>& channels,
@@ -55,6 +55,12 @@ class StripMachine<Real>::Run {
     const Real* const a = operands_[i_->a];
     const Real* const c = operands_[i_->c];
     with_b([&](std::int64_t j, Real b) { return f(a[j], b, c[j]); });
+  }
+  void quaternary(auto f) {
+    const Real* const a = operands_[i_->a];
+    const Real* const c = operands_[i_->c];
+    const Real* const d = operands_[i_->d];
+    with_b([&](std::int64_t j, Real b) { return f(a[j], b, c[j], d[j]); });
   }
 
  private:

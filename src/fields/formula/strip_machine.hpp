@@ -24,7 +24,7 @@ class alignas(64) StripMachine {
   struct alignas(64) Register {
     Real values[run_length + 64 / sizeof(Real)];
   };
-  template <int Lanes>
+  template <std::int64_t Lanes>
   class Run;
   struct RunStrip;
 

@@ -79,9 +79,16 @@ class ThreadMachine {
       result(lane) = f(at(i_.a, lane), b(lane), at(i_.c, lane));
   }
 
+  template <class Function>
+  MESHWAVE_HOST_DEVICE void quaternary(const Function& f) {
+    for (int lane = 0; lane < lanes; ++lane)
+      result(lane) = f(at(i_.a, lane), b(lane), at(i_.c, lane), at(i_.d, lane));
+  }
+
  private:
   MESHWAVE_HOST_DEVICE Real& at(int r, int lane) const {
-    return file_[(r * lanes + lane) * stride_];
+    const int place = (r * lanes + lane) * stride_;
+    return file_[place];
   }
   MESHWAVE_HOST_DEVICE Real& result(int lane) const { return at(i_.result, lane); }
   MESHWAVE_HOST_DEVICE Real b(int lane) const {

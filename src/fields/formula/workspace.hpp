@@ -59,6 +59,9 @@ class Workspace {
   /// Half spectra whose real and imaginary parts are in `arrays`, which have consecutive tags.
   Channels<Real> spectra(std::span<const Expr> arrays) const;
 
+  /// The evaluator, if any, whose next run has already begun in the engine's channels.
+  const void* channel_user = nullptr;
+
  private:
   SpectralLayout layout_;
   MemoryPlan plan_;

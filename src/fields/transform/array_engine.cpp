@@ -38,20 +38,20 @@ std::size_t ArrayEngine<Real>::bytes(const SpectralLayout& layout, int channels)
 }
 
 template <class Real>
-void ArrayEngine<Real>::point_pass(int arriving, int /*leaving*/, const PassWork<Real>& work) {
-  for (int c = 0; c < arriving; ++c) transform_->inverse(modes_of(c), points_of(c));
-  backend_of(executor_).count_transforms(arriving);
+void ArrayEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  for (int c = 0; c < traffic.arriving; ++c) transform_->inverse(modes_of(c), points_of(c));
+  backend_of(executor_).count_transforms(traffic.arriving);
   work.on_arrays({points_.span(), point_stride_, 0, 1});
 }
 
 template <class Real>
-void ArrayEngine<Real>::mode_pass(int arriving, int leaving, const PassWork<Real>& work) {
-  for (int c = 0; c < arriving; ++c) transform_->forward(points_of(c), modes_of(c));
-  backend_of(executor_).count_transforms(arriving);
+void ArrayEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  for (int c = 0; c < traffic.arriving; ++c) transform_->forward(points_of(c), modes_of(c));
+  backend_of(executor_).count_transforms(traffic.arriving);
   const Channels<Real> channels{modes_.span(), mode_stride_, 1, 2};
   work.on_arrays(channels);
   if (pairs_) {
-    executor_.for_each(Extents{pairs_->size(), leaving},
+    executor_.for_each(Extents{pairs_->size(), traffic.leaving},
                        Symmetrise<Real>{pairs_->span(), channels});
   }
 }

@@ -16,8 +16,8 @@ class ArrayEngine final : public TransformEngine<Real> {
   ArrayEngine(const SpectralLayout& layout, int channels, bool symmetrises);
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
-  void point_pass(int arriving, int leaving, const PassWork<Real>& work) override;
-  void mode_pass(int arriving, int leaving, const PassWork<Real>& work) override;
+  void point_pass(const Traffic& traffic, const PassWork<Real>& work) override;
+  void mode_pass(const Traffic& traffic, const PassWork<Real>& work) override;
 
  private:
   Real* points_of(int channel) const { return points_.data() + channel * point_stride_; }

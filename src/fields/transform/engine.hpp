@@ -25,6 +25,21 @@ struct Channels {
   }
 };
 
+/// The modes whose indices are at most these in size.
+struct Band {
+  static constexpr std::int64_t all = std::int64_t{1} << 60;
+  Index highest{all, all, all};
+};
+
+/// Which channels a pass completes and begins.
+struct Traffic {
+  int arriving;
+  int leaving;
+  /// Outside it, an engine may skip lines and their work, as if all that left there were zero. It
+  /// must be the same in all passes of a chain.
+  Band band{};
+};
+
 /// What a pass does between its transforms.
 template <class Real>
 class PassWork {
@@ -57,8 +72,8 @@ class TransformEngine {
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
   virtual ~TransformEngine() = default;
-  virtual void point_pass(int arriving, int leaving, const PassWork<Real>& work) = 0;
-  virtual void mode_pass(int arriving, int leaving, const PassWork<Real>& work) = 0;
+  virtual void point_pass(const Traffic& traffic, const PassWork<Real>& work) = 0;
+  virtual void mode_pass(const Traffic& traffic, const PassWork<Real>& work) = 0;
 };
 
 }  // namespace meshwave::detail

@@ -49,15 +49,15 @@ struct Lanes {
   static Complex load_cell(const Real* cell) { return load(cell, cell + count); }
   static void store_cell(Real* cell, Complex z) { store(cell, cell + count, z); }
 
-  /// Copies a square of `count` rows of `count` values, and transposes it.
-  static void transpose(const Real* from, std::ptrdiff_t from_stride, Real* to,
-                        std::ptrdiff_t to_stride) {
+  /// Copies a square of `count` rows of `count` values, and transposes it. `from(i)` and `to(i)`
+  /// point to the rows.
+  static void transpose(const auto& from, const auto& to) {
     Vector rows[count];
 #pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) rows[i] = load(from + i * from_stride);
+    for (int i = 0; i < count; ++i) rows[i] = load(from(i));
     exchange_blocks<1>(rows, std::make_index_sequence<count>());
 #pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) store(to + i * to_stride, rows[i]);
+    for (int i = 0; i < count; ++i) store(to(i), rows[i]);
   }
 
  private:

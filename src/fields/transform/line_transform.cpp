@@ -22,11 +22,11 @@ std::complex<long double> root_of_unity(std::int64_t numerator, std::int64_t den
 
 LineOrder::LineOrder(std::int64_t length) {
   std::int64_t left = length;
-  const auto take = [&](std::int8_t radix) {
-    radices_.at(stage_count_++) = radix;
+  const auto take = [&](int radix) {
+    radices_.at(stage_count_++) = static_cast<std::int8_t>(radix);
     left /= radix;
   };
-  for (const std::int8_t radix : {3, 5, 7}) {
+  for (const int radix : {3, 5, 7}) {
     while (left % radix == 0) take(radix);
   }
   is_smooth_ = (left & (left - 1)) == 0;

@@ -52,7 +52,7 @@ SpectralLayout::SpectralLayout(const Mesh& mesh, std::size_t real_size) : mesh_(
   points_ = {n, 2 * lanes};
   const Axis x{0, n.x, true, is_line ? n.y : 1};
   const Axis y{is_line ? 0 : 1, n.y};
-  const Axis z{2, n.z, true};
+  const Axis z{2, n.z};
   if (n.z == 1) {
     modes_ = {{n.y / 2 + 1, n.x, 1}, lanes};
     axes_ = {y, x, z};

@@ -1,5 +1,6 @@
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <span>
 
 #include <meshwave/fields/transform/lanes.hpp>
 #include <meshwave/fields/transform/strip_engine.hpp>
@@ -88,10 +89,10 @@ template <class Real>
 struct StripEngine<Real>::PointSweep {
   /// Makes the spectrum of a + ib from the half spectra of two real lines a and b.
   template <class L>
-  static void join(const StripEngine& engine, const Real* cells, Real* strip) {
+  static void join(const StripEngine& engine, std::int64_t ky_end, const Real* cells, Real* strip) {
     const std::int64_t chunk = engine.strides_.chunk;
     const std::int64_t ky_stride = engine.strides_.ky;
-    for (auto [at, mirror] : engine.y_offsets_) {
+    for (auto [at, mirror] : std::span(engine.y_offsets_).first(ky_end)) {
       const auto a = L::load_cell(cells);
       const auto b = L::load_cell(cells + chunk);
       if (at == mirror) {
@@ -102,14 +103,19 @@ struct StripEngine<Real>::PointSweep {
       }
       cells += ky_stride;
     }
+    for (auto [at, mirror] : std::span(engine.y_offsets_).subspan(ky_end)) {
+      L::store_cell(strip + at, typename L::Complex{});
+      L::store_cell(strip + mirror, typename L::Complex{});
+    }
   }
 
   /// The way back.
   template <class L>
-  static void separate(const StripEngine& engine, const Real* strip, Real* cells) {
+  static void separate(const StripEngine& engine, std::int64_t ky_end, const Real* strip,
+                       Real* cells) {
     const std::int64_t chunk = engine.strides_.chunk;
     const std::int64_t ky_stride = engine.strides_.ky;
-    for (auto [at, mirror] : engine.y_offsets_) {
+    for (auto [at, mirror] : std::span(engine.y_offsets_).first(ky_end)) {
       const auto z = L::load_cell(strip + at) * Real{0.5};
       const auto m = L::load_cell(strip + mirror) * Real{0.5};
       L::store_cell(cells, {z.re + m.re, z.im - m.im});
@@ -132,7 +138,7 @@ struct StripEngine<Real>::PointSweep {
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
     const Strides& strides = engine.strides_;
-    lookahead.restart(std::ssize(engine.y_offsets_),
+    lookahead.restart(share.ky_end,
                       engine.along_y_.butterflies() * (share.arriving + share.leaving));
     const Real* const cells = cells_of(engine, next);
     for (int c = 0; c < std::max(share.arriving, share.leaving); ++c) {
@@ -163,7 +169,7 @@ struct StripEngine<Real>::PointSweep {
       const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
       for (int c = 0; c < share.arriving; ++c) {
         Real* const strip = strips + c * strides.point_strip;
-        join<L>(engine, cells + c * strides.channel, strip);
+        join<L>(engine, share.ky_end, cells + c * strides.channel, strip);
         engine.along_y_.inverse({strip, used_lanes}, context);
         pack(strip, box, width);
       }
@@ -172,7 +178,7 @@ struct StripEngine<Real>::PointSweep {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
         engine.along_y_.forward({strip, used_lanes}, context);
-        separate<L>(engine, strip, cells + c * strides.channel);
+        separate<L>(engine, share.ky_end, strip, cells + c * strides.channel);
       }
     }
   }
@@ -191,21 +197,44 @@ struct StripEngine<Real>::ModeSweep {
     }
   }
 
-  /// Exchanges the lanes of cells with their places, in squares that lie these strides apart.
-  template <class L>
-  static void transpose(std::int64_t squares, const Real* from, std::int64_t from_stride, Real* to,
-                        std::int64_t to_stride) {
-    for (std::int64_t i = 0; i < squares; ++i, from += from_stride, to += to_stride) {
-      L::transpose(from, 2 * L::count, to, 2 * L::count);
-      L::transpose(from + L::count, 2 * L::count, to + L::count, 2 * L::count);
+  /// Between some rows of a plane, with x across the lanes, and a line along x with a row in each.
+  template <class L, bool ToLine>
+  static void transpose(const Strides& strides, Real* plane,
+                        std::array<std::int64_t, L::count> rows, Real* line) {
+    const std::int64_t chunk_stride = strides.chunk;
+    for (std::int64_t left = strides.chunks; left > 0; --left) {
+      for (const int part : {0, L::count}) {
+        const auto in_plane = [&](int i) { return plane + rows[i] + part; };
+        const auto in_line = [&](int i) { return line + 2 * L::count * i + part; };
+        ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
+      }
+      plane += chunk_stride;
+      line += 2 * L::count * L::count;
     }
+  }
+
+  static bool is_in_band(const StripEngine& engine, const Share& share, const Box& strip) {
+    return strip.first.x <= share.highest_kz || engine.points_.extents.z == 1 ||
+           strip.first.x + strip.extents.x > engine.points_.extents.z - share.highest_kz;
   }
 
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
-    if (!engine.looks_ahead_) return;
-    lookahead.restart(ceil_div(next.count() * sizeof(Real), Lookahead::cache_line),
+    if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
+    const Strides& strides = engine.strides_;
+    lookahead.restart(strides.chunks,
                       engine.along_x_.butterflies() * (share.arriving + share.leaving));
+    // In three dimensions the cells are in cache already, from their transform along z.
+    const int channels =
+        engine.points_.extents.z == 1 ? std::max(share.arriving, share.leaving) : 0;
+    for (int c = 0; c < channels; ++c) {
+      const Real* const cells =
+          engine.cells_.data() + c * strides.channel + next.first.x * 2 * strides.lanes;
+      for (std::int64_t at = 0; at < 2 * strides.lanes * strides.lanes;
+           at += Lookahead::cache_line / sizeof(Real)) {
+        lookahead.add_stream(cells + at, strides.chunk * sizeof(Real));
+      }
+    }
     add_streams(share.work, engine.modes_, next, lookahead);
   }
 
@@ -216,7 +245,19 @@ struct StripEngine<Real>::ModeSweep {
     constexpr std::int64_t square = 2 * L::count * L::count;
     const Strides& strides = engine.strides_;
     const Box box = engine.modes_.strip(index, plane);
-    Real* const rows = engine.cells_.data() + plane * strides.plane + index * square;
+    Real* const plane_cells = engine.cells_.data() + plane * strides.plane;
+    std::array<std::int64_t, L::count> rows;
+    std::copy_n(&engine.row_offsets_[box.first.x], L::count, rows.begin());
+    if (!is_in_band(engine, share, box)) {
+      for (int c = 0; c < share.leaving; ++c) {
+        for (std::int64_t chunk = 0; chunk < strides.chunks; ++chunk) {
+          for (const std::int64_t row : rows)
+            L::store_cell(plane_cells + c * strides.channel + chunk * strides.chunk + row,
+                          typename L::Complex{});
+        }
+      }
+      return;
+    }
     Real* const line = engine.strips_of(share.thread);
     Real* const strips = line + 2 * strides.mode_strip;
     const auto lines_of = [&](int c) {
@@ -226,7 +267,7 @@ struct StripEngine<Real>::ModeSweep {
 
     for (int c = 0; c < share.arriving; ++c) {
       const Lines<Real> lines = lines_of(c);
-      transpose<L>(strides.chunks, rows + c * strides.channel, strides.chunk, line, square);
+      transpose<L, true>(strides, plane_cells + c * strides.channel, rows, line);
       twiddle<L>(engine, box, line, 1);
       engine.along_x_.forward(lines, context);
       for (Real* const part : {lines.re, lines.im}) pack(part, box, L::count);
@@ -245,7 +286,7 @@ struct StripEngine<Real>::ModeSweep {
       for (Real* const part : {lines.re, lines.im}) unpack(part, box, L::count);
       engine.along_x_.inverse(lines, context);
       twiddle<L>(engine, box, line, -1);
-      transpose<L>(strides.chunks, line, square, rows + c * strides.channel, strides.chunk);
+      transpose<L, false>(strides, plane_cells + c * strides.channel, rows, line);
     }
   }
 
@@ -317,6 +358,12 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
     y_offsets_.emplace_back(order.position_of(ky) * points_.width,
                             order.position_of((rows - ky) % rows) * points_.width);
   }
+  const std::int64_t planes = points_.extents.z;
+  const LineOrder z_order(planes);
+  for (std::int64_t row = 0; row < round_up(modes_.extents.x, modes_.width); ++row) {
+    row_offsets_.push_back((planes > 1 && row < planes ? z_order.position_of(row) : row) *
+                           points_.width);
+  }
   // Padding must hold zeros. Threads clear what they will use, which places it near them.
   CpuBackend::share_out(cells_.size() / std::max(channels, 1), threads_,
                         [&](int, std::int64_t first, std::int64_t end) {
@@ -333,25 +380,35 @@ std::size_t StripEngine<Real>::bytes(const SpectralLayout& layout, int channels)
 }
 
 template <class Real>
+std::int64_t StripEngine<Real>::ky_end(const Band& band) const {
+  if (!fold_twiddles_.empty()) return std::ssize(y_offsets_);
+  // In two dimensions, values of ky go through a mode pass in whole strips.
+  return std::min(round_up(band.highest.y + 1, points_.extents.z > 1 ? 1 : modes_.width),
+                  std::ssize(y_offsets_));
+}
+
+template <class Real>
 template <class Sweep>
-void StripEngine<Real>::sweep(std::int64_t items, int arriving, int leaving,
+void StripEngine<Real>::sweep(std::int64_t items, const Traffic& traffic,
                               const PassWork<Real>& work) {
   const auto run = SimdVersions<Sweep, const StripEngine&, const Share&>::pick(simd_);
   CpuBackend::share_out(items, threads_, [&](int thread, std::int64_t first, std::int64_t end) {
-    run(*this, {arriving, leaving, work, thread, first, end});
+    run(*this, {traffic.arriving, traffic.leaving, ky_end(traffic.band), traffic.band.highest.z,
+                work, thread, first, end});
   });
-  backend_of(executor_).count_transforms(arriving);
+  backend_of(executor_).count_transforms(traffic.arriving);
 }
 
 template <class Real>
-void StripEngine<Real>::point_pass(int arriving, int leaving, const PassWork<Real>& work) {
-  sweep<PointSweep>(points_.strip_count(), arriving, leaving, work);
+void StripEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  sweep<PointSweep>(points_.strip_count(), traffic, work);
 }
 
 template <class Real>
-void StripEngine<Real>::mode_pass(int arriving, int leaving, const PassWork<Real>& work) {
-  const std::int64_t items = points_.extents.z > 1 ? modes_.extents.z : modes_.strip_count();
-  sweep<ModeSweep>(items, arriving, leaving, work);
+void StripEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  const std::int64_t items =
+      ceil_div(ky_end(traffic.band), points_.extents.z > 1 ? 1 : modes_.width);
+  sweep<ModeSweep>(items, traffic, work);
 }
 
 template class StripEngine<float>;

@@ -21,8 +21,8 @@ class StripEngine final : public TransformEngine<Real> {
   StripEngine(const SpectralLayout& layout, int channels);
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
-  void point_pass(int arriving, int leaving, const PassWork<Real>& work) override;
-  void mode_pass(int arriving, int leaving, const PassWork<Real>& work) override;
+  void point_pass(const Traffic& traffic, const PassWork<Real>& work) override;
+  void mode_pass(const Traffic& traffic, const PassWork<Real>& work) override;
 
  private:
   /// Where values lie, in counts of Real. A *cell* is a vector of real parts and one of imaginary
@@ -46,6 +46,9 @@ class StripEngine final : public TransformEngine<Real> {
   struct Share {
     int arriving;
     int leaving;
+    /// The frequencies in the band: below this along y, and up to this in size along z.
+    std::int64_t ky_end;
+    std::int64_t highest_kz;
     const PassWork<Real>& work;
     int thread;
     std::int64_t first;
@@ -54,8 +57,9 @@ class StripEngine final : public TransformEngine<Real> {
 
   struct PointSweep;
   struct ModeSweep;
+  std::int64_t ky_end(const Band& band) const;
   template <class Sweep>
-  void sweep(std::int64_t items, int arriving, int leaving, const PassWork<Real>& work);
+  void sweep(std::int64_t items, const Traffic& traffic, const PassWork<Real>& work);
 
   Real* strips_of(int thread) const { return scratch_.data() + thread * thread_stride_; }
   Real* line_scratch_of(int thread) const { return strips_of(thread) + strips_size_; }
@@ -73,6 +77,9 @@ class StripEngine final : public TransformEngine<Real> {
   LineTransform<Real> along_z_;
   /// For each ky, the offsets in a strip of points of that frequency and of its negative.
   std::vector<std::pair<std::int64_t, std::int64_t>> y_offsets_;
+  /// For each row of a plane of modes, padding included, its offset within a chunk. Along z this
+  /// undoes the order of the butterflies, so that the rows outside a band are neighbours.
+  std::vector<std::int64_t> row_offsets_;
   /// On a folded mesh, the factors between the two transforms, laid out as strips of modes.
   std::vector<Real> fold_twiddles_;
   std::int64_t strips_size_;

@@ -62,6 +62,8 @@ class TeamRecord {
   Clock::time_point rests_until_;
 };
 
+thread_local TeamRecord team_record;
+
 /// This thread's stand-in for shared memory.
 std::byte* shared_scratch(std::int64_t bytes) {
   struct alignas(cache_line) Line {
@@ -121,9 +123,8 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
   if (threads <= 1) return run(work, 0, 0, count);
 
-  thread_local TeamRecord record;
   const Clock::time_point began = Clock::now();
-  if (record.is_resting(began)) return run(work, 0, 0, count);
+  if (team_record.is_resting(began)) return run(work, 0, 0, count);
 
   Clock::duration alone{};
   std::exception_ptr failure;
@@ -144,7 +145,7 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
   }
   if (failure) std::rethrow_exception(failure);
   const Clock::time_point ended = Clock::now();
-  record.note(ended, ended - began, alone);
+  team_record.note(ended, ended - began, alone);
 }
 
 }  // namespace meshwave::detail

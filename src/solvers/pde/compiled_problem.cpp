@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <iterator>
+
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/invariants.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
@@ -21,9 +25,7 @@ Expr largest_amplitude(const StiffSymbol& field, const Spectra& u) {
     return apply(Op::max, apply(Op::abs, u.components[component].re),
                  apply(Op::abs, u.components[component].im));
   };
-  const Expr both = field.is_complex
-                        ? apply(Op::max, size(field.component), size(field.component + 1))
-                        : size(field.component);
+  const Expr both = apply(Op::max, size(field.component), size(field.last_component()));
   return both.graph->reduce(Op::max, both);
 }
 
@@ -39,19 +41,36 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
     u.components.emplace_back(state[2 * i], state[2 * i + 1]);
   }
 
-  LinearPart linear(graph, model.stiff);
+  const bool dealiases = model.dealiased_degree >= 2;
+  const Expr mask =
+      dealiases ? apply(Op::equal, graph.geometry(Geometry::aliased, model.dealiased_degree),
+                        graph.constant(0))
+                : graph.constant(1);
+
   const Lowering rhs(graph, mesh, {}, model.explicit_parts);
-  const auto n = [&](const Spectra& v, Expr t) { return Spectra{rhs.at(v.components, t).spectra}; };
+  std::vector<ComplexExpr> factors;
+  for (const auto& [factor, rest] : rhs.at(u.components, time).spectra) factors.push_back(factor);
+  LinearPart linear(graph, model.stiff, factors, mask);
+  const auto n = [&](const Spectra& v, Expr t) {
+    Spectra parts{linear.factors_left()};
+    const auto spectra = rhs.at(v.components, t).spectra;
+    for (std::size_t i = 0; i < spectra.size(); ++i)
+      parts.components[i] = parts.components[i] * spectra[i].rest;
+    return parts;
+  };
   std::vector<Assignment> advance = assign(
       state, take_step(problem.method, linear, n, u, time, graph.input(Input::step)).components);
   std::vector<Assignment> once = hoist_invariants(graph, advance);
   step = Schedule(graph, advance);
+  if (dealiases && !rhs.differentiates_products())
+    step.band = band_for_degree(mesh, model.dealiased_degree);
   tabulate = Schedule(graph, linear.tables_for(advance));
 
-  for (const Assignment& first :
-       assign(state, Lowering(graph, mesh, {}, model.starts).at({}, time).spectra)) {
-    once.push_back(first);
+  std::vector<ComplexExpr> starts;
+  for (const auto& [factor, rest] : Lowering(graph, mesh, {}, model.starts).at({}, time).spectra) {
+    starts.push_back(mask * factor * rest);
   }
+  std::ranges::copy(assign(state, starts), std::back_inserter(once));
   start = Schedule(graph, once);
 
   diagnostics = Lowering(graph, mesh, model.diagnostics, {}).at(u.components, time).values;

@@ -32,10 +32,33 @@ Spectra operator*(const Multiplier& multiplier, const Spectra& a) {
   return product;
 }
 
-Multiplier LinearPart::operator()(const Function& function) {
+LinearPart::LinearPart(Graph& graph, std::span<const StiffSymbol> symbols,
+                       const std::vector<ComplexExpr>& factors, Expr mask)
+    : graph_(graph), symbols_(symbols), factors_left_(factors) {
+  const auto same = [](ComplexExpr a, ComplexExpr b) {
+    return a.re.id == b.re.id && a.im.id == b.im.id;
+  };
+  for (const StiffSymbol& field : symbols) {
+    // Holding a factor must not add tables: by making one of a number, or by ending a sharing.
+    const ComplexExpr factor = factors[field.component];
+    const auto agrees = [&](const StiffSymbol& other) {
+      return !same(other.a, field.a) || !same(other.b, field.b) ||
+             (same(factors[other.component], factor) &&
+              same(factors[other.last_component()], factor));
+    };
+    const bool has_tables = !field.a.is_uniform() || !field.b.is_uniform() || !mask.is_uniform();
+    const bool holds = (has_tables || factor.is_uniform()) && std::ranges::all_of(symbols, agrees);
+    factors_held_.push_back(holds ? factor * mask : mask);
+    if (holds)
+      factors_left_[field.component] = factors_left_[field.last_component()] = factor.like(1);
+  }
+}
+
+Multiplier LinearPart::tabulate(const Function& function, bool is_weight) {
   const auto of = [&](ComplexExpr symbol) { return function(graph_.input(Input::step) * symbol); };
   Multiplier multiplier;
-  for (const auto& [re, is_complex, a, b] : symbols_) {
+  for (std::size_t field = 0; field < symbols_.size(); ++field) {
+    const auto& [re, is_complex, a, b] = symbols_[field];
     // function(A + iB) is again P + iQ, for operators P and Q that keep real fields real.
     ComplexExpr p;
     ComplexExpr q;
@@ -52,8 +75,8 @@ Multiplier LinearPart::operator()(const Function& function) {
       p = 0.5 * (plus + minus);
       q = 0.5 * times_i(minus - plus);
     }
-    p = tabulated(p);
-    q = tabulated(q);
+    p = tabulated(is_weight ? p * factors_held_[field] : p);
+    q = tabulated(is_weight ? q * factors_held_[field] : q);
     multiplier.entries.push_back({re, re, p});
     if (is_complex) {
       const int im = re + 1;

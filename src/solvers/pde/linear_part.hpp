@@ -38,19 +38,30 @@ class LinearPart {
  public:
   using Function = std::function<ComplexExpr(ComplexExpr z)>;
 
-  LinearPart(Graph& graph, std::span<const StiffSymbol> symbols)
-      : graph_(graph), symbols_(symbols) {}
+  /// Each component's explicit part is its `factor` times a rest, and is wanted only where `mask`,
+  /// which is 1 or 0, is 1.
+  LinearPart(Graph& graph, std::span<const StiffSymbol> symbols,
+             const std::vector<ComplexExpr>& factors, Expr mask);
 
-  Multiplier operator()(const Function& function);
+  /// For multiplying fields.
+  Multiplier function(const Function& f) { return tabulate(f, false); }
+  /// For multiplying explicit parts. Its tables hold the mask, and most factors, at no cost.
+  Multiplier weight(const Function& f) { return tabulate(f, true); }
+  /// The factors that weights do not hold, and 1 for the others.
+  const std::vector<ComplexExpr>& factors_left() const { return factors_left_; }
 
   /// What fills the tables that `step` reads.
   std::vector<Assignment> tables_for(const std::vector<Assignment>& step) const;
 
  private:
+  Multiplier tabulate(const Function& function, bool is_weight);
   ComplexExpr tabulated(ComplexExpr value);
 
   Graph& graph_;
   std::span<const StiffSymbol> symbols_;
+  /// One for each field, and one for each component.
+  std::vector<ComplexExpr> factors_held_;
+  std::vector<ComplexExpr> factors_left_;
   /// By value, so that fields with equal stiff parts share their tables.
   std::map<NodeId, Expr> tables_;
 };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -35,6 +36,30 @@ StiffSymbol stiff_symbol(Graph& graph, const Mesh& mesh, const Names::Entry& fie
     symbol.b = symbol.b + weight.imag() * symbol_of(graph, term.derivative);
   }
   return symbol;
+}
+
+/// The highest degree in the fields of some expressions. What is no polynomial counts as a cubic.
+int degree_of(const Graph& graph, const std::vector<Expr>& roots) {
+  constexpr int beyond_any_use = 64;
+  std::vector<int> degree(graph.size());
+  for (const NodeId id : graph.ancestors(roots)) {
+    const Node& node = graph[id];
+    int highest = node.kind == Kind::field ? 1 : 0;
+    for (const NodeId argument : node.arguments()) highest = std::max(highest, degree[argument]);
+    const auto of = [&](int argument) { return degree[node.args.at(argument)]; };
+    if (node.domain == Domain::uniform || highest == 0) continue;
+
+    const bool is_linear = node.kind != Kind::operation || node.op == Op::add ||
+                           node.op == Op::subtract || node.op == Op::negate ||
+                           (node.op == Op::divide && of(1) == 0) ||
+                           (node.op == Op::where && of(0) == 0);
+    degree[id] = is_linear                 ? highest
+                 : node.op == Op::multiply ? std::min(of(0) + of(1), beyond_any_use)
+                                           : std::max(highest, 3);
+  }
+  int highest = 0;
+  for (const Expr root : roots) highest = std::max(highest, degree[root.id]);
+  return highest;
 }
 
 Expr checked_diagnostic(const Formula& formula, ComplexExpr value) {
@@ -82,6 +107,11 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem) {
       explicit_parts.push_back(rest.im);
     }
   }
+
+  dealiased_degree = problem.dealias == Dealias::automatic    ? degree_of(graph, explicit_parts)
+                     : problem.dealias == Dealias::half       ? 3
+                     : problem.dealias == Dealias::two_thirds ? 2
+                                                              : 0;
 
   for (const auto& [name, formula] : problem.diagnostics) {
     diagnostics.push_back(checked_diagnostic(formula, running.translate(formula).expr));

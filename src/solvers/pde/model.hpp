@@ -16,6 +16,8 @@ struct StiffSymbol {
   bool is_complex;
   ComplexExpr a;
   ComplexExpr b;
+
+  int last_component() const { return is_complex ? component + 1 : component; }
 };
 
 /// A problem, checked and split, as expressions of real components.
@@ -29,6 +31,9 @@ struct Model {
   /// One for each component.
   std::vector<Expr> starts;
   std::vector<Expr> explicit_parts;
+
+  /// The degree to dealias for; below 2, none.
+  int dealiased_degree = 0;
 
   std::vector<Expr> diagnostics;
   std::vector<std::string> warnings;

@@ -36,7 +36,6 @@ class PdeSolver<Real>::Impl {
         finite_at_(time_) {
     for (const detail::Schedule& schedule : compiled_.extract) extract_.push_back(load(schedule));
     load(compiled_.start).run({time_});
-    symmetrise();
     if (const auto faulty = not_finite(); !faulty.empty()) {
       detail::refuse(
           faulty[0]->initial,
@@ -52,8 +51,9 @@ class PdeSolver<Real>::Impl {
     }
     if (dt != tabulated_for_) tabulate_.run({time_, dt});
     tabulated_for_ = dt;
-    step_.run({time_, dt});
+    step_.begin_repeat({time_, dt});
     symmetrise();
+    step_.finish_repeat({time_, dt});
     time_ = end_time;
     ++steps_;
   }
@@ -75,6 +75,7 @@ class PdeSolver<Real>::Impl {
   std::vector<double> diagnostics() {
     diagnose_.run({time_});
     std::vector<double> values;
+    values.reserve(compiled_.diagnostics.size());
     for (const detail::Expr value : compiled_.diagnostics)
       values.push_back(diagnose_.result(value));
     return values;
@@ -98,6 +99,28 @@ class PdeSolver<Real>::Impl {
       extract_[first + part].bind(compiled_.output, {memory, parts});
       extract_[first + part].run({});
     }
+  }
+
+  void start_profile() {
+    for (Evaluator<Real>* const evaluator : {&step_, &tabulate_, &diagnose_, &measure_})
+      evaluator->start_timing();
+  }
+
+  std::vector<ProfileEntry> profile() const {
+    std::vector<ProfileEntry> entries;
+    for (const detail::PassCost& cost : step_.costs()) {
+      entries.push_back({detail::pass_name(entries.size(), cost.domain), cost.seconds, cost.bytes});
+    }
+    for (const auto& [name, evaluator] : {std::pair("coefficient tables", &tabulate_),
+                                          {"checks for blow-up", &measure_},
+                                          {"diagnostics", &diagnose_}}) {
+      ProfileEntry& entry = entries.emplace_back(ProfileEntry{name});
+      for (const detail::PassCost& cost : evaluator->costs()) {
+        entry.seconds += cost.seconds;
+        entry.bytes += cost.bytes;
+      }
+    }
+    return entries;
   }
 
   double time() const { return time_; }
@@ -216,6 +239,16 @@ void PdeSolver<Real>::get(std::string_view name, SpectralField<Real>& amplitudes
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, SpectralField<Complex<Real>>& amplitudes) {
   impl_->get(name, amplitudes);
+}
+
+template <class Real>
+void PdeSolver<Real>::start_profile() {
+  impl_->start_profile();
+}
+
+template <class Real>
+std::vector<ProfileEntry> PdeSolver<Real>::profile() const {
+  return impl_->profile();
 }
 
 template <class Real>

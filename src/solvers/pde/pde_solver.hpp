@@ -32,6 +32,14 @@ struct PdeExplanation {
   std::vector<std::string> warnings;
 };
 
+/// The time that a solver has spent on one part of its work.
+struct ProfileEntry {
+  std::string name;
+  double seconds = 0;
+  /// The least that it moved through memory: each array once for reading and once for writing.
+  double bytes = 0;
+};
+
 /// Checks a problem and says how it would be solved, without taking memory for its fields.
 /// @throws InputError as PdeSolver does, but for faults that show only in values.
 template <class Real>
@@ -74,6 +82,11 @@ class PdeSolver {
   /// The same for its amplitudes, which is the form in which the solver keeps it.
   void get(std::string_view name, SpectralField<Real>& amplitudes);
   void get(std::string_view name, SpectralField<Complex<Real>>& amplitudes);
+
+  /// Times the work from now on. Every pass then waits for the device.
+  void start_profile();
+  /// Each pass of a step, and then the rest of the work, since start_profile().
+  std::vector<ProfileEntry> profile() const;
 
   /// Things that are legal but perhaps not meant, such as a name that hides a built-in one.
   const std::vector<std::string>& warnings() const;

@@ -23,6 +23,14 @@ struct Equation {
 /// Exponential time differencing of order 4 and 2 (Cox and Matthews), and of order 1.
 enum class Method { etdrk4, etdrk2, etd1 };
 
+/// Which modes are kept: those with indices below n / (p + 1) on every axis.
+enum class Dealias {
+  none,
+  two_thirds,  ///< p = 2
+  half,        ///< p = 3
+  automatic,   ///< p is the degree of the explicit parts in the fields
+};
+
 /// A system of evolution equations, and how to integrate it.
 struct PdeProblem {
   /// Constants. Parameters and definitions may use each other in any order.
@@ -34,6 +42,7 @@ struct PdeProblem {
   std::vector<NamedFormula> diagnostics{};
 
   Method method = Method::etdrk4;
+  Dealias dealias = Dealias::none;
   double start_time = 0;
   /// Keys `normal()` and `uniform()`.
   std::uint64_t seed = 0;

@@ -10,24 +10,24 @@ namespace {
 using Z = ComplexExpr;
 
 Spectra etd1(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier decay = of_hl([](Z z) { return phi(0, z); });
-  const Multiplier weight = of_hl([&](Z z) { return h * phi(1, z); });
+  const Multiplier decay = of_hl.function([](Z z) { return phi(0, z); });
+  const Multiplier weight = of_hl.weight([&](Z z) { return h * phi(1, z); });
   return decay * u + weight * n(u, t);
 }
 
 Spectra etdrk2(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier weight = of_hl([&](Z z) { return h * phi(2, z); });
+  const Multiplier weight = of_hl.weight([&](Z z) { return h * phi(2, z); });
   const Spectra a = etd1(of_hl, n, u, t, h);
   return keep(a - weight * n(u, t)) + weight * n(a, t + h);
 }
 
 Spectra etdrk4(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier half_decay = of_hl([](Z z) { return phi(0, 0.5 * z); });
-  const Multiplier half_weight = of_hl([&](Z z) { return 0.5 * h * phi(1, 0.5 * z); });
+  const Multiplier half_decay = of_hl.function([](Z z) { return phi(0, 0.5 * z); });
+  const Multiplier half_weight = of_hl.weight([&](Z z) { return 0.5 * h * phi(1, 0.5 * z); });
   const Multiplier first =
-      of_hl([&](Z z) { return h * (phi(1, z) - 3 * phi(2, z) + 4 * phi(3, z)); });
-  const Multiplier middle = of_hl([&](Z z) { return h * (2 * phi(2, z) - 4 * phi(3, z)); });
-  const Multiplier last = of_hl([&](Z z) { return h * (4 * phi(3, z) - phi(2, z)); });
+      of_hl.weight([&](Z z) { return h * (phi(1, z) - 3 * phi(2, z) + 4 * phi(3, z)); });
+  const Multiplier middle = of_hl.weight([&](Z z) { return h * (2 * phi(2, z) - 4 * phi(3, z)); });
+  const Multiplier last = of_hl.weight([&](Z z) { return h * (4 * phi(3, z) - phi(2, z)); });
 
   const Spectra decayed = half_decay * u;
   const Spectra n_u = keep(n(u, t));

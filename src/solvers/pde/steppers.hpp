@@ -6,7 +6,8 @@
 
 namespace meshwave::detail {
 
-/// The explicit part of the right-hand sides, for some state of the fields at some time.
+/// The explicit part of the right-hand sides, for some state of the fields at some time, without
+/// what the weights of a LinearPart hold.
 using ExplicitPart = std::function<Spectra(const Spectra& u, Expr time)>;
 
 /// The state one step of size `h` after `u` at time `t`, as expressions.

@@ -1,5 +1,7 @@
+#include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/fields/stencil/laplacian_kernel.hpp>
 #include <meshwave/mesh/executor.hpp>
 
+MESHWAVE_PRECOMPILE(meshwave::detail::EachPoint<meshwave::detail::Triad>);
 MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<float>);
 MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<double>);
