@@ -50,8 +50,8 @@ def flags_of(command: str) -> tuple[str, ...]:
     for option in ("-o", "-c"):
         at = words.index(option)
         del words[at : at + 2]
-    # Warnings are the real compiler's job.
-    return tuple(word for word in words if not word.startswith("-W"))
+    # Warnings and the scheduling of instructions are the real compiler's job.
+    return tuple(word for word in words if not word.startswith(("-W", "-fsched")))
 
 
 def units_of(sources: list[Path]) -> list[Unit]:

@@ -4,7 +4,9 @@
 
 namespace meshwave {
 
-std::string to_string(Index index) { return fmt::format("({}, {}, {})", index.x, index.y, index.z); }
+std::string to_string(Index index) {
+  return fmt::format("({}, {}, {})", index.x, index.y, index.z);
+}
 
 std::string to_string(Extents extents) {
   if (extents.z != 1) return fmt::format("{} x {} x {}", extents.x, extents.y, extents.z);

@@ -11,7 +11,9 @@ char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + '
 /// Edits that turn `a` into `b`. Swapping two neighbours is one edit, and letter case is free.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector edits(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
-  const auto same = [&](std::size_t i, std::size_t j) { return lower(a[i - 1]) == lower(b[j - 1]); };
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return lower(a[i - 1]) == lower(b[j - 1]);
+  };
   for (std::size_t i = 0; i <= a.size(); ++i) {
     for (std::size_t j = 0; j <= b.size(); ++j) {
       if (i == 0 || j == 0) {

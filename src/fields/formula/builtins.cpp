@@ -5,14 +5,13 @@
 namespace meshwave::detail {
 namespace {
 
-using Kind = Function::Kind;
-
 constexpr Function elementary(std::string_view name, Op op) {
-  return {.name = name, .kind = Kind::elementary, .op = op};
+  return {.name = name, .kind = Function::Kind::elementary, .op = op};
 }
 
 constexpr Function derivative(std::string_view name, Derivative derivative) {
-  return {.name = name, .kind = Kind::derivative, .arguments = "u", .derivative = derivative};
+  return {
+      .name = name, .kind = Function::Kind::derivative, .arguments = "u", .derivative = derivative};
 }
 
 constexpr std::array functions{
@@ -32,18 +31,18 @@ constexpr std::array functions{
     elementary("abs", Op::abs),
     elementary("sign", Op::sign),
     elementary("floor", Op::floor),
-    Function{"real", Kind::real},
-    Function{"imag", Kind::imag},
-    Function{"conj", Kind::conj},
-    Function{"arg", Kind::arg},
-    Function{"atan2", Kind::atan2, "y, x", 2, 2},
-    Function{"where", Kind::where, "test, a, b", 3, 3},
-    Function{"min", Kind::extreme, "a, b", 1, 2, Op::min},
-    Function{"max", Kind::extreme, "a, b", 1, 2, Op::max},
-    Function{"mean", Kind::mean, "u"},
-    Function{"integral", Kind::integral, "u"},
-    Function{"normal", Kind::normal, "", 0, 0},
-    Function{"uniform", Kind::uniform, "", 0, 0},
+    Function{"real", Function::Kind::real},
+    Function{"imag", Function::Kind::imag},
+    Function{"conj", Function::Kind::conj},
+    Function{"arg", Function::Kind::arg},
+    Function{"atan2", Function::Kind::atan2, "y, x", 2, 2},
+    Function{"where", Function::Kind::where, "test, a, b", 3, 3},
+    Function{"min", Function::Kind::extreme, "a, b", 1, 2, Op::min},
+    Function{"max", Function::Kind::extreme, "a, b", 1, 2, Op::max},
+    Function{"mean", Function::Kind::mean, "u"},
+    Function{"integral", Function::Kind::integral, "u"},
+    Function{"normal", Function::Kind::normal, "", 0, 0},
+    Function{"uniform", Function::Kind::uniform, "", 0, 0},
     derivative("dx", {.order = {1, 0, 0}}),
     derivative("dy", {.order = {0, 1, 0}}),
     derivative("dz", {.order = {0, 0, 1}}),

@@ -154,7 +154,7 @@ class StripMachine<Real>::Run {
     Real& partial =
         array(*i_)
             .values.data()[box_.first.z * layout.strips_per_plane() + box_.first.x / layout.width];
-    partial = offset_ == 0 ? result : combine(i_->op, partial, result);
+    partial = box_.first.y == 0 ? result : combine(i_->op, partial, result);
   }
 
   void draw() {

@@ -44,7 +44,8 @@ struct Traffic {
 template <class Real>
 class PassWork {
  public:
-  /// On a CPU: works on one strip of the layout, while it is in cache. Threads call this at once.
+  /// On a CPU: works on one strip of the layout, or on its rows a few at a time and in order, while
+  /// they are in cache. Threads call this at once.
   virtual void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const = 0;
   /// The arrays, in the order of the layout, that on_strip() will go through.
   virtual std::span<const Real* const> streams() const { return {}; }

@@ -13,7 +13,7 @@ enum class Role { source, map, sink };
 /// The index of a place within the dense values of `piece`.
 MESHWAVE_HOST_DEVICE inline std::int64_t offset_in(const Box& piece, Index place) {
   return (place.x - piece.first.x) +
-         piece.extents.x * (place.y + piece.extents.y * (place.z - piece.first.z));
+         piece.extents.x * (place.y - piece.first.y + piece.extents.y * (place.z - piece.first.z));
 }
 
 template <class T, class Kernel, Role Plays>

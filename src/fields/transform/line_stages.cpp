@@ -37,15 +37,15 @@ void apply_in_place(typename L::Real* cell, std::int64_t step, const typename L:
 template <class Real, int Radix, int Part, bool IsForward>
 struct InnerStage {
   template <Simd Set>
-  static void run(const LineStage<Real>& stage, const Lines<Real>& lines, std::int64_t first,
-                  std::int64_t count, Lookahead& lookahead) {
+  static void run(const LineStage<Real>& stage, const Lines<Real>& lines, std::int64_t count,
+                  Lookahead& lookahead) {
     using L = Lanes<Real, Set>;
     constexpr std::int64_t cell = 2 * L::count;
     const std::int64_t step = (Part != 0 ? Part : stage.part) * cell;
     const Real* const first_twiddles = stage.twiddles.data();
-    Real* const end = lines.cells + (first + count) * cell;
+    Real* const end = lines.cells + count * cell;
     Lookahead::Ticker ticker(lookahead);
-    for (Real* span = lines.cells + first * cell; span != end; span += Radix * step) {
+    for (Real* span = lines.cells; span != end; span += Radix * step) {
       ticker.tick();
       apply_in_place<L, Radix, IsForward, false>(span, step, nullptr);
       const Real* twiddles = first_twiddles;
@@ -66,12 +66,12 @@ struct InnerStage {
 template <class Real, int Radix, bool IsForward>
 struct LastStage {
   template <Simd Set>
-  static void run(const LineStage<Real>& /*stage*/, const Lines<Real>& lines, std::int64_t first,
-                  std::int64_t count, Lookahead& lookahead) {
+  static void run(const LineStage<Real>& /*stage*/, const Lines<Real>& lines, std::int64_t count,
+                  Lookahead& lookahead) {
     using L = Lanes<Real, Set>;
     using Complex = typename L::Complex;
     constexpr std::int64_t cell = 2 * L::count;
-    Real* span = lines.cells + first * cell;
+    Real* span = lines.cells;
     Real* const end = span + count * cell;
     Lookahead::Ticker ticker(lookahead);
     if (lines.re == nullptr) {
@@ -81,8 +81,8 @@ struct LastStage {
       }
       return;
     }
-    Real* re = lines.re + first * L::count;
-    Real* im = lines.im + first * L::count;
+    Real* re = lines.re;
+    Real* im = lines.im;
     for (; span != end; span += Radix * cell, re += Radix * L::count, im += Radix * L::count) {
       ticker.tick();
       apply_butterfly<L, Radix, IsForward, false>(
@@ -101,14 +101,19 @@ struct LastStage {
 
 template <class Real, class Task>
 typename LineStage<Real>::Run version_for(Simd simd) {
-  return SimdVersions<Task, const LineStage<Real>&, const Lines<Real>&, std::int64_t, std::int64_t,
+  return SimdVersions<Task, const LineStage<Real>&, const Lines<Real>&, std::int64_t,
                       Lookahead&>::pick(simd);
 }
 
 template <class Real, int Radix, bool IsForward>
 typename LineStage<Real>::Run stage_function(std::int64_t part, Simd simd) {
+  // The parts that powers of two, and their triples, most often have.
   if constexpr (Radix == 4 || Radix == 8) {
     if (part == 8) return version_for<Real, InnerStage<Real, Radix, 8, IsForward>>(simd);
+    if (part == 64) return version_for<Real, InnerStage<Real, Radix, 64, IsForward>>(simd);
+  }
+  if constexpr (Radix == 3 || Radix == 4) {
+    if (part == 32) return version_for<Real, InnerStage<Real, Radix, 32, IsForward>>(simd);
   }
   if constexpr (Radix > 2) {
     if (part > 1) return version_for<Real, InnerStage<Real, Radix, 0, IsForward>>(simd);

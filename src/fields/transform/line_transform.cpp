@@ -9,8 +9,8 @@
 namespace meshwave::detail {
 namespace {
 
-/// Spans up to this size go through all their remaining stages at once, within the first cache.
-constexpr std::int64_t cached_span_bytes = 16384;
+/// A block shares the first cache with the work that is done on it.
+constexpr std::int64_t largest_block_bytes = 8192;
 
 }  // namespace
 
@@ -65,13 +65,18 @@ std::int64_t LineOrder::position_of(std::int64_t frequency) const {
 
 template <class Real>
 LineTransform<Real>::LineTransform(std::int64_t length, Simd simd)
-    : length_(length), lanes_(static_cast<std::int64_t>(vector_bytes(simd) / sizeof(Real))) {
+    : length_(length),
+      lanes_(static_cast<std::int64_t>(vector_bytes(simd) / sizeof(Real))),
+      block_length_(length) {
   const LineOrder order(length);
   if (!order.is_smooth()) fftw_ = std::make_unique<FftwLine<Real>>(length);
   std::int64_t span = length;
   for (int i = 0; i < order.stage_count(); ++i) {
     const int radix = order.radix(i);
-    LineStage<Real>& stage = stages_.emplace_back(make_line_stage<Real>(span, radix, simd));
+    const bool is_outer = span * 2 * lanes_ * std::int64_t{sizeof(Real)} > largest_block_bytes;
+    if (is_outer) block_length_ = span / radix;
+    LineStage<Real>& stage = (is_outer ? outer_stages_ : block_stages_)
+                                 .emplace_back(make_line_stage<Real>(span, radix, simd));
     for (std::int64_t j = 1; j < stage.part; ++j) {
       for (int k = 1; k < radix; ++k) {
         const std::complex<long double> root = root_of_unity(j * k, span);
@@ -93,36 +98,49 @@ std::int64_t LineTransform<Real>::scratch_size() const {
 }
 
 template <class Real>
-void LineTransform<Real>::forward(const Lines<Real>& lines, LineContext<Real>& context) const {
-  if (fftw_) return through_fftw(true, lines, context.scratch);
-  run_from<true>(0, 0, lines, context.lookahead);
-}
-
-template <class Real>
-void LineTransform<Real>::inverse(const Lines<Real>& lines, LineContext<Real>& context) const {
-  if (fftw_) return through_fftw(false, lines, context.scratch);
-  run_from<false>(0, 0, lines, context.lookahead);
-}
-
-template <class Real>
-template <bool IsForward>
-void LineTransform<Real>::run_from(std::size_t stage, std::int64_t first, const Lines<Real>& lines,
-                                   Lookahead& lookahead) const {
-  const LineStage<Real>& top = stages_[stage];
-  const auto run = [&](const LineStage<Real>& s) {
-    (IsForward ? s.forward : s.inverse)(s, lines, first, top.span, lookahead);
-  };
-  if constexpr (IsForward) run(top);
-  if (top.span * 2 * lanes_ * std::int64_t{sizeof(Real)} > cached_span_bytes) {
-    for (std::int64_t part = first; part < first + top.span; part += top.part) {
-      run_from<IsForward>(stage + 1, part, lines, lookahead);
-    }
-  } else {
-    for (std::size_t i = stage + 1; i < stages_.size(); ++i) {
-      run(stages_[IsForward ? i : stages_.size() + stage - i]);
-    }
+void LineTransform<Real>::forward(Real* cells, int used_lanes, LineContext<Real>& context) const {
+  forward_outer(cells, context);
+  for (std::int64_t first = 0; first < length_; first += block_length_) {
+    forward_block({cells + 2 * lanes_ * first, used_lanes}, context);
   }
-  if constexpr (!IsForward) run(top);
+}
+
+template <class Real>
+void LineTransform<Real>::inverse(Real* cells, int used_lanes, LineContext<Real>& context) const {
+  for (std::int64_t first = 0; first < length_; first += block_length_) {
+    inverse_block({cells + 2 * lanes_ * first, used_lanes}, context);
+  }
+  inverse_outer(cells, context);
+}
+
+template <class Real>
+void LineTransform<Real>::forward_outer(Real* cells, LineContext<Real>& context) const {
+  for (const LineStage<Real>& stage : outer_stages_)
+    stage.forward(stage, {cells, 0}, length_, context.lookahead);
+}
+
+template <class Real>
+void LineTransform<Real>::forward_block(const Lines<Real>& block,
+                                        LineContext<Real>& context) const {
+  if (fftw_) return through_fftw(true, block, context.scratch);
+  for (const LineStage<Real>& stage : block_stages_)
+    stage.forward(stage, block, block_length_, context.lookahead);
+}
+
+template <class Real>
+void LineTransform<Real>::inverse_block(const Lines<Real>& block,
+                                        LineContext<Real>& context) const {
+  if (fftw_) return through_fftw(false, block, context.scratch);
+  for (std::size_t i = block_stages_.size(); i-- > 0;) {
+    block_stages_[i].inverse(block_stages_[i], block, block_length_, context.lookahead);
+  }
+}
+
+template <class Real>
+void LineTransform<Real>::inverse_outer(Real* cells, LineContext<Real>& context) const {
+  for (std::size_t i = outer_stages_.size(); i-- > 0;) {
+    outer_stages_[i].inverse(outer_stages_[i], {cells, 0}, length_, context.lookahead);
+  }
 }
 
 template <class Real>

@@ -58,8 +58,8 @@ struct LineContext {
 /// One pass over some cells, with butterflies of one radix.
 template <class Real>
 struct LineStage {
-  using Run = void (*)(const LineStage& stage, const Lines<Real>& lines, std::int64_t first,
-                       std::int64_t count, Lookahead& lookahead);
+  using Run = void (*)(const LineStage& stage, const Lines<Real>& lines, std::int64_t count,
+                       Lookahead& lookahead);
   /// The length of the transforms that this stage splits, and of their parts.
   std::int64_t span;
   std::int64_t part;
@@ -87,20 +87,27 @@ class LineTransform {
   std::int64_t butterflies() const { return butterflies_; }
 
   /// From points in the natural order to frequencies in LineOrder.
-  void forward(const Lines<Real>& lines, LineContext<Real>& context) const;
+  void forward(Real* cells, int used_lanes, LineContext<Real>& context) const;
   /// The way back.
-  void inverse(const Lines<Real>& lines, LineContext<Real>& context) const;
+  void inverse(Real* cells, int used_lanes, LineContext<Real>& context) const;
+
+  /// The same in parts. The outer stages split a long line into blocks that fit the first cache,
+  /// and each block of frequencies can then be finished, used and sent back while it is there.
+  std::int64_t block_length() const { return block_length_; }
+  void forward_outer(Real* cells, LineContext<Real>& context) const;
+  void forward_block(const Lines<Real>& block, LineContext<Real>& context) const;
+  void inverse_block(const Lines<Real>& block, LineContext<Real>& context) const;
+  void inverse_outer(Real* cells, LineContext<Real>& context) const;
 
  private:
-  template <bool IsForward>
-  void run_from(std::size_t stage, std::int64_t first, const Lines<Real>& lines,
-                Lookahead& lookahead) const;
   void through_fftw(bool is_forward, const Lines<Real>& lines, Real* scratch) const;
 
   std::int64_t length_;
   std::int64_t lanes_;
   std::int64_t butterflies_ = 0;
-  std::vector<LineStage<Real>> stages_;
+  std::int64_t block_length_;
+  std::vector<LineStage<Real>> outer_stages_;
+  std::vector<LineStage<Real>> block_stages_;
   std::unique_ptr<FftwLine<Real>> fftw_;
 };
 

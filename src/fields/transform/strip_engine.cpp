@@ -170,14 +170,14 @@ struct StripEngine<Real>::PointSweep {
       for (int c = 0; c < share.arriving; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         join<L>(engine, share.ky_end, cells + c * strides.channel, strip);
-        engine.along_y_.inverse({strip, used_lanes}, context);
+        engine.along_y_.inverse(strip, used_lanes, context);
         pack(strip, box, width);
       }
       share.work.on_strip(box, channels, share.thread);
       for (int c = 0; c < share.leaving; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
-        engine.along_y_.forward({strip, used_lanes}, context);
+        engine.along_y_.forward(strip, used_lanes, context);
         separate<L>(engine, share.ky_end, strip, cells + c * strides.channel);
       }
     }
@@ -238,55 +238,78 @@ struct StripEngine<Real>::ModeSweep {
     add_streams(share.work, engine.modes_, next, lookahead);
   }
 
+  template <class L>
+  static void clear(const StripEngine& engine, Real* plane,
+                    const std::array<std::int64_t, L::count>& rows) {
+    for (std::int64_t chunk = 0; chunk < engine.strides_.chunks;
+         ++chunk, plane += engine.strides_.chunk) {
+      for (const std::int64_t row : rows) L::store_cell(plane + row, typename L::Complex{});
+    }
+  }
+
   /// Transposes the rows of a strip, transforms them along x, works, and goes back.
   template <class L>
   static void visit_strip(const StripEngine& engine, const Share& share, std::int64_t index,
                           std::int64_t plane, LineContext<Real>& context) {
-    constexpr std::int64_t square = 2 * L::count * L::count;
+    constexpr std::int64_t cell = 2 * L::count;
     const Strides& strides = engine.strides_;
-    const Box box = engine.modes_.strip(index, plane);
-    Real* const plane_cells = engine.cells_.data() + plane * strides.plane;
+    const LineTransform<Real>& along_x = engine.along_x_;
+    const Box strip = engine.modes_.strip(index, plane);
+    const auto plane_of = [&](int c) {
+      return engine.cells_.data() + c * strides.channel + plane * strides.plane;
+    };
     std::array<std::int64_t, L::count> rows;
-    std::copy_n(&engine.row_offsets_[box.first.x], L::count, rows.begin());
-    if (!is_in_band(engine, share, box)) {
-      for (int c = 0; c < share.leaving; ++c) {
-        for (std::int64_t chunk = 0; chunk < strides.chunks; ++chunk) {
-          for (const std::int64_t row : rows)
-            L::store_cell(plane_cells + c * strides.channel + chunk * strides.chunk + row,
-                          typename L::Complex{});
-        }
-      }
+    std::copy_n(&engine.row_offsets_[strip.first.x], L::count, rows.begin());
+    if (!is_in_band(engine, share, strip)) {
+      for (int c = 0; c < share.leaving; ++c) clear<L>(engine, plane_of(c), rows);
       return;
     }
-    Real* const line = engine.strips_of(share.thread);
-    Real* const strips = line + 2 * strides.mode_strip;
-    const auto lines_of = [&](int c) {
-      Real* const re = strips + 2 * strides.mode_strip * c;
-      return Lines<Real>{line, static_cast<int>(box.extents.x), re, re + strides.mode_strip};
+
+    // Scratch holds one block of modes for each channel, and then the lines. Where a line is one
+    // block, it is finished with at once, and all channels can use the same one.
+    const std::int64_t length = strip.extents.y;
+    const std::int64_t block_length = along_x.block_length();
+    const std::int64_t part_stride = unaliased<Real>(block_length * L::count);
+    Real* const modes = engine.strips_of(share.thread);
+    const Channels<Real> channels{{modes, engine.strips_size_}, 2 * part_stride, part_stride};
+    const auto line_of = [&](int c) {
+      return modes + 2 * part_stride * std::max(share.arriving, share.leaving) +
+             (block_length < length ? 2 * strides.mode_strip * c : 0);
     };
 
-    for (int c = 0; c < share.arriving; ++c) {
-      const Lines<Real> lines = lines_of(c);
-      transpose<L, true>(strides, plane_cells + c * strides.channel, rows, line);
-      twiddle<L>(engine, box, line, 1);
-      engine.along_x_.forward(lines, context);
-      for (Real* const part : {lines.re, lines.im}) pack(part, box, L::count);
-    }
-    share.work.on_strip(box,
-                        {{strips, engine.strips_size_ - 2 * strides.mode_strip},
-                         2 * strides.mode_strip,
-                         strides.mode_strip},
-                        share.thread);
-    if (index + 1 < engine.modes_.strips_per_plane()) {
-      look_ahead(engine, share, engine.modes_.strip(index + 1, plane), context.lookahead);
-    }
-    std::fill(line + box.extents.y * 2 * L::count, line + strides.chunks * square, 0);
-    for (int c = 0; c < share.leaving; ++c) {
-      const Lines<Real> lines = lines_of(c);
-      for (Real* const part : {lines.re, lines.im}) unpack(part, box, L::count);
-      engine.along_x_.inverse(lines, context);
-      twiddle<L>(engine, box, line, -1);
-      transpose<L, false>(strides, plane_cells + c * strides.channel, rows, line);
+    for (std::int64_t first = 0; first < length; first += block_length) {
+      const Box box(strip.first.shift_y(first), {strip.extents.x, block_length, 1});
+      const bool is_last = first + block_length == length;
+      const auto block_of = [&](int c) {
+        Real* const re = modes + 2 * part_stride * c;
+        return Lines<Real>{line_of(c) + first * cell, static_cast<int>(box.extents.x), re,
+                           re + part_stride};
+      };
+      for (int c = 0; c < share.arriving; ++c) {
+        if (first == 0) {
+          transpose<L, true>(strides, plane_of(c), rows, line_of(c));
+          twiddle<L>(engine, strip, line_of(c), 1);
+          along_x.forward_outer(line_of(c), context);
+        }
+        const Lines<Real> block = block_of(c);
+        along_x.forward_block(block, context);
+        for (Real* const part : {block.re, block.im}) pack(part, box, L::count);
+      }
+      share.work.on_strip(box, channels, share.thread);
+      if (is_last && index + 1 < engine.modes_.strips_per_plane()) {
+        look_ahead(engine, share, engine.modes_.strip(index + 1, plane), context.lookahead);
+      }
+      for (int c = 0; c < share.leaving; ++c) {
+        const Lines<Real> block = block_of(c);
+        for (Real* const part : {block.re, block.im}) unpack(part, box, L::count);
+        along_x.inverse_block(block, context);
+        if (is_last) {
+          along_x.inverse_outer(line_of(c), context);
+          twiddle<L>(engine, strip, line_of(c), -1);
+          std::fill(line_of(c) + length * cell, line_of(c) + strides.chunks * L::count * cell, 0);
+          transpose<L, false>(strides, plane_of(c), rows, line_of(c));
+        }
+      }
     }
   }
 
@@ -295,16 +318,20 @@ struct StripEngine<Real>::ModeSweep {
     const Strides& strides = engine.strides_;
     const std::int64_t columns = engine.points_.extents.x;
     const std::int64_t line_bytes = engine.points_.extents.z * 2 * strides.lanes * sizeof(Real);
+    // On the way back, a small plane is still in the second cache.
+    const bool looks_ahead =
+        engine.looks_ahead_ &&
+        (is_forward || channels * strides.plane * sizeof(Real) > 2 * bytes_worth_prefetching);
     for (int c = 0; c < channels; ++c) {
       Real* cells = engine.cells_.data() + c * strides.channel + plane * strides.plane;
       for (std::int64_t x = 0; x < columns; x += strides.lanes, cells += strides.chunk) {
-        if (engine.looks_ahead_) {
+        if (looks_ahead) {
           context.lookahead.restart(engine.along_z_.butterflies() + 1, 0);
           context.lookahead.add_range(cells + strides.chunk, line_bytes);
         }
-        const Lines<Real> lines{cells, static_cast<int>(std::min(columns - x, strides.lanes))};
-        is_forward ? engine.along_z_.forward(lines, context)
-                   : engine.along_z_.inverse(lines, context);
+        const auto used = static_cast<int>(std::min(columns - x, strides.lanes));
+        is_forward ? engine.along_z_.forward(cells, used, context)
+                   : engine.along_z_.inverse(cells, used, context);
       }
     }
   }
@@ -343,8 +370,7 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
       along_y_(points_.extents.y, simd_),
       along_z_(points_.extents.z, simd_),
       fold_twiddles_(fold_twiddles<Real>(layout)),
-      strips_size_(
-          std::max(channels * strides_.point_strip, (channels + 1) * 2 * strides_.mode_strip)),
+      strips_size_(std::max(channels * strides_.point_strip, channels * 4 * strides_.mode_strip)),
       // A page apart, so that one core's prefetching does not take the other's lines.
       thread_stride_(
           round_up(strips_size_ + std::max({along_x_.scratch_size(), along_y_.scratch_size(),

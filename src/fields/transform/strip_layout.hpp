@@ -25,9 +25,10 @@ struct StripLayout {
     return {{start, 0, plane}, {left < width ? left : width, extents.y, 1}};
   }
 
-  /// Where the first value of a strip is stored.
+  /// Where the first value of a strip, or of some of its rows, is stored.
   MESHWAVE_HOST_DEVICE std::int64_t rank_of_strip(const Box& strip) const {
-    return (strip.first.z * extents.x + strip.first.x) * extents.y;
+    return (strip.first.z * extents.x + strip.first.x) * extents.y +
+           strip.first.y * strip.extents.x;
   }
 
   MESHWAVE_HOST_DEVICE std::int64_t rank(Index place) const {
