@@ -6,7 +6,8 @@ target_sources(meshwave PRIVATE
   formula/names.cpp formula/parser.cpp formula/register_allocation.cpp formula/schedule.cpp
   formula/strip_machine.cpp formula/translator.cpp formula/workspace.cpp
   transform/array_engine.cpp transform/check_transform.cpp transform/engine.cpp transform/fftw.cpp
-  transform/line_stages.cpp transform/line_transform.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
+  transform/line_stages.cpp transform/line_transform.cpp transform/mode_sweep.cpp
+  transform/point_sweep.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
 

@@ -10,6 +10,8 @@
 
 namespace meshwave::test {
 
+inline const std::string cahn_hilliard = "laplacian(u^3 - u - laplacian(u))";
+
 /// Of length 2 pi along each axis, so that wavenumbers are whole.
 inline Mesh torus(const MeshExecutor& executor, const std::vector<std::int64_t>& points) {
   return {executor, {points, std::vector<double>(points.size(), 2 * std::numbers::pi)}};

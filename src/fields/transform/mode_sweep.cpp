@@ -1,0 +1,192 @@
+// A StripEngine's pass over modes, with its transforms along z and x.
+
+#include <algorithm>
+#include <array>
+
+#include <meshwave/fields/transform/lanes.hpp>
+#include <meshwave/fields/transform/strip_sweep.hpp>
+
+namespace meshwave::detail {
+
+template <class Real>
+struct StripEngine<Real>::ModeSweep {
+  /// Multiplies the lines of a folded mesh by its twiddles, or with `sign` -1 by their conjugates.
+  template <class L>
+  static void twiddle(const StripEngine& engine, const Box& box, Real* cells, Real sign) {
+    if (engine.fold_twiddles_.empty()) return;
+    const Real* const factors = engine.fold_twiddles_.data() + 2 * box.first.x * box.extents.y;
+    for (std::int64_t at = 0; at < box.extents.y * 2 * L::count; at += 2 * L::count) {
+      const auto factor = L::load_cell(factors + at);
+      L::store_cell(cells + at, L::load_cell(cells + at).times(factor.re, factor.im * sign));
+    }
+  }
+
+  /// Between some rows of a plane, with x across the lanes, and a line along x with a row in each.
+  template <class L, bool ToLine>
+  static void transpose(const Strides& strides, Real* plane,
+                        std::array<std::int64_t, L::count> rows, Real* line) {
+    const std::int64_t chunk_stride = strides.chunk;
+    for (std::int64_t left = strides.chunks; left > 0; --left) {
+      for (const int part : {0, L::count}) {
+        const auto in_plane = [&](int i) { return plane + rows[i] + part; };
+        const auto in_line = [&](int i) { return line + 2 * L::count * i + part; };
+        ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
+      }
+      plane += chunk_stride;
+      line += 2 * L::count * L::count;
+    }
+  }
+
+  static bool is_in_band(const StripEngine& engine, const Share& share, const Box& strip) {
+    return strip.first.x <= share.highest_kz || engine.points_.extents.z == 1 ||
+           strip.first.x + strip.extents.x > engine.points_.extents.z - share.highest_kz;
+  }
+
+  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
+                         Lookahead& lookahead) {
+    if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
+    const Strides& strides = engine.strides_;
+    lookahead.restart(strides.chunks,
+                      engine.along_x_.butterflies() * (share.arriving + share.leaving));
+    // In three dimensions the cells are in cache already, from their transform along z.
+    const int channels =
+        engine.points_.extents.z == 1 ? std::max(share.arriving, share.leaving) : 0;
+    for (int c = 0; c < channels; ++c) {
+      const Real* const cells =
+          engine.cells_.data() + c * strides.channel + next.first.x * 2 * strides.lanes;
+      for (std::int64_t at = 0; at < 2 * strides.lanes * strides.lanes;
+           at += Lookahead::cache_line / sizeof(Real)) {
+        lookahead.add_stream(cells + at, strides.chunk * sizeof(Real));
+      }
+    }
+    add_streams(share.work, engine.modes_, next, lookahead);
+  }
+
+  template <class L>
+  static void clear(const StripEngine& engine, Real* plane,
+                    const std::array<std::int64_t, L::count>& rows) {
+    for (std::int64_t chunk = 0; chunk < engine.strides_.chunks;
+         ++chunk, plane += engine.strides_.chunk) {
+      for (const std::int64_t row : rows) L::store_cell(plane + row, typename L::Complex{});
+    }
+  }
+
+  /// Transposes the rows of a strip, transforms them along x, works, and goes back.
+  template <class L>
+  static void visit_strip(const StripEngine& engine, const Share& share, std::int64_t index,
+                          std::int64_t plane, LineContext<Real>& context) {
+    constexpr std::int64_t cell = 2 * L::count;
+    const Strides& strides = engine.strides_;
+    const LineTransform<Real>& along_x = engine.along_x_;
+    const Box strip = engine.modes_.strip(index, plane);
+    const auto plane_of = [&](int c) {
+      return engine.cells_.data() + c * strides.channel + plane * strides.plane;
+    };
+    std::array<std::int64_t, L::count> rows;
+    std::copy_n(&engine.row_offsets_[strip.first.x], L::count, rows.begin());
+    if (!is_in_band(engine, share, strip)) {
+      for (int c = 0; c < share.leaving; ++c) clear<L>(engine, plane_of(c), rows);
+      return;
+    }
+
+    // Scratch holds one block of modes for each channel, and then the lines. Where a line is one
+    // block, it is finished with at once, and all channels can use the same one.
+    const std::int64_t length = strip.extents.y;
+    const std::int64_t block_length = along_x.block_length();
+    const std::int64_t part_stride = unaliased<Real>(block_length * L::count);
+    Real* const modes = engine.strips_of(share.thread);
+    const Channels<Real> channels{{modes, engine.strips_size_}, 2 * part_stride, part_stride};
+    const auto line_of = [&](int c) {
+      return modes + 2 * part_stride * std::max(share.arriving, share.leaving) +
+             (block_length < length ? 2 * strides.mode_strip * c : 0);
+    };
+
+    for (std::int64_t first = 0; first < length; first += block_length) {
+      const Box box(strip.first.shift_y(first), {strip.extents.x, block_length, 1});
+      const bool is_last = first + block_length == length;
+      const auto block_of = [&](int c) {
+        Real* const re = modes + 2 * part_stride * c;
+        return Lines<Real>{line_of(c) + first * cell, static_cast<int>(box.extents.x), re,
+                           re + part_stride};
+      };
+      for (int c = 0; c < share.arriving; ++c) {
+        if (first == 0) {
+          transpose<L, true>(strides, plane_of(c), rows, line_of(c));
+          twiddle<L>(engine, strip, line_of(c), 1);
+          along_x.forward_outer(line_of(c), context);
+        }
+        const Lines<Real> block = block_of(c);
+        along_x.forward_block(block, context);
+        for (Real* const part : {block.re, block.im}) pack(part, box, L::count);
+      }
+      share.work.on_strip(box, channels, share.thread);
+      if (is_last && index + 1 < engine.modes_.strips_per_plane()) {
+        look_ahead(engine, share, engine.modes_.strip(index + 1, plane), context.lookahead);
+      }
+      for (int c = 0; c < share.leaving; ++c) {
+        const Lines<Real> block = block_of(c);
+        for (Real* const part : {block.re, block.im}) unpack(part, box, L::count);
+        along_x.inverse_block(block, context);
+        if (is_last) {
+          along_x.inverse_outer(line_of(c), context);
+          twiddle<L>(engine, strip, line_of(c), -1);
+          std::fill(line_of(c) + length * cell, line_of(c) + strides.chunks * L::count * cell, 0);
+          transpose<L, false>(strides, plane_of(c), rows, line_of(c));
+        }
+      }
+    }
+  }
+
+  static void along_z(const StripEngine& engine, std::int64_t plane, int channels, bool is_forward,
+                      LineContext<Real>& context) {
+    const Strides& strides = engine.strides_;
+    const std::int64_t columns = engine.points_.extents.x;
+    const std::int64_t line_bytes = engine.points_.extents.z * 2 * strides.lanes * sizeof(Real);
+    // On the way back, a small plane is still in the second cache.
+    const bool looks_ahead =
+        engine.looks_ahead_ &&
+        (is_forward || channels * strides.plane * sizeof(Real) > 2 * bytes_worth_prefetching);
+    for (int c = 0; c < channels; ++c) {
+      Real* cells = engine.cells_.data() + c * strides.channel + plane * strides.plane;
+      for (std::int64_t x = 0; x < columns; x += strides.lanes, cells += strides.chunk) {
+        if (looks_ahead) {
+          context.lookahead.restart(engine.along_z_.butterflies() + 1, 0);
+          context.lookahead.add_range(cells + strides.chunk, line_bytes);
+        }
+        const auto used = static_cast<int>(std::min(columns - x, strides.lanes));
+        is_forward ? engine.along_z_.forward(cells, used, context)
+                   : engine.along_z_.inverse(cells, used, context);
+      }
+    }
+  }
+
+  template <Simd Set>
+  static void run(const StripEngine& engine, const Share& share) {
+    using L = Lanes<Real, Set>;
+    LineContext<Real> context{engine.line_scratch_of(share.thread)};
+    for (std::int64_t item = share.first; item < share.end; ++item) {
+      if (engine.points_.extents.z == 1) {
+        visit_strip<L>(engine, share, item, 0, context);
+        continue;
+      }
+      along_z(engine, item, share.arriving, true, context);
+      look_ahead(engine, share, engine.modes_.strip(0, item), context.lookahead);
+      for (std::int64_t strip = 0; strip < engine.modes_.strips_per_plane(); ++strip) {
+        visit_strip<L>(engine, share, strip, item, context);
+      }
+      along_z(engine, item, share.leaving, false, context);
+    }
+  }
+};
+
+template <class Real>
+void StripEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  const std::int64_t items =
+      ceil_div(ky_end(traffic.band), points_.extents.z > 1 ? 1 : modes_.width);
+  sweep<ModeSweep>(items, traffic, work);
+}
+
+template void StripEngine<float>::mode_pass(const Traffic&, const PassWork<float>&);
+template void StripEngine<double>::mode_pass(const Traffic&, const PassWork<double>&);
+
+}  // namespace meshwave::detail

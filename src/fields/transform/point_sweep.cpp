@@ -1,0 +1,118 @@
+// A StripEngine's pass over points, with its transforms along y.
+
+#include <algorithm>
+#include <span>
+
+#include <meshwave/fields/transform/lanes.hpp>
+#include <meshwave/fields/transform/strip_sweep.hpp>
+
+namespace meshwave::detail {
+
+template <class Real>
+struct StripEngine<Real>::PointSweep {
+  /// Makes the spectrum of a + ib from the half spectra of two real lines a and b.
+  template <class L>
+  static void join(const StripEngine& engine, std::int64_t ky_end, const Real* cells, Real* strip) {
+    const std::int64_t chunk = engine.strides_.chunk;
+    const std::int64_t ky_stride = engine.strides_.ky;
+    for (auto [at, mirror] : std::span(engine.y_offsets_).first(ky_end)) {
+      const auto a = L::load_cell(cells);
+      const auto b = L::load_cell(cells + chunk);
+      if (at == mirror) {
+        L::store_cell(strip + at, {a.re, b.re});
+      } else {
+        L::store_cell(strip + at, a.plus_i_times(b));
+        L::store_cell(strip + mirror, {a.re + b.im, b.re - a.im});
+      }
+      cells += ky_stride;
+    }
+    for (auto [at, mirror] : std::span(engine.y_offsets_).subspan(ky_end)) {
+      L::store_cell(strip + at, typename L::Complex{});
+      L::store_cell(strip + mirror, typename L::Complex{});
+    }
+  }
+
+  /// The way back.
+  template <class L>
+  static void separate(const StripEngine& engine, std::int64_t ky_end, const Real* strip,
+                       Real* cells) {
+    const std::int64_t chunk = engine.strides_.chunk;
+    const std::int64_t ky_stride = engine.strides_.ky;
+    for (auto [at, mirror] : std::span(engine.y_offsets_).first(ky_end)) {
+      const auto z = L::load_cell(strip + at) * Real{0.5};
+      const auto m = L::load_cell(strip + mirror) * Real{0.5};
+      L::store_cell(cells, {z.re + m.re, z.im - m.im});
+      L::store_cell(cells + chunk, {z.im + m.im, m.re - z.re});
+      cells += ky_stride;
+    }
+  }
+
+  /// z runs fastest, as its cells are neighbours.
+  static Box strip_of(const StripEngine& engine, std::int64_t item) {
+    return engine.points_.strip(item / engine.points_.extents.z, item % engine.points_.extents.z);
+  }
+
+  static Real* cells_of(const StripEngine& engine, const Box& strip) {
+    const Strides& strides = engine.strides_;
+    return engine.cells_.data() + strip.first.x / strides.lanes * strides.chunk +
+           strip.first.z * 2 * strides.lanes;
+  }
+
+  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
+                         Lookahead& lookahead) {
+    const Strides& strides = engine.strides_;
+    lookahead.restart(share.ky_end,
+                      engine.along_y_.butterflies() * (share.arriving + share.leaving));
+    const Real* const cells = cells_of(engine, next);
+    for (int c = 0; c < std::max(share.arriving, share.leaving); ++c) {
+      for (const std::int64_t chunk : {std::int64_t{0}, strides.chunk}) {
+        for (std::int64_t at = 0; at < 2 * strides.lanes;
+             at += Lookahead::cache_line / sizeof(Real)) {
+          lookahead.add_stream(cells + c * strides.channel + chunk + at, strides.ky * sizeof(Real));
+        }
+      }
+    }
+    add_streams(share.work, engine.points_, next, lookahead);
+  }
+
+  template <Simd Set>
+  static void run(const StripEngine& engine, const Share& share) {
+    using L = Lanes<Real, Set>;
+    constexpr std::int64_t width = 2 * L::count;
+    const Strides& strides = engine.strides_;
+    Real* const strips = engine.strips_of(share.thread);
+    LineContext<Real> context{engine.line_scratch_of(share.thread)};
+    const Channels<Real> channels{{strips, engine.strips_size_}, strides.point_strip};
+
+    for (std::int64_t item = share.first; item < share.end; ++item) {
+      if (item + 1 < share.end && engine.looks_ahead_)
+        look_ahead(engine, share, strip_of(engine, item + 1), context.lookahead);
+      const Box box = strip_of(engine, item);
+      Real* const cells = cells_of(engine, box);
+      const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
+      for (int c = 0; c < share.arriving; ++c) {
+        Real* const strip = strips + c * strides.point_strip;
+        join<L>(engine, share.ky_end, cells + c * strides.channel, strip);
+        engine.along_y_.inverse(strip, used_lanes, context);
+        pack(strip, box, width);
+      }
+      share.work.on_strip(box, channels, share.thread);
+      for (int c = 0; c < share.leaving; ++c) {
+        Real* const strip = strips + c * strides.point_strip;
+        unpack(strip, box, width);
+        engine.along_y_.forward(strip, used_lanes, context);
+        separate<L>(engine, share.ky_end, strip, cells + c * strides.channel);
+      }
+    }
+  }
+};
+
+template <class Real>
+void StripEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
+  sweep<PointSweep>(points_.strip_count(), traffic, work);
+}
+
+template void StripEngine<float>::point_pass(const Traffic&, const PassWork<float>&);
+template void StripEngine<double>::point_pass(const Traffic&, const PassWork<double>&);
+
+}  // namespace meshwave::detail
