@@ -67,8 +67,11 @@ void SnapshotWriter::add(const std::string& name, const Field<T>& field) {
   for (int axis = mesh.dimension() - 1; axis >= 0; --axis) {
     shape.push_back(static_cast<hsize_t>(mesh.points()[axis]));
   }
+  const bool is_on_host = mesh.executor().device().kind == BackendKind::cpu;
+  const std::vector<T> copy = is_on_host ? std::vector<T>() : field.to_host();
   const Hdf5Handle dataset =
-      file.write_dataset("fields/" + name, stored_type<T>(file), shape, field.to_host().data());
+      file.write_dataset("fields/" + name, stored_type<T>(file), shape,
+                         is_on_host ? field.host_view().data() : copy.data());
   for (std::size_t axis = 0; axis < scales.size(); ++axis) {
     const auto place = static_cast<unsigned>(scales.size() - 1 - axis);
     file.checked(H5DSattach_scale(dataset, scales[axis], place));

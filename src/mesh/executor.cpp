@@ -82,10 +82,7 @@ class Scratch {
 
 struct MeshExecutor::State {
   State(std::unique_ptr<Backend> device, const ExecutorOptions& options)
-      : backend(std::move(device)),
-        plans(*backend, options),
-        later_round_plans(*backend, {}),
-        partials{Scratch(*backend), Scratch(*backend)} {
+      : backend(std::move(device)), plans(*backend, options), later_round_plans(*backend, {}) {
     if (!options.launch.block) return;
     if (const DeviceDescription* gpu = backend->description()) {
       check_block(*gpu, *options.launch.block);
@@ -99,7 +96,7 @@ struct MeshExecutor::State {
   /// Without overrides, under which a block of one point would never finish a reduction.
   detail::PlanCache later_round_plans;
   std::mutex reduction_mutex;
-  Scratch partials[2];
+  Scratch partials[2]{Scratch(*backend), Scratch(*backend)};
 };
 
 MeshExecutor::MeshExecutor(std::string_view device, const ExecutorOptions& options)

@@ -100,7 +100,12 @@ std::int64_t StripEngine<Real>::ky_end(const Band& band) const {
                   std::ssize(y_offsets_));
 }
 
-template class StripEngine<float>;
-template class StripEngine<double>;
+// The passes are instantiated with their sweeps.
+template StripEngine<float>::StripEngine(const SpectralLayout&, int);
+template std::size_t StripEngine<float>::bytes(const SpectralLayout&, int);
+template std::int64_t StripEngine<float>::ky_end(const Band&) const;
+template StripEngine<double>::StripEngine(const SpectralLayout&, int);
+template std::size_t StripEngine<double>::bytes(const SpectralLayout&, int);
+template std::int64_t StripEngine<double>::ky_end(const Band&) const;
 
 }  // namespace meshwave::detail
