@@ -301,9 +301,12 @@ TEST(SolverOnCheck, ABlockTooLargeForAllItsRegistersStillGivesTheSameBits) {
 
 TEST_P(Solver, LookingAtASolutionChangesNoBitOfIt) {
   const Mesh mesh(executor(), {{20, 12, 6}, {20, 12, 6}});
+  PdeProblem problem =
+      problem_of("normal()", cahn_hilliard + " + cos(t)*u*dy(v)", {"mean(dx(u)^2)"});
+  // The second stage of v needs no transform, so it leaves in a step's first pass, with the tables.
+  problem.equations.push_back({.name = "v", .rhs = {"laplacian(v) + u"}});
   const auto run = [&](bool looks) {
-    PdeSolver<double> solver(
-        mesh, problem_of("normal()", cahn_hilliard + " + cos(t)*u*dy(u)", {"mean(dx(u)^2)"}));
+    PdeSolver<double> solver(mesh, problem);
     for (int i = 0; i < 6; ++i) {
       solver.step(i < 4 ? 0.01 : 0.02);
       if (looks && i % 3 == 0) solver.diagnostics();

@@ -194,7 +194,9 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   } else {
     workspace_.engine().mode_pass(traffic, work);
   }
-  if (traffic.leaving > 0) workspace_.channel_user = with_first ? this : nullptr;
+  // A run that has begun is void once its channels are reused, or an array that it read changes.
+  const bool stores = std::ranges::count(pass.program.code, Code::store, &Instruction::code) > 0;
+  if (traffic.leaving > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
   finish_reductions(pass);
 
   if (!is_timed_) return;
