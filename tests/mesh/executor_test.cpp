@@ -174,6 +174,18 @@ TEST_P(Executor, OnlyKernelsThatNvccCompiledRunOnAGpu) {
   }
 }
 
+TEST_P(Executor, AGpuDescribesItselfAsTheTableDoes) {
+  const DeviceDescription* const gpu = executor().description();
+  ASSERT_EQ(gpu == nullptr, GetParam() == "cpu");
+  if (GetParam() != "cuda") return;
+  EXPECT_EQ(&describe_device_of(executor().stream()), &describe_device(0));
+  DeviceDescription table = describe_architecture(gpu->architecture);
+  table.multiprocessors = gpu->multiprocessors;
+  if (table.known) {
+    EXPECT_TRUE(*gpu == table) << gpu->architecture;
+  }
+}
+
 TEST_P(Executor, TooMuchMemoryIsRefusedByName) {
   EXPECT_THAT([&] { Buffer<double>(executor(), std::int64_t{1} << 61, "huge"); },
               ThrowsMessage<OutOfMemory>(HasSubstr("\"huge\"")));
