@@ -1,7 +1,8 @@
 target_sources(meshwave PRIVATE
   bandwidth.cpp field.cpp finite_difference.cpp spectral_field.cpp spectral_transform.cpp
   formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
-  formula/derivative.cpp formula/evaluator.cpp formula/formula.cpp formula/geometry.cpp
+  formula/derivative.cpp formula/evaluator.cpp formula/even_layout.cpp formula/formula.cpp
+  formula/geometry.cpp
   formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
   formula/names.cpp formula/parser.cpp formula/register_allocation.cpp formula/schedule.cpp
   formula/strip_machine.cpp formula/translator.cpp formula/workspace.cpp

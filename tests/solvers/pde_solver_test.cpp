@@ -325,5 +325,27 @@ TEST_P(Solver, GetRefusesTheWrongNameTypeOrMesh) {
   EXPECT_THROW(values_of<double>(solver, torus(executor(), {9})), MeshMismatch);
 }
 
+TEST_P(Solver, TablesThatRepeatAreStoredOnceAndReadRightly) {
+  // On cpu, only large meshes share rows.
+  const bool is_cpu = GetParam() == "cpu";
+  const Mesh mesh = torus(executor(), {is_cpu ? 128 : 12, is_cpu ? 96 : 9, is_cpu ? 90 : 10});
+  const std::string even = "dx(dx(u)) + 2*dy(dy(u)) + 3*dz(dz(u))";
+  const auto decay = [](const std::string& rhs, double mixed) {
+    return problem_of("cos(3*x - 2*y - z) + sin(x + y + 2*z)", rhs,
+                      {fmt::format("max(abs(u - exp((-20 + 6*{0})*t)*cos(3*x - 2*y - z)"
+                                   " - exp((-15 - {0})*t)*sin(x + y + 2*z)))",
+                                   mixed)});
+  };
+  // The mixed derivative is even in k, but not in each wavenumber.
+  const PdeProblem shared = decay(even, 0);
+  const PdeProblem whole = decay(even + " + dx(dy(u))", 1);
+  EXPECT_LT(after_steps(mesh, shared, 1, 0.05), 1e-14);
+  EXPECT_LT(after_steps(mesh, whole, 1, 0.05), 1e-14);
+  if (is_cpu) {
+    const auto saved = explain<double>(mesh, whole).bytes - explain<double>(mesh, shared).bytes;
+    EXPECT_GT(saved, 0.24 * sizeof(double) * static_cast<double>(mesh.points().count()));
+  }
+}
+
 }  // namespace
 }  // namespace meshwave::test

@@ -48,7 +48,7 @@ class Assembler {
 
   std::optional<Location> location_of(NodeId id) const {
     if (const auto found = task_.loads.find(id); found != task_.loads.end()) return found->second;
-    if (graph_[id].kind == Kind::array) return Location{Space::array, graph_[id].tag};
+    if (graph_[id].kind == Kind::array) return Location::of(graph_[id]);
     return std::nullopt;
   }
 
@@ -174,6 +174,8 @@ class Assembler {
     }
     const auto index = std::ranges::find(program_.arrays, location) - program_.arrays.begin();
     if (index == std::ssize(program_.arrays)) program_.arrays.push_back(location);
+    if (location.space == Space::even_table)
+      of_array = of_array == Code::load ? Code::load_even : Code::store_even;
     return {{.code = of_array, .a = static_cast<std::int32_t>(index)}, {}, location};
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <meshwave/fields/formula/even_layout.hpp>
 #include <meshwave/fields/formula/operations.hpp>
 #include <meshwave/fields/transform/engine.hpp>
 
@@ -11,8 +12,10 @@ enum class Code : std::uint8_t {
   compute,         ///< result = op(a, b, c, d). A unary op takes b.
   load,            ///< result = array a
   load_separable,  ///< result = the separable table in array a
+  load_even,       ///< result = array a, which has the EvenLayout
   load_channel,    ///< result = part c of channel a
   store,           ///< array a = b
+  store_even,      ///< the same for the EvenLayout
   store_channel,   ///< part c of channel a = b
   reduce,          ///< combine b by op into this piece's partial result in array a
   random_uniform,  ///< result = draw b of stream a
@@ -46,6 +49,7 @@ struct ProgramRef {
   Span<const Real> scalars{};
   Span<const ArrayRef<Real>> arrays{};
   StripLayout layout;
+  EvenLayout even{};
   int registers = 0;
   std::uint64_t seed = 0;
 };

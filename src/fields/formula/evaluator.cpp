@@ -24,10 +24,18 @@ class ProgramWork final : public PassWork<Real> {
   };
 
   ProgramWork(Workspace<Real>& workspace, std::span<const Part> parts,
-              std::span<const Real* const> streams)
-      : workspace_(workspace), parts_(parts), streams_(streams) {}
+              std::span<const Real* const> streams, std::span<const Real* const> even_streams)
+      : workspace_(workspace), parts_(parts), streams_(streams), even_streams_(even_streams) {}
 
-  std::span<const Real* const> streams() const override { return streams_; }
+  void look_ahead(const Box& strip, Lookahead& lookahead) const override {
+    const auto add = [&](const Real* array, const StripLayout& layout, const Box& box) {
+      lookahead.add_range(array + layout.rank_of_strip(box), box.count() * sizeof(Real));
+    };
+    const ProgramRef<Real>& program = parts_.front().program;
+    for (const Real* const array : streams_) add(array, program.layout, strip);
+    for (const Real* const table : even_streams_)
+      add(table, program.even.stored, program.even.strip_for(strip));
+  }
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const override {
     for (const Part& part : parts_) workspace_.machine(thread).run(part.program, strip, channels);
@@ -44,14 +52,17 @@ class ProgramWork final : public PassWork<Real> {
   Workspace<Real>& workspace_;
   std::span<const Part> parts_;
   std::span<const Real* const> streams_;
+  std::span<const Real* const> even_streams_;
 };
+
+bool is_store(const Instruction& i) { return i.code == Code::store || i.code == Code::store_even; }
 
 /// Whether the first pass only sends fields on their way, in a manner that never changes.
 bool can_overlap_runs(const Graph& graph, const std::vector<Pass>& passes) {
   if (passes.size() < 2 || passes.front().domain != passes.back().domain) return false;
   const Program& first = passes.front().program;
   const auto keeps_something = [](const Instruction& i) {
-    return i.code == Code::store || i.code == Code::reduce;
+    return is_store(i) || i.code == Code::reduce;
   };
   return std::ranges::none_of(first.code, keeps_something) &&
          std::ranges::all_of(first.scalars,
@@ -105,15 +116,22 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
     if (instruction.code == Code::load_separable && workspace_.layout().is_folded()) {
       instruction.code = Code::load;
     }
+    if (instruction.code == Code::load_even && !EvenLayout::saves_on(workspace_.layout())) {
+      instruction.code = Code::load;
+    }
   }
   std::vector<ArrayRef<Real>> arrays;
   arrays.reserve(pass.program.arrays.size());
   for (const Location& location : pass.program.arrays) arrays.push_back({workspace_.at(location)});
   std::vector<const Real*> streams;
-  for (const ArrayRef<Real>& array : arrays) {
-    const bool is_whole =
-        array.values.size() == layout_of(workspace_.layout(), pass.domain).count();
-    if (is_whole) streams.push_back(array.values.data());
+  std::vector<const Real*> even_streams;
+  for (const Location& location : pass.program.arrays) {
+    const Span<Real> array = workspace_.at(location);
+    if (location.space == Location::Space::even_table) {
+      even_streams.push_back(array.data());
+    } else if (array.size() == layout_of(workspace_.layout(), pass.domain).count()) {
+      streams.push_back(array.data());
+    }
   }
   std::vector<Real> scalars;
   scalars.reserve(pass.program.scalars.size());
@@ -123,6 +141,7 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
   const MeshExecutor& executor = workspace_.executor();
   return {arrays,
           streams,
+          even_streams,
           scalars,
           is_on_cpu(executor) ? 0 : kernel_for<Real>(workspace_.layout(), pass).seats,
           {executor, code, "bytecode"},
@@ -180,13 +199,14 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
                                              .scalars = passes_[i].scalars.span(),
                                              .arrays = passes_[i].arrays.span(),
                                              .layout = layout_of(workspace_.layout(), pass.domain),
+                                             .even = workspace_.even(),
                                              .registers = schedule_.passes[i].program.registers,
                                              .seed = workspace_.seed()},
                                             passes_[i].seats};
   };
   const std::array parts{part(index), part(0)};
   const ProgramWork<Real> work(workspace_, std::span(parts).first(with_first ? 2 : 1),
-                               loaded.streams);
+                               loaded.streams, loaded.even_streams);
   const Traffic traffic{pass.arriving, schedule_.passes[with_first ? 0 : index].leaving,
                         schedule_.band};
   if (pass.domain == Domain::points) {
@@ -195,7 +215,7 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
     workspace_.engine().mode_pass(traffic, work);
   }
   // A run that has begun is void once its channels are reused, or an array that it read changes.
-  const bool stores = std::ranges::count(pass.program.code, Code::store, &Instruction::code) > 0;
+  const bool stores = std::ranges::any_of(pass.program.code, is_store);
   if (traffic.leaving > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
   finish_reductions(pass);
 
@@ -206,6 +226,7 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   });
   const std::int64_t values =
       arrays * parts[0].program.layout.count() +
+      std::ssize(loaded.even_streams) * workspace_.even().stored.count() +
       (traffic.arriving + traffic.leaving) * workspace_.layout().points().count();
   loaded.cost.bytes += static_cast<double>(values * sizeof(Real));
 }

@@ -47,7 +47,9 @@ class Evaluator {
  private:
   struct LoadedPass {
     std::vector<ArrayRef<Real>> host_arrays;
+    /// The arrays worth prefetching, in the order of the pass and in the EvenLayout.
     std::vector<const Real*> streams;
+    std::vector<const Real*> even_streams;
     /// What the device has.
     std::vector<Real> host_scalars;
     /// RunProgram::seats

@@ -93,6 +93,38 @@ Expr Graph::array(Domain domain, bool varies) {
   return intern({.kind = Kind::array, .domain = domain, .varies = varies, .tag = array_count_++});
 }
 
+Expr Graph::table_for(Expr values) {
+  return intern({.kind = Kind::array,
+                 .domain = Domain::modes,
+                 .varies = true,
+                 .tag = array_count_++,
+                 .value = is_even(values) ? 1.0 : 0.0});
+}
+
+bool Graph::is_even(Expr values) const {
+  // For each node, a bit for each wavenumber in which it is odd.
+  std::map<NodeId, int> odd_axes;
+  for (const NodeId id : ancestors({&values, 1})) {
+    const Node& node = nodes_[id];
+    const auto of = [&](int i) { return node.args.at(i) < 0 ? 0 : odd_axes[node.args.at(i)]; };
+    if (node.domain == Domain::uniform) continue;
+    if (node.kind == Kind::geometry) {
+      const auto what = static_cast<Geometry>(node.tag % geometry_kinds);
+      const bool is_odd = what == Geometry::wavenumber || what == Geometry::odd_wavenumber;
+      odd_axes[id] = is_odd ? 1 << (node.tag / geometry_kinds) : 0;
+    } else if (node.kind != Kind::operation) {
+      return false;
+    } else if (node.op == Op::multiply || node.op == Op::divide || node.op == Op::negate) {
+      odd_axes[id] = of(0) ^ of(1);
+    } else if ((node.op == Op::add || node.op == Op::subtract) && of(0) == of(1)) {
+      odd_axes[id] = of(0);
+    } else if ((of(0) | of(1) | of(2)) != 0) {
+      return false;
+    }
+  }
+  return odd_axes[values.id] == 0;
+}
+
 Expr Graph::apply(Op op, Expr a, Expr b, Expr c) {
   const std::array all{a, b, c};
   const auto arguments = std::span(all).first(arity(op));

@@ -44,7 +44,7 @@ enum class Kind : std::uint8_t {
   field,  ///< tag: which real field, or part of a complex one
   derivative,
   // Only after lowering.
-  array,    ///< tag: which array in memory
+  array,    ///< tag: which array in memory; value: 1 if it has an EvenLayout
   forward,  ///< tag: 0 for the real part of its argument's spectrum, and 1 for the imaginary part
   inverse,  ///< the points of the spectrum whose parts are its arguments
   keep,     ///< its argument, stored for later passes and not worked out again
@@ -104,6 +104,8 @@ class Graph {
   Expr field(int index);
   /// A new array each time.
   Expr array(Domain domain, bool varies);
+  /// A new array for `values` over modes, which is kept small if they are even in each wavenumber.
+  Expr table_for(Expr values);
 
   Expr apply(Op op, Expr a, Expr b = {}, Expr c = {});
   /// `op` is add, min or max. Needs a value that is not uniform.
@@ -120,6 +122,7 @@ class Graph {
   std::vector<NodeId> ancestors(std::span<const Expr> roots) const;
 
  private:
+  bool is_even(Expr values) const;
   std::optional<Expr> simplify(Op op, Expr a, Expr b, Expr c);
   std::optional<Expr> simplify_power(Expr base, double exponent);
   Expr intern(Node node);

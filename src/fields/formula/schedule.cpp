@@ -36,7 +36,7 @@ class Scheduler {
     }
     for (const auto& [array, value] : assignments) {
       const int pass = first_pass_over(array.node().domain, static_cast<int>(drafts_.size()) - 2);
-      drafts_[pass].task.stores.emplace_back(Location{Space::array, array.node().tag}, value.id);
+      drafts_[pass].task.stores.emplace_back(Location::of(array.node()), value.id);
     }
   }
 

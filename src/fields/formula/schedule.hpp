@@ -11,8 +11,9 @@ namespace meshwave::detail {
 /// Somewhere that a program reads or writes a value for each point or mode.
 struct Location {
   enum class Space {
-    array,     ///< index: the array's tag
-    geometry,  ///< index: the node's tag
+    array,       ///< index: the array's tag
+    even_table,  ///< likewise
+    geometry,    ///< index: the node's tag
     point_temporary,
     mode_temporary,
     partials,  ///< of the pass's reduction of this index
@@ -22,6 +23,10 @@ struct Location {
   Space space;
   int index;
   int part = 0;
+
+  static Location of(const Node& array) {
+    return {array.value != 0 ? Space::even_table : Space::array, array.tag};
+  }
 
   friend auto operator<=>(const Location&, const Location&) = default;
 };

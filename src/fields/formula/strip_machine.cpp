@@ -35,6 +35,8 @@ class StripMachine<Real>::Run {
         case Code::load: operands_[i_->result] = array(*i_).values.data() + rank_; break;
         case Code::load_channel: operands_[i_->result] = channel(*i_); break;
         case Code::load_separable: load_separable(); break;
+        case Code::load_even: load_even(); break;
+        case Code::store_even: store_even(); break;
         case Code::store:
         case Code::store_channel: store(); break;
         case Code::reduce: reduce(); break;
@@ -95,6 +97,21 @@ class StripMachine<Real>::Run {
     }
   }
 
+  void each_row(auto work) const {
+    const auto with_width = [&, rows = box_.extents.y](std::int64_t width) {
+#pragma GCC unroll 4
+      for (std::int64_t row = 0; row < rows; ++row) work(row, width);
+    };
+    // As constants, the two usual widths make each row one or two instructions.
+    if (box_.extents.x == Lanes) {
+      with_width(Lanes);
+    } else if (box_.extents.x == 2 * Lanes) {
+      with_width(2 * Lanes);
+    } else {
+      with_width(box_.extents.x);
+    }
+  }
+
   void load_separable() {
     const Extents extents = program_.layout.extents;
     const Real* const table = array(*i_).values.data();
@@ -102,22 +119,38 @@ class StripMachine<Real>::Run {
     const Real* const along = table + extents.x + box_.first.y;
     const Real of_plane = table[extents.x + extents.y + box_.first.z];
     Real* const out = own_register();
-    const auto fill_rows = [&](std::int64_t width) {
-      for (std::int64_t row = 0; row < box_.extents.y; ++row) {
-        const Real of_row = along[row] + of_plane;
+    each_row([&](std::int64_t row, std::int64_t width) {
+      const Real of_row = along[row] + of_plane;
 #pragma omp simd
-        for (std::int64_t x = 0; x < width; ++x) out[row * width + x] = across[x] + of_row;
-      }
-    };
-    // As constants, the two usual widths make each row one or two instructions.
-    if (box_.extents.x == Lanes) {
-      fill_rows(Lanes);
-    } else if (box_.extents.x == 2 * Lanes) {
-      fill_rows(2 * Lanes);
-    } else {
-      fill_rows(box_.extents.x);
-    }
+      for (std::int64_t x = 0; x < width; ++x) out[row * width + x] = across[x] + of_row;
+    });
     operands_[i_->result] = out;
+  }
+
+  Real* even_strip() const {
+    const EvenLayout& even = program_.even;
+    return array(*i_).values.data() + even.stored.rank_of_strip(even.strip_for(box_));
+  }
+
+  void load_even() {
+    const Real* const strip = even_strip();
+    const std::int32_t* const places = program_.even.rows.data() + box_.first.y;
+    Real* const out = own_register();
+    each_row([&](std::int64_t row, std::int64_t width) {
+      const Real* const stored = strip + EvenLayout::original(places[row]) * width;
+#pragma omp simd
+      for (std::int64_t x = 0; x < width; ++x) out[row * width + x] = stored[x];
+    });
+    operands_[i_->result] = out;
+  }
+
+  void store_even() const {
+    each_row([&](std::int64_t row, std::int64_t width) {
+      const Index place = box_.first.shift_y(row);
+      if (program_.even.is_mirror_image(place)) return;
+      std::copy_n(operands_[i_->b] + row * width, width,
+                  even_strip() + program_.even.rows.data()[place.y] * width);
+    });
   }
 
   void store() const {

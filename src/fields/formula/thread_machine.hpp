@@ -40,6 +40,14 @@ class ThreadMachine {
             result(lane) = program_.layout.look_up(array().values.data(), place_of(n));
           });
           break;
+        case Code::load_even:
+          each_lane([&](int lane, std::int64_t n) { result(lane) = even_value(place_of(n)); });
+          break;
+        case Code::store_even:
+          each_lane([&](int lane, std::int64_t n) {
+            if (!program_.even.is_mirror_image(place_of(n))) even_value(place_of(n)) = b(lane);
+          });
+          break;
         case Code::load_channel:
           each_lane([&](int lane, std::int64_t n) { result(lane) = channels(i_.a, i_.c, n); });
           break;
@@ -95,6 +103,12 @@ class ThreadMachine {
     return i_.b < 0 ? program_.scalars.data()[~i_.b] : at(i_.b, lane);
   }
   MESHWAVE_HOST_DEVICE ArrayRef<Real> array() const { return program_.arrays.data()[i_.a]; }
+  MESHWAVE_HOST_DEVICE Real& even_value(Index place) const {
+    const EvenLayout& even = program_.even;
+    return array()
+        .values[even.stored.natural_rank({place.x, EvenLayout::original(even.rows.data()[place.y]),
+                                          EvenLayout::original(even.planes.data()[place.z])})];
+  }
 
   const ProgramRef<Real>& program_;
   Real* file_;

@@ -12,17 +12,17 @@ using Space = Location::Space;
 
 MemoryPlan::MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* const> schedules,
                        std::span<const Expr> borrowed) {
+  const std::int64_t even_count = EvenLayout::stored_layout(layout).count();
   for (const Schedule* const schedule : schedules) {
     channels_ = std::max(channels_, schedule->channels());
     for (const Pass& pass : schedule->passes) {
       registers_ = std::max(registers_, pass.program.registers);
       const StripLayout& strips = layout_of(layout, pass.domain);
       for (const Location& location : pass.program.arrays) {
-        const bool is_table = location.space == Space::geometry && !layout.is_folded();
-        const std::int64_t size = location.space == Space::partials
-                                      ? partial_count(layout, pass.domain)
-                                  : is_table ? strips.table_size()
-                                             : strips.count();
+        std::int64_t size = strips.count();
+        if (location.space == Space::partials) size = partial_count(layout, pass.domain);
+        if (location.space == Space::geometry && !layout.is_folded()) size = strips.table_size();
+        if (location.space == Space::even_table) size = even_count;
         extents_[location].size = std::max(extents_[location].size, size);
       }
     }
@@ -48,6 +48,9 @@ Workspace<Real>::Workspace(const SpectralLayout& layout, MemoryPlan plan, std::u
       plan_(std::move(plan)),
       seed_(seed),
       memory_(executor(), plan_.values(), "fields and their tables"),
+      even_rows_(executor(), EvenLayout::places(layout, 1), "rows of even tables"),
+      even_planes_(executor(), EvenLayout::places(layout, 2), "planes of even tables"),
+      even_{EvenLayout::stored_layout(layout), even_rows_.span(), even_planes_.span()},
       engine_(TransformEngine<Real>::make(layout, plan_.channels(), false)) {
   if (executor().device().kind == BackendKind::cpu) {
     machines_.assign(executor().threads(), {simd_of(executor()), plan_.registers()});

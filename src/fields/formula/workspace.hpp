@@ -50,6 +50,7 @@ class Workspace {
 
   const SpectralLayout& layout() const { return layout_; }
   const MeshExecutor& executor() const { return layout_.mesh().executor(); }
+  const EvenLayout& even() const { return even_; }
   std::uint64_t seed() const { return seed_; }
   TransformEngine<Real>& engine() { return *engine_; }
   StripMachine<Real>& machine(int thread) { return machines_[thread]; }
@@ -67,6 +68,9 @@ class Workspace {
   MemoryPlan plan_;
   std::uint64_t seed_;
   Buffer<Real> memory_;
+  Buffer<std::int32_t> even_rows_;
+  Buffer<std::int32_t> even_planes_;
+  EvenLayout even_;
   std::unique_ptr<TransformEngine<Real>> engine_;
   std::vector<StripMachine<Real>> machines_;
 };

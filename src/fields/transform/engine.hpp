@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 
+#include <meshwave/fields/transform/lookahead.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
 #include <meshwave/mesh/view.hpp>
 
@@ -47,8 +47,8 @@ class PassWork {
   /// On a CPU: works on one strip of the layout, or on its rows a few at a time and in order, while
   /// they are in cache. Threads call this at once.
   virtual void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const = 0;
-  /// The arrays, in the order of the layout, that on_strip() will go through.
-  virtual std::span<const Real* const> streams() const { return {}; }
+  /// Names the memory that on_strip() will go through for this strip.
+  virtual void look_ahead(const Box& /*strip*/, Lookahead& /*lookahead*/) const {}
   /// On a GPU: launches one kernel over whole arrays.
   virtual void on_arrays(const Channels<Real>& channels) const = 0;
 

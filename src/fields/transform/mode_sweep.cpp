@@ -59,7 +59,7 @@ struct StripEngine<Real>::ModeSweep {
         lookahead.add_stream(cells + at, strides.chunk * sizeof(Real));
       }
     }
-    add_streams(share.work, engine.modes_, next, lookahead);
+    share.work.look_ahead(next, lookahead);
   }
 
   template <class L>

@@ -72,7 +72,7 @@ struct StripEngine<Real>::PointSweep {
         }
       }
     }
-    add_streams(share.work, engine.points_, next, lookahead);
+    share.work.look_ahead(next, lookahead);
   }
 
   template <Simd Set>

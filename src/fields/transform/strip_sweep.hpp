@@ -40,14 +40,6 @@ void unpack(Real* strip, const Box& box, std::int64_t width) {
 }
 
 template <class Real>
-void add_streams(const PassWork<Real>& work, const StripLayout& layout, const Box& strip,
-                 Lookahead& lookahead) {
-  for (const Real* const array : work.streams()) {
-    lookahead.add_range(array + layout.rank_of_strip(strip), strip.count() * sizeof(Real));
-  }
-}
-
-template <class Real>
 template <class Sweep>
 void StripEngine<Real>::sweep(std::int64_t items, const Traffic& traffic,
                               const PassWork<Real>& work) {

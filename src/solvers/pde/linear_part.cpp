@@ -89,7 +89,7 @@ Multiplier LinearPart::tabulate(const Function& function, bool is_weight) {
 ComplexExpr LinearPart::tabulated(ComplexExpr value) {
   const auto table = [&](Expr part) {
     if (part.is_uniform()) return part;
-    if (!tables_.contains(part.id)) tables_[part.id] = graph_.array(Domain::modes, true);
+    if (!tables_.contains(part.id)) tables_[part.id] = graph_.table_for(part);
     return tables_[part.id];
   };
   return {table(value.re), table(value.im)};
