@@ -3,16 +3,16 @@
 #include <chrono>
 
 #include <meshwave/fields/bandwidth.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
 
 double measure_triad(const MeshExecutor& executor) {
   // The speed of check means nothing, so it is not kept waiting.
   const std::int64_t count = executor.device().kind == BackendKind::check ? 1 << 12 : 1 << 24;
-  const auto make = [&] { return Buffer<double>(executor, count, "the arrays of a triad"); };
+  const auto make = [&] { return DeviceArray<double>(executor, count, "the arrays of a triad"); };
   const std::array arrays{make(), make(), make()};
-  for (const Buffer<double>& array : arrays)
+  for (const DeviceArray<double>& array : arrays)
     executor.for_each(Extents{count}, Triad{array.span(), {}, {}, true});
 
   double best = 0;

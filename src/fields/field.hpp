@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/mesh/buffer.hpp>
 #include <meshwave/mesh/complex.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/mesh/view.hpp>
 
@@ -44,7 +44,7 @@ class Field {
 
  private:
   Mesh mesh_;
-  detail::Buffer<T> buffer_;
+  DeviceArray<T> buffer_;
 };
 
 namespace detail {

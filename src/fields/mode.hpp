@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include <meshwave/fields/transform/spectral_layout.hpp>
-#include <meshwave/mesh/buffer.hpp>
 #include <meshwave/mesh/complex.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave {
 namespace detail {
@@ -29,7 +29,7 @@ class ModeTables {
   const ModeMap& map() const { return map_; }
 
  private:
-  Buffer<double> tables_;
+  DeviceArray<double> tables_;
   ModeMap map_;
 };
 
@@ -62,6 +62,9 @@ class Mode {
   }
   /// The k to use in a symbol that is odd along `axis`: zero at the Nyquist mode.
   MESHWAVE_HOST_DEVICE Real odd_k(int axis) const { return is_nyquist(axis) ? 0 : k(axis); }
+
+  /// A number for this visit, from 0 to mode_count() - 1, by which to index tables of your own.
+  MESHWAVE_HOST_DEVICE std::int64_t rank() const { return rank_; }
 
   /// What this visit counts for: mean(|u|^2) is the sum of weight() * norm(u(mode)).
   MESHWAVE_HOST_DEVICE Real weight() const {

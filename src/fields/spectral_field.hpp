@@ -57,6 +57,9 @@ class SpectralField {
   const Mesh& mesh() const { return mesh_; }
   const std::string& name() const { return amplitudes_.name(); }
 
+  /// How many modes kernels visit.
+  std::int64_t mode_count() const { return amplitudes_.size(); }
+
   /// For kernels.
   SpectrumView<Real> view() { return SpectrumView<Real>(amplitudes_.span()); }
   SpectrumView<const Real> view() const { return SpectrumView<const Real>(amplitudes_.span()); }
@@ -86,7 +89,7 @@ class SpectralField {
   SpectralField(const detail::SpectralLayout& layout, std::string name);
 
   Mesh mesh_;
-  detail::Buffer<Complex<Real>> amplitudes_;
+  DeviceArray<Complex<Real>> amplitudes_;
   detail::ModeTables tables_;
 };
 

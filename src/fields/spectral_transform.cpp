@@ -1,4 +1,5 @@
 #include <meshwave/fields/spectral_transform.hpp>
+#include <meshwave/mesh/error.hpp>
 
 namespace meshwave {
 
@@ -22,6 +23,17 @@ void SpectralTransform<T>::inverse(const SpectralField<T>& in, Field<T>& out) {
   require_mesh("SpectralTransform::inverse", in, out);
   over_modes<Role::source, ThisCompiler>(detail::ReadModes<Real>{in.view()});
   over_points<Role::sink, ThisCompiler>(detail::WritePoints<T>{out.view()});
+}
+
+template <class T>
+void SpectralTransform<T>::take_leg(Side side, Role role) {
+  if (role != Role::source && side != heading_for_) {
+    throw InputError(
+        "SpectralTransform: a trip starts with from_points or from_modes, and its legs then take "
+        "points and modes in turn.");
+  }
+  const Side other = side == Side::points ? Side::modes : Side::points;
+  heading_for_ = role == Role::sink ? Side::neither : other;
 }
 
 template class SpectralTransform<float>;

@@ -51,21 +51,57 @@ class SpectralTransform {
   /// `sink(Index, value)` takes the results.
   template <class Source, class OnModes, class Sink, class Compiler = detail::ThisCompiler>
   void fused_filter(const Source& source, const OnModes& on_modes, const Sink& sink) {
-    over_points<Role::source, Compiler>(source);
-    over_modes<Role::map, Compiler>(on_modes);
-    over_points<Role::sink, Compiler>(sink);
+    from_points<Source, Compiler>(source);
+    through_modes<OnModes, Compiler>(on_modes);
+    to_points<Sink, Compiler>(sink);
   }
 
   /// nonlinear() likewise, with `source(Mode)` and `sink(Mode, amplitude)`.
   template <class Source, class OnPoints, class Sink, class Compiler = detail::ThisCompiler>
   void fused_nonlinear(const Source& source, const OnPoints& on_points, const Sink& sink) {
+    from_modes<Source, Compiler>(source);
+    through_points<OnPoints, Compiler>(on_points);
+    to_modes<Sink, Compiler>(sink);
+  }
+
+  /// The legs of a trip of any length, with the same kernels. A trip starts `from` one side, goes
+  /// `through` the two sides in turn, and ends `to` either. Nothing else may use the transform
+  /// meanwhile. A leg that does not follow from the last throws InputError.
+  template <class Source, class Compiler = detail::ThisCompiler>
+  void from_points(const Source& source) {
+    over_points<Role::source, Compiler>(source);
+  }
+  template <class Source, class Compiler = detail::ThisCompiler>
+  void from_modes(const Source& source) {
     over_modes<Role::source, Compiler>(source);
+  }
+  template <class OnPoints, class Compiler = detail::ThisCompiler>
+  void through_points(const OnPoints& on_points) {
     over_points<Role::map, Compiler>(on_points);
+  }
+  template <class OnModes, class Compiler = detail::ThisCompiler>
+  void through_modes(const OnModes& on_modes) {
+    over_modes<Role::map, Compiler>(on_modes);
+  }
+  template <class Sink, class Compiler = detail::ThisCompiler>
+  void to_points(const Sink& sink) {
+    over_points<Role::sink, Compiler>(sink);
+  }
+  template <class Sink, class Compiler = detail::ThisCompiler>
+  void to_modes(const Sink& sink) {
     over_modes<Role::sink, Compiler>(sink);
   }
 
+  const Mesh& mesh() const { return layout_.mesh(); }
+  /// How many modes kernels visit.
+  std::int64_t mode_count() const { return channels * layout_.modes().count(); }
+
  private:
   using Role = detail::Role;
+  enum class Side { neither, points, modes };
+  /// Checks that a leg on this side may come now, and notes where the next must be.
+  void take_leg(Side side, Role role);
+
   static constexpr int channels = detail::ScalarTraits<T>::components;
   static constexpr detail::Traffic traffic(Role role) {
     return {role == Role::source ? 0 : channels, role == Role::sink ? 0 : channels};
@@ -74,6 +110,7 @@ class SpectralTransform {
   template <Role Plays, class Compiler, class Kernel>
   void over_points(const Kernel& kernel) {
     using Leg = detail::PointLeg<T, Kernel, Plays>;
+    take_leg(Side::points, Plays);
     const Leg leg{kernel, layout_.is_folded() ? layout_.points().extents.x : 0};
     engine_->point_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
                                                                        layout_.points(), leg));
@@ -82,6 +119,7 @@ class SpectralTransform {
   template <Role Plays, class Compiler, class Kernel>
   void over_modes(const Kernel& kernel) {
     using Leg = detail::ModeLeg<T, Kernel, Plays>;
+    take_leg(Side::modes, Plays);
     const Leg leg{kernel, tables_.map(), 1 / static_cast<Real>(layout_.points().count())};
     engine_->mode_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
                                                                       layout_.modes(), leg));
@@ -95,6 +133,7 @@ class SpectralTransform {
   detail::SpectralLayout layout_;
   std::unique_ptr<detail::TransformEngine<Real>> engine_;
   detail::ModeTables tables_;
+  Side heading_for_ = Side::neither;
 };
 
 }  // namespace meshwave

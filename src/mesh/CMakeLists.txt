@@ -1,5 +1,5 @@
 target_sources(meshwave PRIVATE
-  box.cpp buffer.cpp devices.cpp executor.cpp mesh.cpp plan_cache.cpp simd.cpp suggestion.cpp
+  box.cpp device_array.cpp devices.cpp executor.cpp mesh.cpp plan_cache.cpp simd.cpp suggestion.cpp
   tuning_file.cpp
   backends/backend.cpp backends/check_backend.cpp backends/check_memory.cpp
   backends/check_watcher.cpp backends/cpu_backend.cpp)

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <chrono>
 #include <mutex>
@@ -151,6 +153,15 @@ void MeshExecutor::reduce_in_rounds(const detail::KernelCall& call, void* kernel
   }
   download(result, earlier, value_size);
   wait();
+}
+
+void MeshExecutor::side_by_side(int count, int workers,
+                                const std::function<void(int, int)>& task) const {
+  std::atomic<int> next{0};
+  workers = std::clamp(std::min(count, workers), 1, threads());
+  detail::CpuBackend::share_out(workers, workers, [&](int worker, std::int64_t, std::int64_t) {
+    for (int item = next++; item < count; item = next++) task(item, worker);
+  });
 }
 
 void MeshExecutor::download(void* host, const void* device, std::size_t bytes) const {

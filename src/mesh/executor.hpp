@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -111,6 +112,13 @@ class MeshExecutor {
                          const LaunchOptions& options = {}) const {
     return plan_for(Compiler::call(kernel), box, options);
   }
+
+  /// Calls `task(item, worker)` for the items 0 to count - 1, which must not depend on each other.
+  ///
+  /// On `cpu`, up to `workers` threads take items at once, and each does its own launches alone.
+  /// For meshes too small to keep all threads busy, that is the faster way. `worker` is below
+  /// `workers`, and says whose workspace to use. Other devices take the items in order.
+  void side_by_side(int count, int workers, const std::function<void(int, int)>& task) const;
 
   /// Queues a copy of device memory to the host. The values are there after wait().
   template <class T>

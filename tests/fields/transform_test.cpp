@@ -267,9 +267,9 @@ TEST(CheckTransform, SetsTheTrapsOfCufft) {
   const MeshExecutor check("check");
   const auto transform =
       detail::make_check_transform<double>({mesh_of(check, {4}), sizeof(double)});
-  const detail::Buffer<double> points(check, std::vector<double>(5), "points");
+  const DeviceArray<double> points(check, std::vector<double>(5), "points");
   // Mode 0 has an imaginary part, which FFTW would ignore.
-  const detail::Buffer<double> modes(check, std::vector<double>{1, 0.5, 0, 0, 0, 0}, "modes");
+  const DeviceArray<double> modes(check, std::vector<double>{1, 0.5, 0, 0, 0, 0}, "modes");
 
   EXPECT_THAT([&] { transform->inverse(modes.data(), points.data() + 1); },
               ThrowsMessage<KernelFault>(HasSubstr("aligned")));

@@ -7,7 +7,7 @@
 
 #include <gmock/gmock.h>
 
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "mesh/kernels.hpp"
@@ -16,7 +16,6 @@
 namespace meshwave::test {
 namespace {
 
-using detail::Buffer;
 using testing::AllOf;
 using testing::HasSubstr;
 
@@ -63,8 +62,8 @@ class Check : public testing::Test {
 
   MeshExecutor check{"check"};
   Box box = Extents{40, 30};
-  Buffer<double> filled{check, std::vector<double>(box.count(), 1.0), "filled"};
-  Buffer<double> fresh{check, box.count(), "fresh"};
+  DeviceArray<double> filled{check, std::vector<double>(box.count(), 1.0), "filled"};
+  DeviceArray<double> fresh{check, box.count(), "fresh"};
   View<double> u{filled.data(), box};
   View<double> out{fresh.data(), box};
 };
@@ -143,8 +142,8 @@ TEST_F(Check, ReportsAWriteOutOfBoundsEvenIntoTheNextRow) {
 
 TEST_F(Check, ReportsViewsOfHostMemoryOfTooMuchAndOfWhatIsGone) {
   std::vector<double> host(box.count());
-  const Buffer<double> small(check, box.count() - 1, "small");
-  double* const gone = Buffer<double>(check, box.count(), "gone").data();
+  const DeviceArray<double> small(check, box.count() - 1, "small");
+  double* const gone = DeviceArray<double>(check, box.count(), "gone").data();
   for (double* const data : {host.data(), small.data(), gone}) {
     const View<double> view(data, box);
     EXPECT_THAT(point_fault([&](Index p) { view(p) = 1; }), names("not the device's", "index"));
@@ -203,7 +202,8 @@ TEST_F(Check, RunsPointsOutOfOrder) {
 TEST_F(Check, CountsWhatItIsAsked) {
   const ExecutorCounts before = check.counts();
   check.for_each(box, AddCode{u});
-  const Buffer<double> uploaded(check, std::vector<double>(3), "one allocation, copy and wait");
+  const DeviceArray<double> uploaded(check, std::vector<double>(3),
+                                     "one allocation, copy and wait");
   const ExecutorCounts after = check.counts();
   EXPECT_EQ(after.launches - before.launches, 1);
   EXPECT_EQ(after.allocations - before.allocations, 1);

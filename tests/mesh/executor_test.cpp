@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/mesh/simd.hpp>
 
@@ -17,14 +17,13 @@
 namespace meshwave::test {
 namespace {
 
-using detail::Buffer;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 /// Runs AddCode over `box` within a larger array, and counts the values that are wrong.
 int count_wrong_points(const MeshExecutor& executor, const Box& box, const LaunchOptions& options) {
   const Box whole = box.grown({1, 1, 1});
-  const Buffer<double> u(executor, std::vector<double>(whole.count(), 0.5), "u");
+  const DeviceArray<double> u(executor, std::vector<double>(whole.count(), 0.5), "u");
   executor.for_each(box, AddCode{{u.data(), whole}}, options);
   const std::vector<double> values = u.to_host();
   const View<const double> result(values.data(), whole);
@@ -80,7 +79,7 @@ TEST_P(Executor, MinAndMaxFindExtremesAndDoNotHideNan) {
   values[17] = -7;
   values[9000] = -1;
   const Box box = Extents{9001};
-  Buffer<double> u(executor(), values, "u");
+  DeviceArray<double> u(executor(), values, "u");
   const Read<double> read{{u.data(), box}};
   EXPECT_EQ(executor().reduce(box, Min<double>{}, read), -7);
   EXPECT_EQ(executor().reduce(box, Max<double>{}, read), -1);
@@ -93,7 +92,7 @@ TEST_P(Executor, MinAndMaxFindExtremesAndDoNotHideNan) {
 
 TEST_P(Executor, AMillionFloatsSumAccuratelyAndAgainWithoutAllocating) {
   const Box box = Extents{1000, 1000};
-  const Buffer<float> u(executor(), std::vector<float>(box.count(), 0.1F), "u");
+  const DeviceArray<float> u(executor(), std::vector<float>(box.count(), 0.1F), "u");
   const Read<float> read{{u.data(), box}};
   // One running sum would be out by 1%. No chain of additions here is longer than 150.
   EXPECT_NEAR(executor().reduce(box, Sum<float>{}, read), 1e5, 1e5 * 150 * 6e-8);
@@ -109,11 +108,11 @@ TEST_P(Executor, ATiledStencilDifferentiatesACubicExactly) {
   for_points(padded, [&](Index p) {
     cubic.push_back(static_cast<double>(p.x * p.x * p.x + p.x * p.y * p.y - 5 * p.z * p.z));
   });
-  const Buffer<double> u(executor(), cubic, "u");
+  const DeviceArray<double> u(executor(), cubic, "u");
 
   for (const LaunchOptions& options :
        {LaunchOptions{}, {.block = 96}, {.block = BlockSize(7, 3, 2)}}) {
-    const Buffer<double> out(executor(), box.count(), "out");
+    const DeviceArray<double> out(executor(), box.count(), "out");
     executor().for_each_block(box, TiledLaplacian{{u.data(), padded}, {out.data(), box}}, options);
     std::vector<double> expected;
     for_points(box, [&](Index p) { expected.push_back(static_cast<double>(8 * p.x - 10)); });
@@ -127,7 +126,7 @@ TEST_P(Executor, BlocksShareStaticAndDynamicMemoryBetweenPhases) {
     const Box box = Extents{20000};
     ReverseRanks kernel{{}, padding};
     const LaunchPlan plan = executor().plan_blocks(box, kernel);
-    const Buffer<double> results(executor(), plan.map().block_count(), "results");
+    const DeviceArray<double> results(executor(), plan.map().block_count(), "results");
     kernel.results = results.span();
     executor().for_each_block(box, kernel);
     const double n = plan.threads();
@@ -187,7 +186,7 @@ TEST_P(Executor, AGpuDescribesItselfAsTheTableDoes) {
 }
 
 TEST_P(Executor, TooMuchMemoryIsRefusedByName) {
-  EXPECT_THAT([&] { Buffer<double>(executor(), std::int64_t{1} << 61, "huge"); },
+  EXPECT_THAT([&] { DeviceArray<double>(executor(), std::int64_t{1} << 61, "huge"); },
               ThrowsMessage<OutOfMemory>(HasSubstr("\"huge\"")));
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include <meshwave/mesh/backends/backend.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/plan_cache.hpp>
 #include <meshwave/mesh/tuning_file.hpp>
 
@@ -27,7 +27,7 @@ class Tuning : public OnEachDevice {
   std::int64_t trials_in_a_run(const Box& points = Extents{48, 20, 6}) const {
     constexpr int launches = 50;
     const MeshExecutor tuned(GetParam(), {.tuning_file = path});
-    const detail::Buffer<double> u(tuned, std::vector<double>(points.count()), "u");
+    const DeviceArray<double> u(tuned, std::vector<double>(points.count()), "u");
     const std::int64_t waits = tuned.counts().waits;
     for (int i = 0; i < launches; ++i) tuned.for_each(points, AddCode{{u.data(), points}});
     const std::int64_t trials = (tuned.counts().waits - waits) / 2;
@@ -107,7 +107,7 @@ TEST_P(Tuning, IgnoresStaleForeignDamagedAndIllegalEntries) {
 TEST_P(Tuning, NeverTouchesOverridesOrReductions) {
   const MeshExecutor tuned(GetParam(), {.tuning_file = path});
   const Box box = Extents{48, 20};
-  const detail::Buffer<double> u(tuned, std::vector<double>(box.count()), "u");
+  const DeviceArray<double> u(tuned, std::vector<double>(box.count()), "u");
   for (int i = 0; i < 50; ++i) {
     tuned.for_each(box, AddCode{{u.data(), box}}, {.block = 64});
     tuned.reduce(box, Sum<double>{}, Code{});
@@ -118,7 +118,7 @@ TEST_P(Tuning, NeverTouchesOverridesOrReductions) {
 TEST_P(Tuning, AFileThatCannotBeWrittenIsOnlyAWarning) {
   const MeshExecutor tuned(GetParam(), {.tuning_file = path + "/no/such/folder"});
   const Box box = Extents{48, 20};
-  const detail::Buffer<double> u(tuned, std::vector<double>(box.count()), "u");
+  const DeviceArray<double> u(tuned, std::vector<double>(box.count()), "u");
   for (int i = 0; i < 50; ++i) tuned.for_each(box, AddCode{{u.data(), box}});
   EXPECT_THAT(tuned.warnings(), testing::Contains(testing::HasSubstr("cannot be written")));
 }

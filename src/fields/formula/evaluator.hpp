@@ -54,9 +54,9 @@ class Evaluator {
     std::vector<Real> host_scalars;
     /// RunProgram::seats
     int seats;
-    Buffer<Instruction> code;
-    Buffer<Real> scalars;
-    Buffer<ArrayRef<Real>> arrays;
+    DeviceArray<Instruction> code;
+    DeviceArray<Real> scalars;
+    DeviceArray<ArrayRef<Real>> arrays;
     PassCost cost{};
   };
 

@@ -8,7 +8,7 @@
 
 #include <meshwave/fields/formula/schedule.hpp>
 #include <meshwave/fields/formula/strip_machine.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
 
@@ -67,9 +67,9 @@ class Workspace {
   SpectralLayout layout_;
   MemoryPlan plan_;
   std::uint64_t seed_;
-  Buffer<Real> memory_;
-  Buffer<std::int32_t> even_rows_;
-  Buffer<std::int32_t> even_planes_;
+  DeviceArray<Real> memory_;
+  DeviceArray<std::int32_t> even_rows_;
+  DeviceArray<std::int32_t> even_planes_;
   EvenLayout even_;
   std::unique_ptr<TransformEngine<Real>> engine_;
   std::vector<StripMachine<Real>> machines_;

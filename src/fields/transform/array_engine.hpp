@@ -5,7 +5,7 @@
 
 #include <meshwave/fields/transform/array_transform.hpp>
 #include <meshwave/fields/transform/engine.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
 
@@ -26,9 +26,9 @@ class ArrayEngine final : public TransformEngine<Real> {
   MeshExecutor executor_;
   std::int64_t point_stride_;
   std::int64_t mode_stride_;
-  Buffer<Real> points_;
-  Buffer<Real> modes_;
-  std::optional<Buffer<ConjugatePair>> pairs_;
+  DeviceArray<Real> points_;
+  DeviceArray<Real> modes_;
+  std::optional<DeviceArray<ConjugatePair>> pairs_;
   std::unique_ptr<ArrayTransform<Real>> transform_;
 };
 

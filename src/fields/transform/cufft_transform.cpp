@@ -7,7 +7,7 @@
 
 #include <meshwave/fields/transform/array_transform.hpp>
 #include <meshwave/mesh/backends/cuda_runtime.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
@@ -106,7 +106,7 @@ class CufftTransform final : public ArrayTransform<Real> {
   CufftPlan forward_;
   CufftPlan inverse_;
   /// Last, so that it goes first: releasing it waits for the transforms that use the plans.
-  Buffer<std::byte> work_area_;
+  DeviceArray<std::byte> work_area_;
 };
 
 }  // namespace

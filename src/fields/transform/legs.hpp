@@ -21,6 +21,7 @@ struct PointLeg {
   using Real = RealOf<T>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr int vectors_in_a_row = 2;
   static constexpr bool is_complex = ScalarTraits<T>::components == 2;
   Kernel kernel;
   /// The length of the rows of a folded mesh, or else 0.
@@ -66,6 +67,7 @@ struct ModeLeg {
   using Amplitude = Complex<Real>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr int vectors_in_a_row = 1;
   Kernel kernel;
   ModeMap map;
   /// 1 / points, which normalises what arrives.
@@ -141,7 +143,7 @@ class LegWork final : public PassWork<typename Leg::Real> {
     executor_.for_each<Leg, Compiler>(whole_, leg);
   }
 
-  template <Simd>
+  template <Simd Set>
   static void run(const Leg& original, const Box& strip, const Channels<Real>& channels) {
     // As in RunOnCpu: these lines tell the compiler what it needs to vectorise.
     if (is_checking()) return;
@@ -149,7 +151,14 @@ class LegWork final : public PassWork<typename Leg::Real> {
     leg.piece = strip;
     leg.channels = channels;
     leg.channels.step = 1;
-    SimdLanes().over_box({}, strip, leg);
+    // As a constant, the usual width makes each row one or two vectors.
+    constexpr std::int64_t width = Leg::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
+    if (strip.extents.x == width) {
+      leg.piece.extents = {width, strip.extents.y, 1};
+      SimdLanes().over_box({}, leg.piece, leg);
+    } else {
+      SimdLanes().over_box({}, strip, leg);
+    }
   }
 
  private:

@@ -5,7 +5,7 @@
 
 #include <meshwave/fields/transform/engine.hpp>
 #include <meshwave/fields/transform/line_transform.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
 
@@ -71,7 +71,7 @@ class StripEngine final : public TransformEngine<Real> {
   StripLayout points_;
   StripLayout modes_;
   Strides strides_;
-  Buffer<Real> cells_;
+  DeviceArray<Real> cells_;
   LineTransform<Real> along_x_;
   LineTransform<Real> along_y_;
   LineTransform<Real> along_z_;
@@ -84,7 +84,7 @@ class StripEngine final : public TransformEngine<Real> {
   std::vector<Real> fold_twiddles_;
   std::int64_t strips_size_;
   std::int64_t thread_stride_;
-  Buffer<Real> scratch_;
+  DeviceArray<Real> scratch_;
 };
 
 }  // namespace meshwave::detail

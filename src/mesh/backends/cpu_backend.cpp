@@ -63,6 +63,7 @@ class TeamRecord {
 };
 
 thread_local TeamRecord team_record;
+thread_local bool is_in_a_team = false;
 
 /// This thread's stand-in for shared memory.
 std::byte* shared_scratch(std::int64_t bytes) {
@@ -121,7 +122,7 @@ void CpuBackend::do_launch(const KernelCall& call, const LaunchPlan& plan) {
 
 void CpuBackend::share_out(std::int64_t count, int threads, const void* work, RangeWork run) {
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
-  if (threads <= 1) return run(work, 0, 0, count);
+  if (threads <= 1 || is_in_a_team) return run(work, 0, 0, count);
 
   const Clock::time_point began = Clock::now();
   if (team_record.is_resting(began)) return run(work, 0, 0, count);
@@ -134,6 +135,7 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
     const std::int64_t team = omp_get_num_threads();
     const int thread = omp_get_thread_num();
     const auto start = [&](std::int64_t t) { return count / team * t + std::min(t, count % team); };
+    is_in_a_team = true;
     try {
       const Clock::time_point own_start = Clock::now();
       run(work, thread, start(thread), start(thread + 1));
@@ -142,6 +144,7 @@ void CpuBackend::share_out(std::int64_t count, int threads, const void* work, Ra
 #pragma omp critical(meshwave_failure)
       failure = std::current_exception();
     }
+    is_in_a_team = false;
   }
   if (failure) std::rethrow_exception(failure);
   const Clock::time_point ended = Clock::now();

@@ -9,7 +9,8 @@
 #include <meshwave/mesh/executor.hpp>
 #include <meshwave/mesh/view.hpp>
 
-namespace meshwave::detail {
+namespace meshwave {
+namespace detail {
 
 /// Owns bytes on a device.
 class DeviceMemory {
@@ -39,20 +40,26 @@ class DeviceMemory {
   void* data_;
 };
 
-/// Owns an array on a device.
+}  // namespace detail
+
+/// Owns a plain array on a device, for tables and indices that belong to no mesh. Move-only.
+///
+/// `upload(host)` and `download(host)` copy all of it, and wait for the device.
 template <class T>
-class Buffer : public DeviceMemory {
+class DeviceArray : public detail::DeviceMemory {
  public:
-  /// The values are not set.
-  Buffer(MeshExecutor executor, std::int64_t size, std::string name)
+  /// The values are not set. `name` appears in messages.
+  /// @throws OutOfMemory
+  DeviceArray(MeshExecutor executor, std::int64_t size, std::string name)
       : DeviceMemory(std::move(executor), size, sizeof(T), std::move(name)) {}
-  Buffer(MeshExecutor executor, const std::vector<T>& values, std::string name)
-      : Buffer(std::move(executor), std::ssize(values), std::move(name)) {
+  DeviceArray(MeshExecutor executor, const std::vector<T>& values, std::string name)
+      : DeviceArray(std::move(executor), std::ssize(values), std::move(name)) {
     upload(values.data());
   }
 
   T* data() const { return static_cast<T*>(DeviceMemory::data()); }
   std::int64_t size() const { return static_cast<std::int64_t>(bytes() / sizeof(T)); }
+  /// For kernels.
   Span<T> span() const { return {data(), size()}; }
 
   std::vector<T> to_host() const {
@@ -62,4 +69,4 @@ class Buffer : public DeviceMemory {
   }
 };
 
-}  // namespace meshwave::detail
+}  // namespace meshwave

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/backends/backend.hpp>
-#include <meshwave/mesh/buffer.hpp>
+#include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
