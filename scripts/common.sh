@@ -65,7 +65,8 @@ download_toml_header() {
 
 install_build_dependencies() {
   local packages=(g++ cmake ninja-build pkg-config libfftw3-dev libhdf5-dev libfmt-dev libcli11-dev
-    nlohmann-json3-dev librandom123-dev libgtest-dev libgmock-dev libbenchmark-dev)
+    nlohmann-json3-dev librandom123-dev libeigen3-dev libsymspg-dev
+    libgtest-dev libgmock-dev libbenchmark-dev)
   if grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; then
     install_packages "${packages[@]}" curl ca-certificates
     download_toml_header

@@ -167,7 +167,7 @@ class PdeSolver<Real>::Impl {
   detail::CompiledProblem compiled_;
   detail::SpectralLayout layout_;
   detail::Workspace<Real> workspace_;
-  detail::Buffer<detail::ConjugatePair> pairs_;
+  DeviceArray<detail::ConjugatePair> pairs_;
   detail::Symmetrise<Real> symmetrise_;
   Evaluator<Real> tabulate_;
   Evaluator<Real> step_;

@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/problem.hpp>
+
+namespace meshwave {
+namespace {
+
+/// Far above real use, and low enough for counts to fit an int.
+constexpr double most_steps = 1e6;
+constexpr double most_points = 0x1p31 - 1;
+
+void require_positive(const std::string& what, double value) {
+  if (value > 0 && std::isfinite(value)) return;
+  throw InputError(fmt::format("{} must be positive and finite, but it is {}.", what, value));
+}
+
+void require_finite(const std::string& what, double value) {
+  if (!std::isfinite(value))
+    throw InputError(fmt::format("{} must be finite, but it is {}.", what, value));
+}
+
+void require_monomer(const std::string& who, int monomer, int types) {
+  if (monomer >= 0 && monomer < types) return;
+  throw InputError(fmt::format("{} is of monomer {}, but monomers are numbered from 0 to {}.", who,
+                               monomer, types - 1));
+}
+
+void require_amount(const Amount& amount) {
+  if (amount.is_open) return require_finite("mu", amount.value);
+  if (amount.value >= 0 && amount.value <= 1 + 1e-9) return;
+  throw InputError(fmt::format("phi must lie between 0 and 1, but it is {}.", amount.value));
+}
+
+/// n blocks that close no loop among n + 1 vertices form a tree.
+void require_tree(const std::vector<PolymerBlock>& blocks) {
+  const int count = static_cast<int>(blocks.size());
+  std::vector<int> part_of(count + 1);
+  std::iota(part_of.begin(), part_of.end(), 0);
+  for (int i = 0; i < count; ++i) {
+    const auto [from, to] = blocks[i].vertices.value_or(std::array{i, i + 1});
+    if (std::min(from, to) < 0 || std::max(from, to) > count) {
+      throw InputError(
+          fmt::format("Block {} joins the vertices {} and {}, but those of {} blocks are numbered "
+                      "from 0 to {}.",
+                      i, from, to, count, count));
+    }
+    if (part_of[from] == part_of[to]) {
+      throw InputError(fmt::format(
+          "Block {} closes a loop from vertex {} to {}. A polymer must be a tree.", i, from, to));
+    }
+    std::ranges::replace(part_of, int{part_of[to]}, int{part_of[from]});
+  }
+}
+
+void require_chi(const Mixture& mixture) {
+  const std::size_t types = mixture.segment_lengths.size();
+  if (mixture.chi.size() != types ||
+      std::ranges::any_of(mixture.chi, [&](const auto& row) { return row.size() != types; })) {
+    throw InputError(
+        fmt::format("chi must have {0} rows of {0} values, as there are {0} monomers.", types));
+  }
+  for (std::size_t i = 0; i < types; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      require_finite(fmt::format("chi({}, {})", i, j), mixture.chi[i][j]);
+      if (mixture.chi[i][j] != mixture.chi[j][i]) {
+        throw InputError(fmt::format("chi({0}, {1}) must equal chi({1}, {0}).", i, j));
+      }
+    }
+  }
+}
+
+void require_whole_volume(const Mixture& mixture) {
+  double closed = 0;
+  bool any_is_open = false;
+  const auto add = [&](const Amount& amount) {
+    closed += amount.is_open ? 0 : amount.value;
+    any_is_open |= amount.is_open;
+  };
+  for (const Polymer& polymer : mixture.polymers) add(polymer.amount);
+  for (const Solvent& solvent : mixture.solvents) add(solvent.amount);
+  if (any_is_open && closed >= 1) {
+    throw InputError(fmt::format(
+        "The values of phi sum to {:.10g}, which leaves no room for the species with a mu.",
+        closed));
+  }
+  // Thirds may be typed with six digits.
+  if (!any_is_open && std::abs(closed - 1) > 2e-6) {
+    throw InputError(
+        fmt::format("The values of phi must sum to 1, but they sum to {:.10g}.", closed));
+  }
+}
+
+/// Runs `check`, and says of which species any complaint is.
+void about(const char* kind, std::size_t index, const auto& check) {
+  try {
+    check();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} {}: {}", kind, index, error.what()));
+  }
+}
+
+void require_film_shape(const Film& film, const UnitCell& cell) {
+  const int n = film.normal;
+  if (n < 0 || n >= cell.dimension()) {
+    throw InputError(
+        fmt::format("The film's normal is edge {}, but edges are numbered from 0 to {}.", n,
+                    cell.dimension() - 1));
+  }
+  const Matrix3 metric = cell.wave_metric();
+  for (int i = 0; i < 3; ++i) {
+    if (i == n || std::abs(metric[i][n]) <= 1e-6 * std::sqrt(metric[i][i] * metric[n][n])) continue;
+    throw InputError(
+        fmt::format("Edge {} crosses the film, so it must be normal to edge {}.", n, i));
+  }
+  require_positive("The film's interface thickness", film.interface_thickness);
+  if (!(film.interface_thickness < film.excluded_thickness &&
+        film.excluded_thickness < cell.edge_length(n))) {
+    throw InputError(fmt::format(
+        "A film needs interface thickness < excluded thickness < edge, but they are {}, {} and {}.",
+        film.interface_thickness, film.excluded_thickness, cell.edge_length(n)));
+  }
+}
+
+void require_film(const Film& film, const ScftProblem& problem) {
+  require_film_shape(film, problem.cell);
+  const std::size_t types = problem.mixture.segment_lengths.size();
+  if (film.chi_bottom.size() != types || film.chi_top.size() != types) {
+    throw InputError(fmt::format("Each wall needs {} values of chi, one for each monomer.", types));
+  }
+  for (const double chi : film.chi_bottom) require_finite("A wall's chi", chi);
+  for (const double chi : film.chi_top) require_finite("A wall's chi", chi);
+  require_finite("The bulk free energy", film.bulk_free_energy.value_or(0));
+
+  const int n = film.normal;
+  for (const SymmetryOperation& operation : problem.group.operations()) {
+    const std::array<int, 3>& row = operation.rotation[n];
+    if (row[(n + 1) % 3] != 0 || row[(n + 2) % 3] != 0 || operation.translation[n] != 0) {
+      throw InputError(fmt::format(
+          "The group {} turns or shifts the walls across edge {}. Use a subgroup that does not.",
+          problem.group.name(), n));
+    }
+    if (row[n] < 0 && film.chi_bottom != film.chi_top) {
+      throw InputError(fmt::format(
+          "The group {} exchanges the two walls, but they differ. Use a subgroup that does not.",
+          problem.group.name()));
+    }
+  }
+}
+
+}  // namespace
+
+void validate(const Polymer& polymer, int monomer_types, ChainModel model) {
+  if (polymer.blocks.empty()) throw InputError("A polymer needs at least one block.");
+  for (std::size_t i = 0; i < polymer.blocks.size(); ++i) {
+    const double length = polymer.blocks[i].length;
+    require_monomer(fmt::format("Block {}", i), polymer.blocks[i].monomer, monomer_types);
+    require_positive(fmt::format("The length of block {}", i), length);
+    if (model == ChainModel::bead && (length != std::floor(length) || length > most_steps)) {
+      throw InputError(fmt::format("Block {} has {} beads. Give a whole number up to {:.0f}.", i,
+                                   length, most_steps));
+    }
+  }
+  require_tree(polymer.blocks);
+  require_amount(polymer.amount);
+}
+
+void validate(const Mixture& mixture) {
+  const auto types = static_cast<int>(mixture.segment_lengths.size());
+  if (types == 0 || mixture.polymers.empty()) {
+    throw InputError("A mixture needs at least one monomer and one polymer.");
+  }
+  for (int i = 0; i < types; ++i) {
+    require_positive(fmt::format("The segment length of monomer {}", i),
+                     mixture.segment_lengths[i]);
+  }
+  require_chi(mixture);
+  if (mixture.model == ChainModel::thread) require_positive("ds", mixture.ds);
+  for (std::size_t i = 0; i < mixture.polymers.size(); ++i) {
+    about("Polymer", i, [&] {
+      validate(mixture.polymers[i], types, mixture.model);
+      for (const PolymerBlock& block : mixture.polymers[i].blocks) {
+        if (mixture.model == ChainModel::bead || block.length <= most_steps * mixture.ds) continue;
+        throw InputError(fmt::format("A block of length {} would take over {:.0f} steps. Raise ds.",
+                                     block.length, most_steps));
+      }
+    });
+  }
+  for (std::size_t i = 0; i < mixture.solvents.size(); ++i) {
+    about("Solvent", i, [&] {
+      require_monomer("It", mixture.solvents[i].monomer, types);
+      require_positive("Its size", mixture.solvents[i].size);
+      require_amount(mixture.solvents[i].amount);
+    });
+  }
+  require_whole_volume(mixture);
+}
+
+void validate(const ScftProblem& problem) {
+  validate(problem.mixture);
+  double total = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t n = problem.points[axis];
+    if (n < 1 || (axis >= problem.cell.dimension() && n != 1)) {
+      throw InputError(fmt::format("A {}D cell cannot have a mesh of {} points.",
+                                   problem.cell.dimension(), to_string(problem.points)));
+    }
+    total *= static_cast<double>(n);
+  }
+  if (total > most_points) {
+    throw InputError(
+        fmt::format("A mesh of {:.3g} points is too large; the limit is 2^31.", total));
+  }
+  problem.group.require_fit(problem.points);
+  problem.group.require_fit(problem.cell);
+  if (problem.film) require_film(*problem.film, problem);
+}
+
+}  // namespace meshwave

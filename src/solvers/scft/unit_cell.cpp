@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <complex>
+#include <numbers>
+#include <utility>
+
+#include <Eigen/Core>
+#include <Eigen/LU>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/solvers/scft/unit_cell.hpp>
+
+namespace meshwave {
+namespace {
+
+struct LatticeFacts {
+  const char* name;
+  int dimension;
+  std::vector<std::string> parameters;
+};
+
+/// In the order of the enumeration.
+const std::vector<LatticeFacts>& all_lattices() {
+  static const std::vector<LatticeFacts> all{
+      {"lamellar", 1, {"a"}},
+      {"square", 2, {"a"}},
+      {"rectangular", 2, {"a", "b"}},
+      {"hexagonal", 2, {"a"}},
+      {"rhombic", 2, {"a", "gamma"}},
+      {"oblique", 2, {"a", "b", "gamma"}},
+      {"cubic", 3, {"a"}},
+      {"tetragonal", 3, {"a", "c"}},
+      {"orthorhombic", 3, {"a", "b", "c"}},
+      {"hexagonal", 3, {"a", "c"}},
+      {"rhombohedral", 3, {"a", "alpha"}},
+      {"monoclinic", 3, {"a", "b", "c", "beta"}},
+      {"triclinic", 3, {"a", "b", "c", "phi", "theta", "gamma"}}};
+  return all;
+}
+
+const LatticeFacts& facts_of(Lattice lattice) {
+  return all_lattices().at(static_cast<std::size_t>(lattice));
+}
+
+using Number = std::complex<double>;
+using Edges = std::array<std::array<Number, 3>, 3>;
+
+Edges edges_from(Number a, Number b, Number gamma, const std::array<Number, 3>& third) {
+  return {{{a, 0, 0}, {b * cos(gamma), b * sin(gamma), 0}, third}};
+}
+
+Edges box_edges(Number a, Number b, Number c) { return {{{a, 0, 0}, {0, b, 0}, {0, 0, c}}}; }
+
+/// Complex, so that a small imaginary part of a parameter gives derivatives without cancellation.
+Edges edges_of(Lattice lattice, const std::vector<Number>& p) {
+  const Number third_turn = 2 * std::numbers::pi / 3;
+  switch (lattice) {
+    case Lattice::lamellar: return box_edges(p[0], 1, 1);
+    case Lattice::square: return box_edges(p[0], p[0], 1);
+    case Lattice::rectangular: return box_edges(p[0], p[1], 1);
+    case Lattice::hexagonal_2d: return edges_from(p[0], p[0], third_turn, {0, 0, 1});
+    case Lattice::rhombic: return edges_from(p[0], p[0], p[1], {0, 0, 1});
+    case Lattice::oblique: return edges_from(p[0], p[1], p[2], {0, 0, 1});
+    case Lattice::cubic: return box_edges(p[0], p[0], p[0]);
+    case Lattice::tetragonal: return box_edges(p[0], p[0], p[1]);
+    case Lattice::orthorhombic: return box_edges(p[0], p[1], p[2]);
+    case Lattice::hexagonal: return edges_from(p[0], p[0], third_turn, {0, 0, p[1]});
+    case Lattice::rhombohedral: {
+      const Number x = cos(p[1]);
+      const Number y = x * (1.0 - x) / sin(p[1]);
+      return edges_from(p[0], p[0], p[1], {p[0] * x, p[0] * y, p[0] * sqrt(1.0 - x * x - y * y)});
+    }
+    case Lattice::monoclinic:
+      return {{{p[0], 0, 0}, {0, p[1], 0}, {p[2] * cos(p[3]), 0, p[2] * sin(p[3])}}};
+    case Lattice::triclinic: break;
+  }
+  const Number across = p[2] * sin(p[4]);
+  return edges_from(p[0], p[1], p[5], {across * cos(p[3]), across * sin(p[3]), p[2] * cos(p[4])});
+}
+
+/// The edges, or for a parameter other than -1 their derivative by it.
+Eigen::Matrix3d edge_matrix(const UnitCell& cell, int parameter = -1) {
+  constexpr double nudge = 1e-100;
+  std::vector<Number> p(cell.parameters().begin(), cell.parameters().end());
+  if (parameter >= 0) p.at(parameter) += Number(0, nudge);
+  const Edges edges = edges_of(cell.lattice(), p);
+  return Eigen::Matrix3d::NullaryExpr([&](Eigen::Index i, Eigen::Index j) {
+    return parameter < 0 ? edges[i][j].real() : edges[i][j].imag() / nudge;
+  });
+}
+
+Matrix3 rows_of(const Eigen::Matrix3d& m) {
+  return {{{m(0, 0), m(0, 1), m(0, 2)}, {m(1, 0), m(1, 1), m(1, 2)}, {m(2, 0), m(2, 1), m(2, 2)}}};
+}
+
+constexpr double turn_squared = 4 * std::numbers::pi * std::numbers::pi;
+
+}  // namespace
+
+Lattice lattice_named(std::string_view name, int dimension) {
+  std::string lower(name);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < all_lattices().size(); ++i) {
+    if (all_lattices()[i].dimension != dimension) continue;
+    if (lower == all_lattices()[i].name) return static_cast<Lattice>(i);
+    names.emplace_back(all_lattices()[i].name);
+  }
+  throw InputError(fmt::format("There is no {}D lattice \"{}\". The choices are: {}.{}", dimension,
+                               name, fmt::join(names, ", "), detail::did_you_mean(lower, names)));
+}
+
+std::string to_string(Lattice lattice) { return facts_of(lattice).name; }
+int dimension_of(Lattice lattice) { return facts_of(lattice).dimension; }
+std::vector<std::string> parameter_names(Lattice lattice) { return facts_of(lattice).parameters; }
+
+UnitCell::UnitCell(Lattice lattice, std::vector<double> parameters)
+    : lattice_(lattice), parameters_(std::move(parameters)) {
+  const LatticeFacts& facts = facts_of(lattice);
+  if (parameters_.size() != facts.parameters.size()) {
+    throw InputError(fmt::format("A {} cell has the parameters ({}), but {} were given.",
+                                 facts.name, fmt::join(facts.parameters, ", "),
+                                 parameters_.size()));
+  }
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const bool is_length = facts.parameters[i].size() == 1;
+    const double value = parameters_[i];
+    if (is_length ? value > 1e-30 && value < 1e30 : std::abs(value) <= 2 * std::numbers::pi)
+      continue;
+    throw InputError(fmt::format("A {} cell's {} must be {}, but {} was given.", facts.name,
+                                 facts.parameters[i],
+                                 is_length ? "a positive length" : "an angle in radians", value));
+  }
+  if (!(volume() > 1e-6 * edge_length(0) * edge_length(1) * edge_length(2))) {
+    throw InputError(
+        fmt::format("The {} cell ({}) is flat. Check its angles, which are in radians.", facts.name,
+                    fmt::join(parameters_, ", ")));
+  }
+}
+
+Matrix3 UnitCell::edges() const { return rows_of(edge_matrix(*this)); }
+double UnitCell::edge_length(int axis) const { return edge_matrix(*this).row(axis).norm(); }
+double UnitCell::volume() const { return std::abs(edge_matrix(*this).determinant()); }
+
+Matrix3 UnitCell::wave_metric() const {
+  const Eigen::Matrix3d a = edge_matrix(*this);
+  return rows_of(turn_squared * (a * a.transpose()).inverse());
+}
+
+Matrix3 UnitCell::wave_metric_derivative(int parameter) const {
+  const Eigen::Matrix3d a = edge_matrix(*this);
+  const Eigen::Matrix3d change = edge_matrix(*this, parameter) * a.transpose();
+  const Eigen::Matrix3d inverse = (a * a.transpose()).inverse();
+  return rows_of(-turn_squared * inverse * (change + change.transpose()) * inverse);
+}
+
+}  // namespace meshwave
