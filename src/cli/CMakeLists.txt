@@ -1,5 +1,5 @@
 add_executable(meshwave_cli
-  command_line.cpp console.cpp input_arguments.cpp main.cpp progress.cpp
+  command_line.cpp console.cpp input_arguments.cpp interruption.cpp main.cpp progress.cpp
   devices_command.cpp
   example_command.cpp
   explain_command.cpp

@@ -9,7 +9,7 @@
 
 namespace meshwave::cli {
 
-enum class ExitStatus { done = 0, failed = 1, bad_input = 2 };
+enum class ExitStatus { done = 0, failed = 1, bad_input = 2, stopped = 3 };
 
 /// An argument of a command, and the variable that receives it.
 struct Argument {

@@ -1,0 +1,40 @@
+#include <atomic>
+#include <cstddef>
+
+#include <meshwave/cli/interruption.hpp>
+
+namespace meshwave::cli {
+namespace {
+
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGUSR1};
+
+// Any thread may get the signal.
+std::atomic<bool> has_been_signalled = false;
+static_assert(std::atomic<bool>::is_always_lock_free);
+
+void note_signal(int /*signal*/) { has_been_signalled = true; }
+
+}  // namespace
+
+InterruptionGuard::InterruptionGuard() {
+  has_been_signalled = false;
+  for (std::size_t i = 0; i < stop_signals.size(); ++i) {
+    sigaction(stop_signals[i], nullptr, &previous_[i]);
+    if (previous_[i].sa_handler == SIG_IGN) continue;
+    struct sigaction action{};
+    action.sa_handler = note_signal;
+    sigemptyset(&action.sa_mask);
+    action.sa_flags = SA_RESTART | (stop_signals[i] == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
+    sigaction(stop_signals[i], &action, nullptr);
+  }
+}
+
+InterruptionGuard::~InterruptionGuard() {
+  for (std::size_t i = 0; i < stop_signals.size(); ++i) {
+    sigaction(stop_signals[i], &previous_[i], nullptr);
+  }
+}
+
+bool is_interrupted() { return has_been_signalled; }
+
+}  // namespace meshwave::cli
