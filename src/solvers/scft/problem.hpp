@@ -12,9 +12,18 @@
 
 namespace meshwave {
 
+/// On the host, a value for each point of a cell's mesh. The first axis runs fastest.
+using Grid = std::vector<double>;
+
 enum class ChainModel : std::uint8_t {
   thread,  ///< A continuous Gaussian chain
   bead,    ///< Beads joined by Gaussian springs
+};
+
+enum class ChainMemory : std::uint8_t {
+  automatic,  ///< `full` if it fits, and otherwise `low` with a warning
+  full,       ///< Keeps every slice of every propagator
+  low,        ///< Keeps about the square root of that, and takes about twice as long
 };
 
 /// How much of a species there is.

@@ -13,9 +13,6 @@
 
 namespace meshwave {
 
-/// On the host, a value for each point of a problem's mesh. The first axis runs fastest.
-using Grid = std::vector<double>;
-
 /// How the residual is measured. These are PSCF's four norms of its coefficients in the basis.
 enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
 
@@ -68,12 +65,6 @@ struct Thermodynamics {
   std::vector<Species> solvents{};
 };
 
-enum class ChainMemory : std::uint8_t {
-  automatic,  ///< `full` if it fits, and otherwise `low` with a warning
-  full,       ///< Keeps every slice of every propagator
-  low,        ///< Keeps about the square root of that, and takes about twice as long
-};
-
 /// Self-consistent field theory of an incompressible melt or solution in a periodic cell:
 ///
 ///     w_i = sum_j chi_ij c_j + h_i + xi,     sum_i c_i = mask,
@@ -103,7 +94,7 @@ class ScftSolver {
   void set_fields(const std::vector<Grid>& fields);
   /// h, likewise. A film has its own, and refuses these two.
   void set_external_fields(const std::vector<Grid>& fields);
-  /// The total density wanted, which must be positive.
+  /// The total density wanted, whose mean must be positive.
   void set_mask(const Grid& mask);
 
   std::vector<Grid> fields() const;

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+
+#include <meshwave/solvers/scft/chain_kernels.hpp>
+#include <meshwave/solvers/scft/chain_propagator.hpp>
+
+namespace meshwave {
+
+using namespace detail;
+
+Contour Contour::of(const PolymerBlock& block, const Mixture& mixture) {
+  const double segment_length = mixture.segment_lengths.at(block.monomer);
+  if (mixture.model == ChainModel::bead) {
+    return {mixture.model, static_cast<int>(block.length) + 1, 1, segment_length};
+  }
+  const auto pairs = static_cast<int>(std::floor(block.length / (2 * mixture.ds) + 0.5));
+  const int steps = 2 * std::max(pairs, 1);
+  return {mixture.model, steps, block.length / steps, segment_length};
+}
+
+double Contour::weight(int slice) const {
+  const bool is_end = slice == 0 || slice == steps;
+  if (model == ChainModel::bead) return is_end ? 0 : 1;
+  return ds / 3 * (is_end ? 1 : slice % 2 == 1 ? 4 : 2);
+}
+
+ChainPropagator::ChainPropagator(const SymmetricMesh& mesh)
+    : mesh_(&mesh),
+      transform_(mesh.primitive()),
+      q_(mesh.primitive(), "propagator"),
+      weight_(mesh.primitive(), "Boltzmann weight"),
+      weight_on_orbits_(mesh.executor(), mesh.orbit_count(), "Boltzmann weight of orbits"),
+      half_decay_(mesh.executor(), transform_.mode_count(), "decay of modes"),
+      spectrum_(mesh.primitive(), "spectrum of a propagator"),
+      spectral_products_(mesh.executor(), transform_.mode_count(), "stress of modes") {}
+
+void ChainPropagator::prepare(const Contour& contour, Span<const double> w, double offset) {
+  contour_ = contour;
+  const MeshExecutor& executor = mesh_->executor();
+  const double length = contour.model == ChainModel::bead ? 1 : contour.ds / 4;
+  apply_to_each(executor, Exponential{weight_on_orbits_.span(), -length, w, offset});
+  executor.for_each(mesh_->primitive().local_box(),
+                    SpreadField{{mesh_->orbit_of(), weight_on_orbits_.span()}, weight_.view()});
+  const double spread = contour.segment_length * contour.segment_length * contour.ds / 12;
+  apply_to_each(executor, Exponential{half_decay_.span(), -spread, mesh_->k_squared()});
+}
+
+void ChainPropagator::advance(Span<const double> start, int first, int last,
+                              const std::function<Span<double>(int)>& place_of) {
+  if (first >= last) return;
+  const bool is_thread = contour_.model == ChainModel::thread;
+  View<double> q = q_.view();
+  transform_.from_points(BeginBlock{{mesh_->orbit_of(), start}, q, weight_.view(), is_thread});
+  for (int slice = first; slice < last; ++slice) {
+    const Span<double> place = place_of(slice + 1);
+    const bool is_in_place = place.size() > 0 && mesh_->is_trivial();
+    const View<double> next = is_in_place ? View<double>(place.data(), q.box()) : q_.view();
+    if (contour_.is_half_bond(slice)) {
+      transform_.through_modes(Diffuse<true>{half_decay_.span()});
+    } else {
+      transform_.through_modes(Diffuse<false>{half_decay_.span()});
+    }
+    if (is_thread) {
+      step_thread(q, next);
+    } else {
+      transform_.through_points(WeighBead{next, weight_.view(), slice + 1 == contour_.steps});
+    }
+    if (place.size() > 0 && !is_in_place) mesh_->gather(next, place);
+    q = next;
+  }
+}
+
+void ChainPropagator::step_thread(View<const double> from, View<double> to) {
+  const Diffuse<true> half_step{half_decay_.span()};
+  transform_.through_points(BeginShortSteps{from, to, weight_.view()});
+  transform_.through_modes(half_step);
+  transform_.through_points(BetweenShortSteps{weight_.view()});
+  transform_.through_modes(half_step);
+  transform_.through_points(Extrapolate{to, weight_.view()});
+}
+
+void ChainPropagator::clear_stress() {
+  apply_to_each(mesh_->executor(), Fill{spectral_products_.span(), 0});
+}
+
+void ChainPropagator::add_to_stress(int slice, Span<const double> q, Span<const double> opposite) {
+  const bool is_thread = contour_.model == ChainModel::thread;
+  const int half_bonds = is_thread ? 0 : contour_.is_half_bond(slice) ? 1 : 2;
+  const double length = is_thread ? contour_.weight(slice) : half_bonds / 2.0;
+  transform_.from_points(Spread{mesh_->orbit_of(), q});
+  transform_.to_modes(KeepAmplitudes{spectrum_.view()});
+  transform_.from_points(Spread{mesh_->orbit_of(), opposite});
+  transform_.to_modes(AddSpectralProduct{
+      spectrum_.view(), half_decay_.span(), half_bonds,
+      length * contour_.segment_length * contour_.segment_length / 6, spectral_products_.span()});
+}
+
+std::vector<double> ChainPropagator::stress() const {
+  return mesh_->sum_with_k_squared_derivatives(spectral_products_.span());
+}
+
+}  // namespace meshwave

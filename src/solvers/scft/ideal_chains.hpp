@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <meshwave/solvers/scft/symmetric_mesh.hpp>
+
+namespace meshwave {
+
+/// The densities, partition functions and stress of a mixture's molecules in given fields.
+///
+/// Equal branches are computed once. On `cpu`, opposite propagators go side by side. Arrays have a
+/// value for each orbit of the mesh, which must outlive this, and hold one monomer after another.
+class IdealChains {
+ public:
+  /// The mean of a molecule's statistical weight is Q, and phi = Q exp(mu).
+  struct Species {
+    double log_q = 0;
+    double log_phi = 0;
+    double mu = 0;
+    /// Of a whole molecule.
+    double length = 0;
+    bool is_open = false;
+  };
+
+  /// `memory` is `full` or `low`.
+  /// @throws InputError, OutOfMemory
+  IdealChains(const SymmetricMesh& mesh, const Mixture& mixture,
+              ChainMemory memory = ChainMemory::full);
+  IdealChains(IdealChains&&) noexcept;
+  IdealChains& operator=(IdealChains&&) noexcept;
+  ~IdealChains();
+
+  /// Takes more memory only if the new mixture needs it.
+  /// @throws InputError, OutOfMemory; nothing is then changed.
+  void set_mixture(const Mixture& mixture);
+
+  /// `volume` is the share of the cell that molecules fill. Stress costs a third more. Fields too
+  /// strong for ds give results that are not finite. `w` must stay as it is while results are read.
+  void solve(Span<const double> w, bool with_stress, double volume = 1);
+
+  /// Tells of constants that have been added to the fields, which takes no new solution.
+  void shift_fields(const std::vector<double>& shifts);
+
+  Span<const double> densities() const;
+  /// Polymers, and then solvents.
+  const std::vector<Species>& species() const;
+  /// The derivative of the free energy for each monomer by each parameter of the cell.
+  const std::vector<double>& stress() const;
+
+  /// Write one array each. A solvent has the one block 0.
+  void block_density(int species, int block, Span<double> out) const;
+  void propagator(int polymer, int block, int direction, int slice, Span<double> out);
+
+  /// How many arrays on orbits a mixture takes.
+  static std::int64_t array_count(const Mixture& mixture, ChainMemory memory);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace meshwave

@@ -1,0 +1,45 @@
+#include <meshwave/fields/spectral_field.hpp>
+#include <meshwave/fields/transform/legs.hpp>
+#include <meshwave/solvers/scft/chain_kernels.hpp>
+#include <meshwave/solvers/scft/film_kernels.hpp>
+#include <meshwave/solvers/scft/residual_kernels.hpp>
+#include <meshwave/solvers/scft/wave_kernels.hpp>
+
+using namespace meshwave;
+using namespace meshwave::detail;
+
+MESHWAVE_PRECOMPILE(EachPoint<Fill>);
+MESHWAVE_PRECOMPILE(EachPoint<Scale>);
+MESHWAVE_PRECOMPILE(EachPoint<AddScaled>);
+MESHWAVE_PRECOMPILE(EachPoint<MultiplyBy>);
+MESHWAVE_PRECOMPILE(EachPoint<AddProduct>);
+MESHWAVE_PRECOMPILE(EachPoint<Exponential>);
+MESHWAVE_PRECOMPILE(EachPoint<Gather>);
+MESHWAVE_PRECOMPILE(Reduce<Sum<double>, WeightedProduct>);
+
+MESHWAVE_PRECOMPILE(EachPoint<OnModes<double, FindShortestWaves, std::nullptr_t>>);
+MESHWAVE_PRECOMPILE(EachPoint<FindKSquared>);
+MESHWAVE_PRECOMPILE(Reduce<Sum<IndexProducts>, WeighIndexProducts>);
+MESHWAVE_PRECOMPILE(Reduce<Max<double>, OnModes<double, StarCoefficient, double>>);
+
+MESHWAVE_PRECOMPILE(EachPoint<SpreadField>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, Spread, Role::source>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, BeginBlock, Role::source>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, BeginShortSteps, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, BetweenShortSteps, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, Extrapolate, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, WeighBead, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, Diffuse<true>, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, Diffuse<false>, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, KeepAmplitudes, Role::sink>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, AddSpectralProduct, Role::sink>>);
+
+MESHWAVE_PRECOMPILE(EachPoint<WallMask>);
+MESHWAVE_PRECOMPILE(EachPoint<WallField>);
+MESHWAVE_PRECOMPILE(Reduce<Sum<double>, WallForce>);
+
+MESHWAVE_PRECOMPILE(EachPoint<FindMismatch>);
+MESHWAVE_PRECOMPILE(EachPoint<SplitResidual>);
+MESHWAVE_PRECOMPILE(EachPoint<PressureUnderMask>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, MultiplyByTable, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, KeepValues, Role::sink>>);

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/chain_propagator.hpp>
+#include <meshwave/solvers/scft/iteration.hpp>
+#include <meshwave/solvers/scft/orbits.hpp>
+
+namespace meshwave {
+
+using namespace detail;
+
+class ScftSolver::Impl {
+ public:
+  Impl(const MeshExecutor& executor, const ScftProblem& problem, ChainMemory memory)
+      : system(executor, problem, memory),
+        one_array(executor, system.mesh().orbit_count(), "result") {}
+
+  /// Arrays on orbits, one after another.
+  std::vector<Grid> to_grids(ConstValues values) const {
+    const SymmetricMesh& mesh = system.mesh();
+    std::vector<double> host(values.size());
+    mesh.executor().copy_to_host(host.data(), values);
+    mesh.executor().wait();
+    std::vector<Grid> grids;
+    for (std::int64_t first = 0; first < values.size(); first += mesh.orbit_count()) {
+      grids.push_back(mesh.to_grid(std::span(host).subspan(first, mesh.orbit_count())));
+    }
+    return grids;
+  }
+
+  IdealChains& solved_chains(bool with_stress = false) {
+    IdealChains& chains = system.chains(with_stress);
+    for (int m = 0; m < system.types(); ++m) {
+      if (std::isfinite(system.mesh().mean(system.of(m, chains.densities())))) continue;
+      throw BlowUp(
+          "The densities are not finite, as the fields are too strong or too rough. Try a smaller "
+          "ds, a finer mesh or a gentler start, and check any values of mu.");
+    }
+    return chains;
+  }
+
+  ScftSystem system;
+  DeviceArray<double> one_array;
+  std::vector<std::string> warnings;
+};
+
+ScftSolver::ScftSolver(const MeshExecutor& executor, ScftProblem problem, ChainMemory memory) {
+  validate(problem);
+  constexpr double gibibyte = 0x1p30;
+  const auto needed = [&](ChainMemory choice) {
+    return static_cast<double>(bytes(problem, {}, choice)) / gibibyte;
+  };
+  const double available = static_cast<double>(executor.device().memory_bytes) / gibibyte;
+  if (memory == ChainMemory::full ||
+      (memory == ChainMemory::automatic && needed(ChainMemory::full) < 0.8 * available)) {
+    try {
+      impl_ = std::make_unique<Impl>(executor, problem, ChainMemory::full);
+      return;
+    } catch (const OutOfMemory&) {
+      // Other programs may hold part of the device.
+      if (memory == ChainMemory::full) throw;
+    }
+  }
+  impl_ = std::make_unique<Impl>(executor, problem, ChainMemory::low);
+  if (memory == ChainMemory::low) return;
+  impl_->warnings.push_back(fmt::format(
+      "Keeping every slice of the propagators would take about {:.3g} GiB, and {} has {:.3g}. Most "
+      "are computed again instead, which takes {:.3g} GiB and about twice the time.",
+      needed(ChainMemory::full), executor.device().name, available, needed(ChainMemory::low)));
+}
+
+ScftSolver::ScftSolver(ScftSolver&&) noexcept = default;
+ScftSolver& ScftSolver::operator=(ScftSolver&&) noexcept = default;
+ScftSolver::~ScftSolver() = default;
+
+const ScftProblem& ScftSolver::problem() const { return impl_->system.problem(); }
+
+void ScftSolver::set_problem(ScftProblem changed) {
+  validate(changed);
+  if (changed.points != problem().points || changed.cell.lattice() != problem().cell.lattice() ||
+      changed.group.operations() != problem().group.operations()) {
+    throw InputError("A solver's mesh, group and lattice cannot change. Make a new solver.");
+  }
+  impl_->system.set_problem(std::move(changed));
+}
+
+void ScftSolver::set_cell(const UnitCell& cell) {
+  ScftProblem changed = problem();
+  changed.cell = cell;
+  set_problem(std::move(changed));
+}
+
+void ScftSolver::set_fields(const std::vector<Grid>& fields) {
+  impl_->system.set_fields(on_orbits(impl_->system.mesh(), fields, impl_->system.types()));
+}
+
+void ScftSolver::set_external_fields(const std::vector<Grid>& fields) {
+  impl_->system.change_environment().set_external_fields(fields);
+}
+
+void ScftSolver::set_mask(const Grid& mask) { impl_->system.change_environment().set_mask(mask); }
+
+std::vector<Grid> ScftSolver::fields() const { return impl_->to_grids(impl_->system.fields()); }
+
+std::vector<Grid> ScftSolver::external_fields() const {
+  const Environment& environment = impl_->system.environment();
+  return impl_->to_grids(environment.has_external_fields() ? environment.external_fields()
+                                                           : ConstValues());
+}
+
+Grid ScftSolver::mask() const {
+  const Environment& environment = impl_->system.environment();
+  return environment.has_mask() ? impl_->to_grids(environment.mask())[0] : Grid();
+}
+
+IterationResult ScftSolver::iterate(const IterationOptions& options,
+                                    const IterationObserver& observer) {
+  return detail::iterate(impl_->system, options, observer);
+}
+
+std::vector<Grid> ScftSolver::densities() {
+  return impl_->to_grids(impl_->solved_chains().densities());
+}
+
+std::vector<Grid> ScftSolver::block_densities() {
+  const IdealChains& chains = impl_->solved_chains();
+  const std::vector<Polymer>& polymers = problem().mixture.polymers;
+  std::vector<Grid> grids;
+  for (int species = 0; species < std::ssize(chains.species()); ++species) {
+    const auto blocks = species < std::ssize(polymers) ? std::ssize(polymers[species].blocks) : 1;
+    for (int block = 0; block < blocks; ++block) {
+      chains.block_density(species, block, impl_->one_array.span());
+      grids.push_back(std::move(impl_->to_grids(impl_->one_array.span())[0]));
+    }
+  }
+  return grids;
+}
+
+Thermodynamics ScftSolver::thermodynamics() {
+  impl_->solved_chains();
+  return impl_->system.thermodynamics();
+}
+
+std::vector<double> ScftSolver::stress() { return impl_->solved_chains(true).stress(); }
+
+std::vector<double> ScftSolver::film_stress() {
+  impl_->solved_chains(true);
+  return impl_->system.film_stress();
+}
+
+int ScftSolver::slice_count(int polymer, int block) const {
+  const Mixture& mixture = problem().mixture;
+  if (polymer < 0 || polymer >= std::ssize(mixture.polymers) || block < 0 ||
+      block >= std::ssize(mixture.polymers[polymer].blocks)) {
+    throw InputError(fmt::format("There is no block {} of polymer {}. Both are numbered from 0.",
+                                 block, polymer));
+  }
+  return Contour::of(mixture.polymers[polymer].blocks[block], mixture).steps + 1;
+}
+
+std::vector<Grid> ScftSolver::propagator(int polymer, int block, int direction, int first,
+                                         int end) {
+  IdealChains& chains = impl_->solved_chains();
+  std::vector<Grid> grids;
+  for (int slice = first; slice < end; ++slice) {
+    chains.propagator(polymer, block, direction, slice, impl_->one_array.span());
+    grids.push_back(std::move(impl_->to_grids(impl_->one_array.span())[0]));
+  }
+  return grids;
+}
+
+std::size_t ScftSolver::bytes(const ScftProblem& problem, const IterationOptions& options,
+                              ChainMemory memory) {
+  validate(problem);
+  const auto primitive =
+      static_cast<double>(PrimitiveMesh(problem.points, problem.group).points().count());
+  // Points on axes and mirrors have short orbits, which adds up to about a half on small meshes.
+  const double orbits =
+      std::min(primitive, 1.5 * static_cast<double>(problem.points.count()) /
+                              static_cast<double>(problem.group.operations().size()));
+  const auto types = std::ssize(problem.mixture.segment_lengths);
+  const auto on_orbits = static_cast<double>(IdealChains::array_count(problem.mixture, memory) +
+                                             types * (vectors_of_iteration(options) + 2));
+  // Two propagators' workspaces, the preconditioner's, and the tables of waves.
+  constexpr double on_points = 20;
+  return static_cast<std::size_t>(sizeof(double) * (on_orbits * orbits + on_points * primitive));
+}
+
+const std::vector<std::string>& ScftSolver::warnings() const { return impl_->warnings; }
+
+}  // namespace meshwave

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/orbit_kernels.hpp>
+#include <meshwave/solvers/scft/orbits.hpp>
+#include <meshwave/solvers/scft/symmetric_mesh.hpp>
+#include <meshwave/solvers/scft/wave_kernels.hpp>
+
+namespace meshwave {
+namespace {
+
+constexpr int index_products = 6;
+
+detail::PrimitiveMesh checked_primitive(Extents points, const SpaceGroup& group,
+                                        const UnitCell& cell) {
+  const double count =
+      static_cast<double>(points.x) * static_cast<double>(points.y) * static_cast<double>(points.z);
+  const int axes = points.z > 1 ? 3 : points.y > 1 ? 2 : 1;
+  if (points.empty() || axes > cell.dimension() || count >= 0x1p31) {
+    throw InputError(fmt::format("A {}D cell cannot have a mesh of {} points. The limit is 2^31.",
+                                 cell.dimension(), to_string(points)));
+  }
+  group.require_fit(points);
+  group.require_fit(cell);
+  return {points, group};
+}
+
+Mesh mesh_of(const MeshExecutor& executor, Extents points) {
+  std::vector<std::int64_t> axes{points.x, points.y, points.z};
+  while (axes.size() > 1 && axes.back() == 1) axes.pop_back();
+  return {executor, {axes}};
+}
+
+std::vector<int> rotations_and_opposites(const SpaceGroup& group) {
+  std::set<std::vector<int>> distinct;
+  for (const SymmetryOperation& operation : group.operations()) {
+    for (const int sign : {1, -1}) {
+      std::vector<int> entries(9);
+      for (int i = 0; i < 9; ++i) entries[i] = sign * operation.rotation[i / 3][i % 3];
+      distinct.insert(entries);
+    }
+  }
+  std::vector<int> all;
+  for (const std::vector<int>& entries : distinct)
+    all.insert(all.end(), entries.begin(), entries.end());
+  return all;
+}
+
+View<double> as_table(const DeviceArray<double>& products) {
+  return {products.data(), Extents{products.size() / index_products, index_products}};
+}
+
+}  // namespace
+
+SymmetricMesh::SymmetricMesh(const MeshExecutor& executor, Extents points, const SpaceGroup& group,
+                             const UnitCell& cell)
+    : SymmetricMesh(executor, points, group, cell, checked_primitive(points, group, cell)) {}
+
+SymmetricMesh::SymmetricMesh(const MeshExecutor& executor, Extents points, const SpaceGroup& group,
+                             const UnitCell& cell, const detail::PrimitiveMesh& primitive)
+    : SymmetricMesh(executor, points, group, cell, primitive, {points, group, primitive}) {}
+
+SymmetricMesh::SymmetricMesh(const MeshExecutor& executor, Extents points, const SpaceGroup& group,
+                             UnitCell cell, const detail::PrimitiveMesh& primitive,
+                             detail::Orbits orbits)
+    : points_(points),
+      cell_(std::move(cell)),
+      primitive_(mesh_of(executor, primitive.points())),
+      first_waves_{primitive.wave_along(0), primitive.wave_along(1), primitive.wave_along(2)},
+      host_orbit_of_(std::move(orbits.of_point)),
+      orbit_of_(executor, orbits.of_primitive_point, "orbits of points"),
+      representatives_(executor, orbits.representative, "points of orbits"),
+      weights_(executor, orbits.weight, "weights of orbits"),
+      rotations_(executor, rotations_and_opposites(group), "rotations"),
+      modes_(primitive_, "waves"),
+      index_products_(executor, index_products * modes_.mode_count(), "indices of waves"),
+      k_squared_(executor, modes_.mode_count(), "k^2") {
+  find_shortest_waves();
+  set_cell(cell_);
+}
+
+void SymmetricMesh::find_shortest_waves() {
+  modes_.for_each_mode(
+      detail::FindShortestWaves{{first_waves_[0], first_waves_[1], first_waves_[2]},
+                                {cell_, points_},
+                                as_table(index_products_)});
+}
+
+void SymmetricMesh::set_cell(const UnitCell& cell) {
+  if (cell.lattice() != cell_.lattice()) {
+    throw InputError(fmt::format("A {} cell cannot replace a {} one. Make a new solver for it.",
+                                 to_string(cell.lattice()), to_string(cell_.lattice())));
+  }
+  // While the angles are fixed by the lattice, so are the shortest images.
+  const auto is_angle = [](const std::string& name) { return name.size() > 1; };
+  const bool may_move =
+      cell != cell_ && std::ranges::any_of(parameter_names(cell.lattice()), is_angle);
+  cell_ = cell;
+  if (may_move) find_shortest_waves();
+  executor().for_each(
+      Extents{k_squared_.size()},
+      detail::FindKSquared{as_table(index_products_), detail::WaveForm(cell_.wave_metric()),
+                           k_squared_.span()});
+}
+
+std::vector<double> SymmetricMesh::to_orbits(const Grid& grid) const {
+  if (grid.size() != host_orbit_of_.size()) {
+    throw InputError(fmt::format("A mesh of {} points needs {} values, but {} were given.",
+                                 to_string(points_), host_orbit_of_.size(), grid.size()));
+  }
+  // A running mean leaves equal values exactly as they are.
+  std::vector<double> means(orbit_count());
+  std::vector<int> seen(orbit_count());
+  for (std::size_t i = 0; i < grid.size(); ++i) {
+    const std::int32_t orbit = host_orbit_of_[i];
+    means[orbit] += (grid[i] - means[orbit]) / ++seen[orbit];
+  }
+  return means;
+}
+
+Grid SymmetricMesh::to_grid(std::span<const double> on_orbits) const {
+  if (std::ssize(on_orbits) != orbit_count()) {
+    throw InputError(fmt::format("There are {} orbits, but {} values were given.", orbit_count(),
+                                 on_orbits.size()));
+  }
+  Grid grid(host_orbit_of_.size());
+  std::ranges::transform(host_orbit_of_, grid.begin(),
+                         [&](auto orbit) { return on_orbits[orbit]; });
+  return grid;
+}
+
+void SymmetricMesh::gather(View<const double> field, Span<double> on_orbits) const {
+  apply_to_each(
+      executor(),
+      detail::Gather{on_orbits, {field.data(), field.box().count()}, representatives_.span()});
+}
+
+double SymmetricMesh::mean(Span<const double> a) const {
+  return detail::weighted_sum(executor(), {weights(), a});
+}
+
+double SymmetricMesh::mean(Span<const double> a, Span<const double> b) const {
+  return detail::weighted_sum(executor(), {weights(), a, b});
+}
+
+std::vector<double> SymmetricMesh::sum_with_k_squared_derivatives(Span<const double> values) const {
+  const detail::IndexProducts moments =
+      executor().reduce(Extents{k_squared_.size()}, Sum<detail::IndexProducts>{},
+                        detail::WeighIndexProducts{as_table(index_products_), values});
+  std::vector<double> sums(cell_.parameters().size());
+  for (int i = 0; i < std::ssize(sums); ++i) {
+    sums[i] = moments.in(detail::WaveForm(cell_.wave_metric_derivative(i)));
+  }
+  return sums;
+}
+
+double SymmetricMesh::largest_coefficient(const SpectralField<double>& amplitudes) const {
+  return amplitudes.reduce_modes(
+      Max<double>{}, detail::StarCoefficient{amplitudes.view(),
+                                             {first_waves_[0], first_waves_[1], first_waves_[2]},
+                                             points_,
+                                             rotations_.span()});
+}
+
+}  // namespace meshwave
