@@ -12,6 +12,7 @@ import memory
 import peer_times
 import planning
 import scaling
+import scft
 import step_times
 from commands import BenchmarkError
 from settings import Settings
@@ -24,6 +25,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "setup": step_times.setup,
     "planning": planning.report,
     "peers": peer_times.report,
+    "scft": scft.report,
 }
 
 
@@ -50,6 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", type=thread_counts, default=[1, 2])
     parser.add_argument("--dedalus", type=existing_path, default=os.environ.get("CONDA_PREFIX"))
     parser.add_argument("--scipy-python", type=existing_path, default=sys.executable)
+    parser.add_argument("--pscf", type=existing_path)
+    parser.add_argument("--pscf-case", type=existing_path, action="append", default=[])
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
         if name not in SECTIONS:
@@ -67,6 +71,8 @@ def main() -> None:
         threads=arguments.threads,
         dedalus=arguments.dedalus,
         scipy_python=arguments.scipy_python,
+        pscf=arguments.pscf,
+        pscf_cases=arguments.pscf_case,
     )
     if settings.is_quick:
         markdown.paragraph("A quick run on tiny meshes: the figures mean nothing.")

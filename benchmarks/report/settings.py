@@ -35,6 +35,8 @@ class Settings:
     threads: list[int]
     dedalus: Path | None
     scipy_python: Path
+    pscf: Path | None
+    pscf_cases: list[Path]
 
     @property
     def meshwave(self) -> Path:

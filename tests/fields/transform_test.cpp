@@ -279,5 +279,17 @@ TEST(CheckTransform, SetsTheTrapsOfCufft) {
               ThrowsMessage<KernelFault>(HasSubstr("unwritten")));
 }
 
+TEST(Trips, RefuseALegThatDoesNotFollowFromTheLast) {
+  const Mesh mesh = mesh_of(MeshExecutor("cpu"), {8});
+  Field<double> u = noise<double>(mesh);
+  SpectralTransform<double> transform(mesh);
+  EXPECT_THROW(transform.through_modes(Differentiate{}), InputError);
+  transform.from_points(detail::ReadPoints<double>{u.view()});
+  EXPECT_THROW(transform.to_points(detail::WritePoints<double>{u.view()}), InputError);
+  transform.through_modes(Differentiate{});
+  transform.to_points(detail::WritePoints<double>{u.view()});
+  EXPECT_THROW(transform.through_modes(Differentiate{}), InputError);
+}
+
 }  // namespace
 }  // namespace meshwave::test

@@ -272,5 +272,13 @@ TEST(Mesh, PlacesPointsFromTheOriginAndRefusesBadGeometry) {
   }
 }
 
+TEST(SideBySide, TakesEachItemOnceAndPassesOnWhatATaskThrows) {
+  const MeshExecutor executor("cpu", {.threads = 3});
+  std::vector<int> visits(50);
+  executor.side_by_side(50, 2, [&](int item, int worker) { visits[item] += worker < 2 ? 1 : 100; });
+  EXPECT_EQ(visits, std::vector(50, 1));
+  EXPECT_THROW(executor.side_by_side(4, 2, [](int, int) { throw BlowUp("in a task"); }), BlowUp);
+}
+
 }  // namespace
 }  // namespace meshwave::test
