@@ -3,6 +3,7 @@ add_executable(meshwave_cli
   devices_command.cpp
   example_command.cpp
   explain_command.cpp
+  pscf_command.cpp
   run_command.cpp)
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave

@@ -48,6 +48,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_example_command();
+std::unique_ptr<Command> make_pscf_command();
 std::unique_ptr<Command> make_devices_command();
 std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_occupancy_command();

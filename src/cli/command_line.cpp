@@ -13,7 +13,7 @@
 namespace meshwave::cli {
 namespace {
 
-constexpr std::string_view reserved_commands[] = {"verify", "pscf"};
+constexpr std::string_view reserved_commands[] = {"verify"};
 constexpr std::string_view reserved_options[] = {"--resume"};
 
 void refuse_if_reserved(const std::string& word, const auto& reserved) {

@@ -19,6 +19,7 @@ Commands all_commands() {
            make_run_command,
            make_explain_command,
            make_example_command,
+           make_pscf_command,
            make_devices_command,
            make_plan_command,
            make_occupancy_command,

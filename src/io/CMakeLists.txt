@@ -3,3 +3,4 @@ target_sources(meshwave PRIVATE
   override.cpp pending_file.cpp snapshot.cpp text.cpp toml_parser.cpp value.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
+add_subdirectory(pscf)

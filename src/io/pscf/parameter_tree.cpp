@@ -1,0 +1,287 @@
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/io/pscf/parameter_tree.hpp>
+#include <meshwave/io/text.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+enum class Form {
+  value,
+  name,           ///< Of a file, so it may hold brackets
+  numbers,        ///< With or without brackets
+  named_numbers,  ///< A word, and then numbers
+  rows,           ///< Of words and numbers
+  block,
+  blocks,  ///< A block that may be repeated
+};
+
+/// A label that a block may hold.
+struct Rule {
+  std::string_view label;
+  Form form = Form::value;
+  std::vector<Rule> inside{};
+  /// The label of which this is another spelling.
+  std::string_view stands_for{};
+
+  std::string_view name() const { return stands_for.empty() ? label : stands_for; }
+};
+using Rules = std::vector<Rule>;
+
+Rules operator+(Rules first, const Rules& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Rules mixture_rules() {
+  const Rules amount{{"phi"}, {"mu"}};
+  return {
+      {"nMonomer"},
+      {"monomers", Form::numbers},
+      {"nPolymer"},
+      {"nSolvent"},
+      {"Polymer", Form::blocks, Rules{{"type"}, {"nBlock"}, {"blocks", Form::numbers}} + amount},
+      {"Solvent", Form::blocks, Rules{{"monomerId"}, {"size"}} + amount},
+      {"vMonomer"},
+      {"ds"}};
+}
+
+Rules film_rules() {
+  return {{"normalVecId"},
+          {"interfaceThickness"},
+          {"excludedThickness"},
+          {"wallThickness", Form::value, {}, "excludedThickness"},
+          {"fBulk"},
+          {"chiBottom", Form::numbers},
+          {"chiTop", Form::numbers}};
+}
+
+Rules iterator_rules() {
+  return {{"epsilon"},
+          {"maxItr"},
+          {"maxHist"},
+          {"verbose"},
+          {"outputTime"},
+          {"errorType"},
+          {"isFlexible"},
+          {"flexibleParams", Form::numbers},
+          {"scaleStress"},
+          {"lambda"},
+          {"useLambdaRamp"},
+          {"r"},
+          {"correctionRamp", Form::value, {}, "r"},
+          {"ImposedFieldsGenerator", Form::block, Rules{{"type"}} + film_rules()}};
+}
+
+Rules sweep_rules() {
+  return {{"ns"},
+          {"baseFileName", Form::name},
+          {"historyCapacity"},
+          {"reuseState"},
+          {"writeCRGrid"},
+          {"writeCBasis"},
+          {"writeWRGrid"},
+          {"nParameter"},
+          {"parameters", Form::rows}};
+}
+
+Rules system_rules() {
+  const Rules domain{{"mesh", Form::numbers},
+                     {"lattice"},
+                     {"unitCell", Form::named_numbers},
+                     {"groupName", Form::name}};
+  return {{"polymerModel"},
+          {"Mixture", Form::block, mixture_rules()},
+          {"Interaction", Form::block, {Rule{"chi", Form::numbers}}},
+          {"Domain", Form::block, domain},
+          {"FilmEnvironment", Form::block, film_rules()},
+          {"AmIteratorBasis", Form::block, iterator_rules()},
+          {"AmIteratorGrid", Form::block, iterator_rules(), "AmIteratorBasis"},
+          {"AmIterator", Form::block, iterator_rules(), "AmIteratorBasis"},
+          {"Iterator", Form::block, iterator_rules(), "AmIteratorBasis"},
+          {"AmIteratorFilm", Form::block, iterator_rules() + film_rules(), "AmIteratorBasis"},
+          {"LinearSweep", Form::block, sweep_rules()},
+          {"Sweep", Form::block, sweep_rules(), "LinearSweep"}};
+}
+
+const Rule* rule_for(std::string_view label, const Rules& rules) {
+  const auto found = std::ranges::find(rules, label, &Rule::label);
+  return found != rules.end() ? &*found : nullptr;
+}
+
+/// The first block within `block`, or that itself, which may hold `label`.
+const Rule* owner_of(std::string_view label, const Rule& block) {
+  if (rule_for(label, block.inside) != nullptr) return &block;
+  for (const Rule& inner : block.inside) {
+    if (const Rule* owner = owner_of(label, inner)) return owner;
+  }
+  return nullptr;
+}
+
+bool is_bracket(const Token& token) { return token.text.find_first_of("{}[]()") == 0; }
+
+class TreeParser {
+ public:
+  TreeParser(std::string_view text, std::string_view file) : tokens_(text, file) {}
+
+  /// What follows the System block is ignored, as PSCF does.
+  ParameterItem parse() {
+    const Token label = tokens_.next_part();
+    // PSCF 1.3.3 writes the second.
+    if (label.text != "System" && label.text != "SystemTmpl") {
+      label.fail_expecting("\"System{\"", " Is this a parameter file?");
+    }
+    return parse_item(label, system_);
+  }
+
+ private:
+  ParameterItem parse_item(const Token& label, const Rule& rule) {
+    ParameterItem item{label, rule.name()};
+    if (rule.form == Form::block || rule.form == Form::blocks) {
+      parse_block(item, rule);
+    } else if (rule.form == Form::numbers || rule.form == Form::rows) {
+      parse_list(item, rule.form);
+    } else {
+      const Token value = rule.form == Form::name ? tokens_.next() : tokens_.next_part();
+      if (value.text.empty() || is_bracket(value)) {
+        value.fail_expecting(fmt::format("a value for {}", label.text));
+      }
+      item.values.push_back(value);
+      if (rule.form == Form::named_numbers) parse_list(item, Form::numbers);
+    }
+    return item;
+  }
+
+  void parse_block(ParameterItem& block, const Rule& rule) {
+    if (const Token brace = tokens_.next_part(); brace.text != "{") {
+      brace.fail_expecting(fmt::format("\"{{\" after {}", block.label.text));
+    }
+    for (Token label = tokens_.next_part(); label.text != "}"; label = tokens_.next_part()) {
+      const Rule* inner = rule_for(label.text, rule.inside);
+      if (inner == nullptr) refuse(label, block, rule);
+      const ParameterItem* earlier =
+          inner->form == Form::blocks ? nullptr : block.find(inner->name());
+      if (earlier != nullptr) {
+        label.fail(fmt::format("{} repeats the {} of line {}. Keep one of them.", label.text,
+                               earlier->label.text, earlier->label.line));
+      }
+      block.items.push_back(parse_item(label, *inner));
+    }
+  }
+
+  void parse_list(ParameterItem& item, Form form) {
+    const std::string_view opener = tokens_.peek_part().text;
+    item.has_brackets = opener == "[" || opener == "(";
+    if (item.has_brackets) tokens_.next_part();
+    const auto belongs = [&](const Token& token) {
+      if (token.starts_like_a_number()) return true;
+      if (token.text.empty() || is_bracket(token)) return false;
+      if (form == Form::rows) return rule_for(token.text, sweep_) == nullptr;
+      return item.has_brackets && owner_of(token.text, system_) == nullptr;
+    };
+    while (belongs(tokens_.peek_part())) item.values.push_back(tokens_.next_part());
+    if (!item.has_brackets) return;
+    const std::string_view closer = opener == "[" ? "]" : ")";
+    if (const Token end = tokens_.next_part(); end.text != closer) {
+      end.fail_expecting(fmt::format("\"{}\" to close the {}{} of line {}", closer, item.label.text,
+                                     opener, item.label.line));
+    }
+  }
+
+  [[noreturn]] void refuse(const Token& label, const ParameterItem& block, const Rule& rule) const {
+    if (label.text.empty()) {
+      label.fail_expecting(
+          fmt::format("\"}}\" to close the {}{{ of line {}", block.label.text, block.label.line));
+    }
+    if (label.starts_like_a_number() || is_bracket(label)) {
+      label.fail_expecting(fmt::format("a label of {}", block.label.text),
+                           label.starts_like_a_number() ? " Is there a value too many?" : "");
+    }
+    if (label.text.ends_with("Simulator") || label.text.ends_with("Compressor")) {
+      label.fail(fmt::format(
+          "{} is for field-theoretic simulation, and meshwave solves only SCFT. Remove the block.",
+          label.brief()));
+    }
+    if (const Rule* owner = owner_of(label.text, system_)) {
+      label.fail(
+          fmt::format("{} belongs in {}, not in the {} of line {}. Move it, or check the braces.",
+                      label.text, owner->label, block.label.text, block.label.line));
+    }
+    std::vector<std::string> known;
+    for (const Rule& each : rule.inside) known.emplace_back(each.label);
+    std::string advice = did_you_mean(label.brief(), known);
+    if (advice.empty()) advice = fmt::format(" Its labels are {}.", fmt::join(known, ", "));
+    label.fail(
+        fmt::format("unknown label \"{}\" in {}.{}", label.brief(), block.label.text, advice));
+  }
+
+  Tokens tokens_;
+  Rule system_{"System", Form::block, system_rules()};
+  Rules sweep_ = sweep_rules();
+};
+
+}  // namespace
+
+const ParameterItem* ParameterItem::find(std::string_view item) const {
+  const auto found = std::ranges::find(items, item, &ParameterItem::name);
+  return found != items.end() ? &*found : nullptr;
+}
+
+const ParameterItem& ParameterItem::require(std::string_view item) const {
+  if (const ParameterItem* found = find(item)) return *found;
+  label.fail(fmt::format("this {} block lacks {}. Add it.", label.text, item));
+}
+
+std::vector<const ParameterItem*> ParameterItem::all(std::string_view item) const {
+  std::vector<const ParameterItem*> found;
+  for (const ParameterItem& each : items) {
+    if (each.name == item) found.push_back(&each);
+  }
+  return found;
+}
+
+double ParameterItem::positive() const {
+  if (real() <= 0) value().fail_expecting(fmt::format("a positive number for {}", label.text));
+  return real();
+}
+
+bool ParameterItem::flag() const {
+  const std::string word = lower_case(value().text);
+  if (word != "0" && word != "1" && word != "false" && word != "true") {
+    value().fail_expecting(fmt::format("0 or 1 for {}", label.text));
+  }
+  return word == "1" || word == "true";
+}
+
+std::size_t ParameterItem::choice(const std::vector<std::string>& choices) const {
+  const auto found = std::ranges::find(choices, lower_case(value().text), lower_case);
+  if (found != choices.end()) return found - choices.begin();
+  value().fail_expecting(fmt::format("{} for {}", fmt::join(choices, " or "), label.text),
+                         did_you_mean(value().brief(), choices));
+}
+
+void ParameterItem::require_count(std::size_t count, std::string_view reason) const {
+  if (values.size() == count) return;
+  label.fail(fmt::format("{} must have {} value{}, {}, but it has {}.", label.text, count,
+                         count == 1 ? "" : "s", reason, values.size()));
+}
+
+std::vector<double> ParameterItem::reals(std::size_t count, std::string_view reason) const {
+  std::vector<double> numbers;
+  numbers.reserve(values.size());
+  for (const Token& token : values) numbers.push_back(token.real(label.text));
+  require_count(count, reason);
+  return numbers;
+}
+
+ParameterItem parse_parameter_tree(std::string_view text, std::string_view file) {
+  return TreeParser(text, file).parse();
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <meshwave/io/pending_file.hpp>
+#include <meshwave/io/text.hpp>
+#include <meshwave/run/pscf_interpreter.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool writes_many_files(const PscfCommand& command) {
+  return command.action == PscfAction::sweep || command.action == PscfAction::write_all_propagators;
+}
+
+/// The same for all spellings of a path, whether or not it exists.
+std::string full_name(const std::string& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? path : resolved.string();
+}
+
+/// So that a misspelt name late in a script is not found only after a long solve.
+void require_inputs(const std::vector<PscfCommand>& commands) {
+  std::set<std::string> written;
+  std::vector<std::string> families;
+  for (const PscfCommand& command : commands) {
+    for (const std::string& input : command.inputs) {
+      if (access(input.c_str(), R_OK) == 0) continue;
+      const std::string cause = last_system_error();
+      const std::string name = full_name(input);
+      const auto begins_it = [&](const std::string& start) { return name.starts_with(start); };
+      if (written.contains(name) || std::ranges::any_of(families, begins_it)) continue;
+      throw InputError(fmt::format("{}: {} cannot read {}: {}. Check the path.", command.where,
+                                   command.name, input, cause));
+    }
+    if (writes_many_files(command)) {
+      families.push_back(full_name(command.output + "_"));
+      families.back().pop_back();
+    } else if (!command.output.empty()) {
+      written.insert(full_name(command.output));
+    }
+  }
+}
+
+void prepare_output(const fs::path& file) {
+  std::error_code error;
+  if (fs::is_directory(file, error)) throw_cannot_write(file, "it is a folder");
+  if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  fs::create_directories(folder, error);
+  if (error) throw_cannot_write(file, error.message());
+  if (access(folder.c_str(), W_OK) != 0) throw_cannot_write(file, last_system_error());
+}
+
+}  // namespace
+
+PscfJob read_pscf_job(const std::string& parameter_file, const std::string& command_file,
+                      int dimension, const FilePrefixes& prefixes) {
+  PscfJob job{parse_parameters(read_text(parameter_file), parameter_file, dimension), {}, prefixes};
+  job.commands = parse_commands(read_text(command_file), command_file, job.parameters, prefixes);
+  require_inputs(job.commands);
+  return job;
+}
+
+PscfReport run_pscf(const PscfJob& job, const MeshExecutor& executor, ChainMemory memory,
+                    PscfObserver& observer) {
+  for (const PscfCommand& command : job.commands) {
+    if (writes_many_files(command)) {
+      prepare_output(command.output + "_");
+    } else if (!command.output.empty()) {
+      prepare_output(command.output);
+    }
+  }
+  return PscfInterpreter(job, executor, memory, observer).run();
+}
+
+}  // namespace meshwave::detail
