@@ -2,3 +2,4 @@ meshwave_add_tests(solvers formula_test.cpp pde_solver_test.cpp spectrum_test.cp
 if(MESHWAVE_HAS_CUDA)
   target_link_libraries(solvers_tests PRIVATE field_test_kernels)
 endif()
+meshwave_add_tests(phases phases_test.cpp starting_fields_test.cpp)

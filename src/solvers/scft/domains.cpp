@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
+#include <meshwave/solvers/scft/host_spectrum.hpp>
+#include <meshwave/solvers/scft/mixed_state.hpp>
+#include <meshwave/solvers/scft/shortest_wave.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+constexpr double full_turn = 2 * std::numbers::pi;
+
+double ball_volume(double radius, int dimension) {
+  constexpr std::array of_unit_ball{2.0, full_turn / 2, full_turn * 2 / 3};
+  return of_unit_ball.at(dimension - 1) * std::pow(radius, dimension);
+}
+
+/// The mean of a wave over a ball at its crest. `x` is the wavenumber times the radius.
+double form_factor(double x, int dimension) {
+  if (x < 1e-4) return 1;
+  if (dimension == 1) return std::sin(x) / x;
+  if (dimension == 2) return 2 * std::cyl_bessel_j(1, x) / x;
+  return 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
+}
+
+std::vector<Sphere> with_radii(std::vector<Sphere> spheres, double core_volume, int dimension) {
+  double weights = 0;
+  for (const Sphere& sphere : spheres) {
+    sphere.radius ? core_volume -= ball_volume(*sphere.radius, dimension)
+                  : weights += sphere.weight;
+  }
+  for (Sphere& sphere : spheres) {
+    if (sphere.radius) continue;
+    if (core_volume <= 0) {
+      throw InputError(
+          "The spheres with a radius take all of the core's volume. Make them smaller, or give "
+          "every sphere a radius.");
+    }
+    const double volume = core_volume * sphere.weight / weights;
+    sphere.radius = std::pow(volume / ball_volume(1, dimension), 1.0 / dimension);
+  }
+  return spheres;
+}
+
+/// Shares out `inside`, the density of the whole core, and the rest.
+std::vector<Grid> densities_of_core(const Grid& inside, const MixedState& state,
+                                    const std::vector<int>& core) {
+  const double core_fraction = state.fraction_of(core);
+  std::vector<Grid> densities;
+  for (int monomer = 0; monomer < state.fractions().size(); ++monomer) {
+    const bool is_core = std::ranges::count(core, monomer) > 0;
+    const double share = state.fractions()[monomer] / (is_core ? core_fraction : 1 - core_fraction);
+    for (double& value : densities.emplace_back(inside)) {
+      value = share * std::clamp(is_core ? value : 1 - value, 0.0, 1.0);
+    }
+  }
+  return densities;
+}
+
+Grid sampled(LevelFunction level, Extents mesh) {
+  const auto angle = [&](std::int64_t i, int axis) {
+    return full_turn * static_cast<double>(i) / static_cast<double>(mesh[axis]);
+  };
+  Grid values(mesh.count());
+  for (std::int64_t i = 0; i < mesh.count(); ++i) {
+    values[i] =
+        level(angle(i % mesh.x, 0), angle(i / mesh.x % mesh.y, 1), angle(i / mesh.x / mesh.y, 2));
+  }
+  return values;
+}
+
+/// From 0 to 1, highest where `levels` is, with a mean of `fraction`. The step is a ramp, so that
+/// points which symmetry makes equal stay so despite rounding.
+Grid highest_part(Grid levels, double fraction) {
+  auto [low, high] = std::ranges::minmax(levels);
+  const double ramp = 0.1 * (high - low) + 1e-9;
+  const auto part = [&](double level) {
+    return std::clamp((level - (low + high) / 2) / ramp, 0.0, 1.0);
+  };
+  low -= ramp;
+  for (int halving = 0; halving < 40; ++halving) {
+    const double sum = std::transform_reduce(levels.begin(), levels.end(), 0.0, std::plus(), part);
+    (sum > fraction * static_cast<double>(levels.size()) ? low : high) = (low + high) / 2;
+  }
+  std::ranges::transform(levels, levels.begin(), part);
+  return levels;
+}
+
+}  // namespace
+
+DomainScales domain_scales(const Mixture& mixture, const std::vector<int>& core) {
+  validate_core(core, mixture);
+  const MixedState state(mixture);
+  const auto [period, segregation] = state.ordering(core);
+  // A mixture with little core orders well before its spinodal.
+  const double fraction = state.fraction_of(core);
+  const double strength =
+      std::max(1.0, segregation * std::pow(4 * fraction * (1 - fraction), -0.4));
+  // Chains stretch as strength^(1/6) in the end. The rest is a fit to a diblock's lamellae.
+  const double stretch = std::pow(strength, 1.0 / 6) * (1.27 - 0.27 / strength);
+  return {period * stretch, 0.1 * period / std::sqrt(strength)};
+}
+
+std::vector<Grid> densities_of_spheres(const ScftProblem& problem,
+                                       const std::vector<Sphere>& spheres, int dimension,
+                                       const std::vector<int>& core) {
+  const double blur = domain_scales(problem.mixture, core).blur;
+  const MixedState state(problem.mixture);
+  double volume = problem.cell.volume();
+  for (int axis = dimension; axis < 3; ++axis) volume /= problem.cell.edge_length(axis);
+  const std::vector<Sphere> sized =
+      with_radii(spheres, state.fraction_of(core) * volume, dimension);
+
+  const ShortestWave shortest(problem.cell, problem.points);
+  HostSpectrum spectrum(problem.points);
+  spectrum.for_each([&](Index index, HostSpectrum::Amplitude& amplitude) {
+    if ((dimension < 2 && index.y != 0) || (dimension < 3 && index.z != 0)) return;
+    const double k = std::sqrt(shortest.k_squared(shortest(index)));
+    const double damping = std::exp(-k * k * blur * blur / 2);
+    if (damping < 1e-16) return;
+    shortest.for_ties(shortest(index), [&](Index wave) {
+      for (const Sphere& sphere : sized) {
+        double turns = 0;
+        for (int i = 0; i < dimension; ++i)
+          turns += static_cast<double>(wave[i]) * sphere.centre.at(i);
+        amplitude += std::polar(damping * ball_volume(*sphere.radius, dimension) / volume,
+                                -full_turn * turns) *
+                     form_factor(k * *sphere.radius, dimension);
+      }
+    });
+  });
+  return densities_of_core(std::move(spectrum).to_grid(), state, core);
+}
+
+std::vector<Grid> densities_of_network(const ScftProblem& problem, LevelFunction level,
+                                       const std::vector<int>& core) {
+  const double blur = domain_scales(problem.mixture, core).blur;
+  const MixedState state(problem.mixture);
+  const ShortestWave shortest(problem.cell, problem.points);
+  HostSpectrum spectrum(problem.points,
+                        highest_part(sampled(level, problem.points), state.fraction_of(core)));
+  spectrum.for_each([&](Index index, HostSpectrum::Amplitude& amplitude) {
+    amplitude *= std::exp(-shortest.k_squared(shortest(index)) * blur * blur / 2);
+  });
+  return densities_of_core(std::move(spectrum).to_grid(), state, core);
+}
+
+}  // namespace meshwave::detail

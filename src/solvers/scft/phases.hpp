@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <meshwave/solvers/scft/starting_fields.hpp>
+
+// The well-known phases of block polymers, with all that a solver needs to find them:
+//
+//     const std::vector<int> core = minority_monomers(mixture);
+//     ScftSolver solver(executor, phase_problem(Phase::gyroid, mixture, {32, 32, 32}, core));
+//     start_from_densities(solver, phase_densities(Phase::gyroid, solver.problem(), core));
+//     solver.iterate({.flexible = {true}});
+//
+// Each function throws InputError if an argument is not valid. docs/scft-input.md lists the phases.
+
+namespace meshwave {
+
+enum class Phase : std::uint8_t {
+  lamellar,
+  hexagonal,
+  bcc,
+  fcc,
+  gyroid,
+  double_diamond,
+  fddd,
+  a15,
+  c14,
+  c15,
+  sigma,
+};
+
+Phase phase_named(std::string_view name);
+std::string to_string(Phase phase);
+
+/// The phase's lattice and group, with a cell of about the size that the mixture will choose.
+///
+/// `shape` has the points along each axis. With more axes than the phase needs, lamellae are normal
+/// to x and cylinders lie along z. Whether the mesh fits the group is left to validate().
+ScftProblem phase_problem(Phase phase, const Mixture& mixture,
+                          const std::vector<std::int64_t>& shape, const std::vector<int>& core);
+
+/// The density of each monomer in one cell of the phase. The problem's own group plays no part.
+std::vector<Grid> phase_densities(Phase phase, const ScftProblem& problem,
+                                  const std::vector<int>& core);
+
+/// Every sphere, cylinder or layer in one cell of the phase. A network has none.
+std::vector<Sphere> spheres_of(Phase phase);
+
+}  // namespace meshwave

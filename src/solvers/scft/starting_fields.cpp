@@ -1,0 +1,231 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
+#include <meshwave/solvers/scft/host_spectrum.hpp>
+#include <meshwave/solvers/scft/mixed_state.hpp>
+#include <meshwave/solvers/scft/shortest_wave.hpp>
+#include <meshwave/solvers/scft/starting_fields.hpp>
+
+namespace meshwave {
+namespace {
+
+/// The monomers that `monomer` dislikes much less than its worst neighbour, and itself.
+std::vector<int> monomers_like(int monomer, const Eigen::MatrixXd& chi) {
+  const Eigen::ArrayXd dislike =
+      chi.col(monomer).array() - (chi.diagonal().array() + chi(monomer, monomer)) / 2;
+  std::vector<int> alike;
+  for (int other = 0; other < dislike.size(); ++other) {
+    if (other == monomer ||
+        (dislike.maxCoeff() > 0 && dislike[other] < 0.25 * dislike.maxCoeff())) {
+      alike.push_back(other);
+    }
+  }
+  return alike;
+}
+
+bool is_in_copolymer(int monomer, const Mixture& mixture) {
+  return std::ranges::any_of(mixture.polymers, [&](const Polymer& polymer) {
+    const auto count = std::ranges::count(polymer.blocks, monomer, &PolymerBlock::monomer);
+    return count > 0 && count < std::ssize(polymer.blocks);
+  });
+}
+
+Sphere moved_by(const SymmetryOperation& operation, const Sphere& sphere) {
+  Sphere image = sphere;
+  for (int i = 0; i < 3; ++i) {
+    double place =
+        static_cast<double>(operation.translation.at(i)) / SymmetryOperation::denominator;
+    for (int j = 0; j < 3; ++j) place += operation.rotation.at(i).at(j) * sphere.centre.at(j);
+    image.centre.at(i) = place - std::floor(place);
+  }
+  return image;
+}
+
+bool coincide(const Sphere& a, const Sphere& b) {
+  return std::ranges::equal(a.centre, b.centre, [](double p, double q) {
+    return std::abs(std::remainder(p - q, 1)) < 0.01;
+  });
+}
+
+double highest_peak(detail::HostSpectrum& spectrum) {
+  double highest = 0;
+  spectrum.for_each([&](Index wave, std::complex<double> amplitude) {
+    if (wave != Index{}) highest = std::max(highest, std::abs(amplitude));
+  });
+  return highest;
+}
+
+void require_sphere(const Sphere& sphere) {
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  const double radius = sphere.radius.value_or(1);
+  if (!std::ranges::all_of(sphere.centre, is_finite) || !is_finite(radius + sphere.weight) ||
+      radius <= 0 || sphere.weight <= 0) {
+    throw InputError("A sphere needs a finite centre, and a positive radius and weight.");
+  }
+}
+
+void require_grid(const Grid& grid, Extents mesh) {
+  if (std::ssize(grid) == mesh.count() && !mesh.empty()) return;
+  throw InputError(fmt::format("A grid of {} values does not fit a mesh of {} points.", grid.size(),
+                               to_string(mesh)));
+}
+
+}  // namespace
+
+std::vector<int> minority_monomers(const Mixture& mixture) {
+  const detail::MixedState state(mixture);
+  std::vector<int> core;
+  double least = std::numeric_limits<double>::infinity();
+  for (int monomer = 0; monomer < state.fractions().size(); ++monomer) {
+    const std::vector<int> alike = monomers_like(monomer, state.chi());
+    // Any monomer of a copolymer comes before the rest, and of equals the first wins.
+    const double rank = state.fraction_of(alike) + (is_in_copolymer(monomer, mixture) ? 0 : 1);
+    if (state.fractions()[monomer] > 0 && rank < least - 1e-9) {
+      core = alike;
+      least = rank;
+    }
+  }
+  validate_core(core, mixture);
+  return core;
+}
+
+void validate_core(const std::vector<int>& core, const Mixture& mixture) {
+  const detail::MixedState state(mixture);
+  const std::set<int> distinct(core.begin(), core.end());
+  if (core.empty() || distinct.size() != core.size() || *distinct.begin() < 0 ||
+      *distinct.rbegin() >= state.fractions().size()) {
+    throw InputError("The core must list one or more of the mixture's monomers, each once.");
+  }
+  if (const double fraction = state.fraction_of(core); !(fraction > 1e-9 && fraction < 1 - 1e-9)) {
+    throw InputError(fmt::format(
+        "The core has a volume fraction of {:.3g}, but domains need both a core and a matrix.",
+        fraction));
+  }
+}
+
+std::vector<Sphere> with_copies(const std::vector<Sphere>& spheres, const SpaceGroup& group) {
+  std::vector<Sphere> all;
+  for (const Sphere& sphere : spheres) {
+    require_sphere(sphere);
+    for (const SymmetryOperation& operation : group.operations()) {
+      const Sphere image = moved_by(operation, sphere);
+      if (std::ranges::none_of(all, [&](const Sphere& known) { return coincide(known, image); })) {
+        all.push_back(image);
+      }
+    }
+  }
+  return all;
+}
+
+UnitCell estimate_cell(const UnitCell& shape, std::int64_t spheres, const Mixture& mixture,
+                       const std::vector<int>& core) {
+  // The volume for each layer, cylinder and sphere of the classical phases, with a period of 1.
+  const std::array volumes{1.0, std::sqrt(4.0 / 3), std::sqrt(2.0)};
+  const double volume = static_cast<double>(spheres) * volumes.at(shape.dimension() - 1);
+  const double scale = detail::domain_scales(mixture, core).period *
+                       std::pow(volume / shape.volume(), 1.0 / shape.dimension());
+  std::vector<double> parameters = shape.parameters();
+  for (std::size_t i = 0; const std::string& name : parameter_names(shape.lattice())) {
+    parameters[i++] *= name.size() == 1 ? scale : 1;
+  }
+  return {shape.lattice(), parameters};
+}
+
+std::vector<Grid> sphere_densities(const ScftProblem& problem, const std::vector<Sphere>& spheres,
+                                   const std::vector<int>& core) {
+  validate(problem);
+  if (spheres.empty()) throw InputError("A start from spheres needs at least one.");
+  return detail::densities_of_spheres(problem, with_copies(spheres, problem.group),
+                                      problem.cell.dimension(), core);
+}
+
+std::vector<Grid> completed_densities(const ScftProblem& problem, std::vector<Grid> densities) {
+  const Eigen::VectorXd fractions = detail::MixedState(problem.mixture).fractions();
+  if (std::ssize(densities) != fractions.size()) {
+    throw InputError(fmt::format("There are {} monomers, but {} grids of densities were given.",
+                                 fractions.size(), densities.size()));
+  }
+  Grid rest(problem.points.count(), 1.0);
+  double rest_fraction = 0;
+  for (int i = 0; i < fractions.size(); ++i) {
+    rest_fraction += densities[i].empty() ? fractions[i] : 0;
+    if (densities[i].empty()) continue;
+    require_grid(densities[i], problem.points);
+    std::ranges::transform(rest, densities[i], rest.begin(), std::minus());
+  }
+  for (int i = 0; i < fractions.size(); ++i) {
+    if (!densities[i].empty()) continue;
+    densities[i] = rest;
+    for (double& value : densities[i]) value *= fractions[i] > 0 ? fractions[i] / rest_fraction : 0;
+  }
+  return densities;
+}
+
+void start_from_densities(ScftSolver& solver, const std::vector<Grid>& given) {
+  const ScftProblem& problem = solver.problem();
+  const std::vector<Grid> densities = completed_densities(problem, given);
+  const detail::MixedState state(problem.mixture);
+  const Grid mask = solver.mask();
+  std::vector<Grid> fields = solver.external_fields();
+  fields.resize(densities.size(), Grid(problem.points.count()));
+  for (int i = 0; i < std::ssize(fields); ++i) {
+    for (std::size_t point = 0; point < fields[i].size(); ++point) {
+      double field = 0;
+      for (int j = 0; j < std::ssize(fields); ++j) {
+        field += state.chi()(i, j) * densities[j][point] * (mask.empty() ? 1 : mask[point]);
+      }
+      fields[i][point] += field;
+    }
+  }
+  solver.set_fields(fields);
+}
+
+bool keeps_peaks(const Grid& start, const Grid& found, Extents mesh) {
+  require_grid(start, mesh);
+  require_grid(found, mesh);
+  detail::HostSpectrum before(mesh, start);
+  detail::HostSpectrum after(mesh, found);
+  const double strong = 0.5 * highest_peak(before);
+  const double faint = 0.05 * highest_peak(after);
+  bool keeps_all = true;
+  before.for_each([&](Index wave, std::complex<double> amplitude) {
+    if (wave != Index{} && std::abs(amplitude) > strong) keeps_all &= std::abs(after[wave]) > faint;
+  });
+  return keeps_all;
+}
+
+Grid resample(const Grid& grid, Extents from, Extents to, const UnitCell& cell) {
+  require_grid(grid, from);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (to[axis] > 0 && (axis < cell.dimension() || (from[axis] == 1 && to[axis] == 1))) continue;
+    throw InputError(fmt::format("A {}D cell cannot be resampled from {} to {} points.",
+                                 cell.dimension(), to_string(from), to_string(to)));
+  }
+  if (from == to) return grid;
+
+  const detail::HostSpectrum source(from, grid);
+  const detail::ShortestWave on_source(cell, from);
+  const detail::ShortestWave on_target(cell, to);
+  detail::HostSpectrum target(to);
+  target.for_each([&](Index index, detail::HostSpectrum::Amplitude& amplitude) {
+    on_target.for_ties(on_target(index), [&](Index wave) {
+      // At the edge of the source's spectrum, one amplitude is shared by several waves.
+      int sharers = 0;
+      bool is_held = false;
+      on_source.for_ties(on_source(wave), [&](Index image) {
+        ++sharers;
+        is_held |= image == wave;
+      });
+      if (is_held) amplitude += source[wave] / static_cast<double>(sharers);
+    });
+  });
+  return std::move(target).to_grid();
+}
+
+}  // namespace meshwave

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <meshwave/solvers/scft/scft_solver.hpp>
+
+// Starts for an SCFT solver. Each function throws InputError if an argument is not valid.
+//
+// A `core` lists the types of monomer that fill the domains; the others fill the matrix.
+
+namespace meshwave {
+
+/// The usual core: the rarest monomer of a copolymer, with those that mix well with it, such as a
+/// selective solvent.
+std::vector<int> minority_monomers(const Mixture& mixture);
+/// A core needs some of the volume, and must leave some.
+void validate_core(const std::vector<int>& core, const Mixture& mixture);
+
+/// In a 2D cell it is a disc, and in a 1D cell a layer.
+struct Sphere {
+  /// In fractions of the cell's edges.
+  std::array<double, 3> centre{};
+  /// A length. Spheres without one share what is left of the core's volume.
+  std::optional<double> radius{};
+  /// The size of its share.
+  double weight = 1;
+};
+
+/// The spheres and their images in one cell. Those within a hundredth of each edge count as one, so
+/// that a third may be given as 0.333.
+std::vector<Sphere> with_copies(const std::vector<Sphere>& spheres, const SpaceGroup& group);
+
+/// `shape`, scaled to hold this many spheres of the size that the mixture is likely to form.
+UnitCell estimate_cell(const UnitCell& shape, std::int64_t spheres, const Mixture& mixture,
+                       const std::vector<int>& core);
+
+/// The density of each monomer, with the core in the spheres and their copies by the problem's
+/// group.
+std::vector<Grid> sphere_densities(const ScftProblem& problem, const std::vector<Sphere>& spheres,
+                                   const std::vector<int>& core);
+
+/// Fills each empty grid, so that those monomers share the volume that the others leave, in
+/// proportion to their amounts.
+std::vector<Grid> completed_densities(const ScftProblem& problem, std::vector<Grid> densities);
+
+/// Gives the solver fields from which it is likely to converge to a solution like these densities.
+/// They are fractions of what the mask leaves, so set any mask and external fields first.
+void start_from_densities(ScftSolver& solver, const std::vector<Grid>& densities);
+
+/// Whether the density `found` still has each strong diffraction peak of the density `start`. If
+/// not, the iteration has gone to another structure.
+bool keeps_peaks(const Grid& start, const Grid& found, Extents mesh);
+
+/// The same Fourier series on another mesh, without the waves that this cannot hold. The cell's
+/// shape decides which wave each amplitude stands for.
+Grid resample(const Grid& grid, Extents from, Extents to, const UnitCell& cell);
+
+}  // namespace meshwave
