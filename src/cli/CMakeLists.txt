@@ -4,7 +4,8 @@ add_executable(meshwave_cli
   example_command.cpp
   explain_command.cpp
   pscf_command.cpp
-  run_command.cpp)
+  run_command.cpp
+  scft_reports.cpp)
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -7,6 +7,7 @@
 #include <meshwave/cli/command.hpp>
 #include <meshwave/cli/console.hpp>
 #include <meshwave/cli/input_arguments.hpp>
+#include <meshwave/cli/scft_reports.hpp>
 #include <meshwave/run/setup.hpp>
 
 namespace meshwave::cli {
@@ -85,7 +86,10 @@ class ExplainCommand : public Command {
   std::vector<Argument> arguments() override { return input_.declare(); }
 
   ExitStatus execute(Format format) override {
-    const detail::Input input = input_.read();
+    const detail::Document document = input_.read();
+    if (is_scft(document)) return explain_scft_and_report(read_scft_input(document), format);
+
+    const detail::Input input = read_pde_input(document);
     const Mesh mesh = make_mesh(input);
     const PdeExplanation explanation = explain_input(mesh, input);
     for (const std::string& warning : all_warnings(mesh, explanation)) print_warning(warning);

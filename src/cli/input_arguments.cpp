@@ -1,4 +1,5 @@
 #include <meshwave/cli/input_arguments.hpp>
+#include <meshwave/io/text.hpp>
 
 namespace meshwave::cli {
 
@@ -10,7 +11,7 @@ std::vector<Argument> InputArguments::declare() {
           {"--block", "N|XxYxZ", "The threads in a block, or its shape", &block_}};
 }
 
-detail::Input InputArguments::read() const {
+detail::Document InputArguments::read() const {
   std::vector<detail::Override> overrides;
   overrides.reserve(assignments_.size() + 3);
   for (const std::string& assignment : assignments_) {
@@ -20,7 +21,7 @@ detail::Input InputArguments::read() const {
   if (device_) overrides.push_back({"execution.device", *device_, "--device"});
   if (threads_) overrides.push_back({"execution.threads", *threads_, "--threads"});
   if (block_) overrides.push_back({"execution.block", *block_, "--block"});
-  return detail::read_input(*file_, overrides);
+  return detail::parse_document(detail::read_text(*file_), *file_, overrides);
 }
 
 }  // namespace meshwave::cli

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <meshwave/cli/command.hpp>
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/document.hpp>
 
 namespace meshwave::cli {
 
@@ -16,7 +16,7 @@ class InputArguments {
 
   /// The file, with --set applied, and then --device, --threads and --block.
   /// @throws InputError
-  detail::Input read() const;
+  detail::Document read() const;
 
  private:
   std::optional<std::string> file_;

@@ -31,41 +31,45 @@ std::size_t terminal_columns() {
 }
 
 /// A line that wrapped could not be drawn over, so a narrow terminal loses the bar, then text.
-std::string with_bar(double share, const std::string& text) {
+std::string with_bar(std::optional<double> share, const std::string& text) {
   const std::size_t room = terminal_columns() - 1;
   const std::size_t width = std::min<std::size_t>(room / 4, 30);
-  if (width + 3 + text.size() > room) return text.substr(0, room);
-  const std::string filled(static_cast<std::size_t>(share * static_cast<double>(width)), '=');
+  if (!share || width + 3 + text.size() > room) return text.substr(0, room);
+  const std::string filled(static_cast<std::size_t>(*share * static_cast<double>(width)), '=');
   return fmt::format("[{:<{}}] {}", filled, width, text);
 }
 
 }  // namespace
 
-Progress::Progress(double start, double end)
-    : start_(start),
-      end_(end),
-      on_terminal_(errors_go_to_terminal()),
+StatusLine::StatusLine()
+    : on_terminal_(errors_go_to_terminal()),
       next_report_(on_terminal_ ? seconds_between_frames : first_log_wait) {}
 
-void Progress::update(double time, std::int64_t steps) {
-  const double elapsed =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
-  if (elapsed < next_report_) return;
+double StatusLine::elapsed_seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+}
 
-  const double share = (time - start_) / (end_ - start_);
-  const std::string text =
-      fmt::format("{:3}%  {} left  t = {:<8.6g}  step {}", static_cast<int>(100 * share),
-                  format_duration(elapsed * (1 - share) / share), time, steps);
+void StatusLine::show(const std::string& text, std::optional<double> share) {
   const std::string line = on_terminal_ ? '\r' + with_bar(share, text) + "\x1b[K" : text + '\n';
   std::fputs(line.c_str(), stderr);
   drawn_ = on_terminal_;
+  const double elapsed = elapsed_seconds();
   next_report_ =
       elapsed + (on_terminal_ ? seconds_between_frames : std::min(elapsed, longest_log_wait));
 }
 
-void Progress::erase() {
+void StatusLine::erase() {
   if (drawn_) std::fputs("\r\x1b[K", stderr);
   drawn_ = false;
+}
+
+void Progress::update(double time, std::int64_t steps) {
+  if (!line_.is_due()) return;
+  const double share = (time - start_) / (end_ - start_);
+  const std::string left = format_duration(line_.elapsed_seconds() * (1 - share) / share);
+  line_.show(fmt::format("{:3}%  {} left  t = {:<8.6g}  step {}", static_cast<int>(100 * share),
+                         left, time, steps),
+             share);
 }
 
 }  // namespace meshwave::cli

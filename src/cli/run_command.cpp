@@ -9,6 +9,7 @@
 #include <meshwave/cli/console.hpp>
 #include <meshwave/cli/input_arguments.hpp>
 #include <meshwave/cli/progress.hpp>
+#include <meshwave/cli/scft_reports.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/run.hpp>
 
@@ -130,7 +131,20 @@ class RunCommand : public Command {
 
   ExitStatus execute(Format format) override {
     if (out_ == "") throw InputError("--out: the name of the folder is empty.");
-    Input input = input_.read();
+    const detail::Document document = input_.read();
+    return is_scft(document) ? execute_scft(document, format) : execute_pde(document, format);
+  }
+
+ private:
+  ExitStatus execute_scft(const detail::Document& document, Format format) const {
+    if (options_.profile) throw InputError("--profile: an SCFT run has no profile. Leave it out.");
+    detail::ScftInput input = read_scft_input(document);
+    if (out_) input.directory = *out_;
+    return run_scft_and_report(input, options_.overwrite, quiet_, format);
+  }
+
+  ExitStatus execute_pde(const detail::Document& document, Format format) const {
+    Input input = read_pde_input(document);
     if (out_) input.directory = *out_;
 
     const RunReport report = run_narrated(input, options_, quiet_);
@@ -147,7 +161,6 @@ class RunCommand : public Command {
     return done ? ExitStatus::done : ExitStatus::failed;
   }
 
- private:
   InputArguments input_;
   std::optional<std::string> out_;
   detail::RunOptions options_;

@@ -17,10 +17,11 @@ std::string csv_cell(const std::string& text) {
 
 }  // namespace
 
-DiagnosticsFile::DiagnosticsFile(std::filesystem::path path, const std::vector<std::string>& names)
+DiagnosticsFile::DiagnosticsFile(std::filesystem::path path, const std::vector<std::string>& names,
+                                 std::string first_column)
     : path_(std::move(path)), file_(path_, std::ios::binary) {
   if (!file_) throw_cannot_write(path_, last_system_error());
-  std::string header = "time";
+  std::string header = std::move(first_column);
   for (const std::string& name : names) header += ',' + csv_cell(name);
   write_line(header);
 }

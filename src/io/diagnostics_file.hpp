@@ -7,13 +7,14 @@
 
 namespace meshwave::detail {
 
-/// A CSV table of time and diagnostics. Numbers read back to the same bits, and each row reaches
-/// the file at once, so that it can be plotted during a run.
+/// A CSV table of time, or a count, and diagnostics. Numbers read back to the same bits, and each
+/// row reaches the file at once, so that it can be plotted during a run.
 class DiagnosticsFile {
  public:
   /// Writes the header.
   /// @throws IoError, as append does.
-  DiagnosticsFile(std::filesystem::path path, const std::vector<std::string>& names);
+  DiagnosticsFile(std::filesystem::path path, const std::vector<std::string>& names,
+                  std::string first_column = "time");
 
   void append(double time, const std::vector<double>& values);
 

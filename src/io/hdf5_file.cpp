@@ -3,9 +3,7 @@
 #include <meshwave/io/hdf5_file.hpp>
 
 namespace meshwave::detail {
-namespace {
 
-/// The innermost entry of HDF5's error stack, or only the system's words where it quotes them.
 std::string innermost_hdf5_error() {
   std::string cause;
   const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
@@ -21,8 +19,6 @@ std::string innermost_hdf5_error() {
   const std::size_t first = quoted + lead.size();
   return cause.substr(first, cause.find('\'', first) - first);
 }
-
-}  // namespace
 
 Hdf5Silence::Hdf5Silence() {
   if (H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) < 0) printer_ = nullptr;
@@ -51,11 +47,21 @@ Hdf5Handle Hdf5File::creation_properties(hid_t object_class) const {
   return properties;
 }
 
-void Hdf5File::write_attribute(const char* name, hid_t type, const void* value) const {
-  const Hdf5Handle scalar(checked(H5Screate(H5S_SCALAR)));
-  Hdf5Handle attribute(checked(H5Acreate2(file_, name, type, scalar, H5P_DEFAULT, H5P_DEFAULT)));
+void Hdf5File::write_attribute(const char* name, hid_t type, const void* value,
+                               const std::vector<hsize_t>& shape) const {
+  const Hdf5Handle space(
+      checked(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr)));
+  Hdf5Handle attribute(checked(H5Acreate2(file_, name, type, space, H5P_DEFAULT, H5P_DEFAULT)));
   checked(H5Awrite(attribute, type, value));
   checked(H5Aclose(attribute.release()));
+}
+
+void Hdf5File::write_attribute(const char* name, const std::string& text) const {
+  const Hdf5Handle type(checked(H5Tcopy(H5T_C_S1)));
+  checked(H5Tset_size(type, H5T_VARIABLE));
+  checked(H5Tset_cset(type, H5T_CSET_UTF8));
+  const char* const characters = text.c_str();
+  write_attribute(name, type, static_cast<const void*>(&characters));
 }
 
 void Hdf5File::create_group(const char* path) const {

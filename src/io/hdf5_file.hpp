@@ -41,14 +41,20 @@ class Hdf5Silence {
   void* printer_data_ = nullptr;
 };
 
+/// The innermost entry of HDF5's error stack, or only the system's words where it quotes them.
+std::string innermost_hdf5_error();
+
 /// A new HDF5 file, which appears under its name only once it is whole. It holds no time stamps,
 /// so equal contents give equal bytes. Every member throws IoError if HDF5 fails.
 class Hdf5File {
  public:
   explicit Hdf5File(const std::filesystem::path& path);
 
-  /// Adds a scalar attribute to the root group.
-  void write_attribute(const char* name, hid_t type, const void* value) const;
+  /// Adds an attribute to the root group. Without a shape, it is a scalar.
+  void write_attribute(const char* name, hid_t type, const void* value,
+                       const std::vector<hsize_t>& shape = {}) const;
+  /// In UTF-8 and of variable length, which h5py reads as a string.
+  void write_attribute(const char* name, const std::string& text) const;
   void create_group(const char* path) const;
   /// `shape` has the slowest axis first.
   Hdf5Handle write_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,

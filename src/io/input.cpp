@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,40 +8,15 @@
 #include <meshwave/io/input.hpp>
 #include <meshwave/io/input_keys.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/io/toml_parser.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/suggestion.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-/// The parameters and definitions, which any number of the file may use.
-using Names = std::vector<NamedFormula>;
-
-constexpr std::int64_t most_points_per_axis = std::numeric_limits<std::int32_t>::max();
-constexpr std::int64_t most_threads = 4096;
-
-/// A section that the file lacks reads as an empty one.
-Value section_of(const Value& root, const std::string& name) {
-  const Value* section = root.find(name);
-  return section != nullptr ? *section : Value{.name = name, .key = name, .origin = root.origin};
-}
-
-Names read_named_formulas(const Value& section) {
-  Names names;
-  for (const Value& entry : section.children) names.push_back({entry.name, as_formula(entry)});
-  return names;
-}
-
-MeshGeometry read_geometry(const Value& mesh, const Names& names) {
-  MeshGeometry geometry;
-  const Value& shape = mesh.require("shape", "[128, 128]");
-  for (const Value& points : as_list(shape)) {
-    geometry.points.push_back(as_whole(points, names, 1, most_points_per_axis));
-  }
+MeshGeometry read_geometry(const Value& mesh, const NamedFormulas& names) {
+  MeshGeometry geometry{.points = read_shape(mesh, names)};
   const std::size_t axes = geometry.points.size();
-  if (axes < 1 || axes > 3) shape.refuse_as_not("the points along one, two or three axes");
-
   for (const Value& length : as_per_axis(mesh.require("length", "\"2*pi\""), axes)) {
     geometry.length.push_back(as_positive(length, names));
   }
@@ -63,7 +37,7 @@ MeshGeometry read_geometry(const Value& mesh, const Names& names) {
 }
 
 /// Lets a step follow the mesh, as in step = "0.1*hx". A user's own hx wins.
-void add_spacings(Names& names, const MeshGeometry& geometry) {
+void add_spacings(NamedFormulas& names, const MeshGeometry& geometry) {
   for (std::size_t axis = 0; axis < geometry.points.size(); ++axis) {
     const std::string name = {'h', "xyz"[axis]};
     if (std::ranges::find(names, name, &NamedFormula::name) != names.end()) continue;
@@ -103,7 +77,7 @@ std::vector<Equation> read_equations(const Value& fields) {
   return equations;
 }
 
-Names read_diagnostics(const Value& diagnostics) {
+NamedFormulas read_diagnostics(const Value& diagnostics) {
   if (const Value* clash = diagnostics.find("time")) {
     clash->refuse("\"time\" is the first column of diagnostics.csv. Choose another name.");
   }
@@ -117,7 +91,7 @@ Method read_method(const Value& time) {
   return word == "etdrk4" ? Method::etdrk4 : word == "etdrk2" ? Method::etdrk2 : Method::etd1;
 }
 
-Timing read_timing(const Value& time, const Value& output, const Names& names) {
+Timing read_timing(const Value& time, const Value& output, const NamedFormulas& names) {
   Timing timing;
   if (const Value* start = time.find("start")) timing.start = as_number(*start, names);
   const Value& end = time.require("end", "10.0");
@@ -144,39 +118,6 @@ Timing read_timing(const Value& time, const Value& output, const Names& names) {
   return timing;
 }
 
-/// 256, "32x8" or [32, 8].
-BlockSize read_block(const Value& block, const Names& names) {
-  std::vector<std::string> sizes;
-  if (block.kind == Value::Kind::text) {
-    sizes.push_back(lower_case(trimmed(block.text)));
-  } else {
-    for (const Value& size : as_list(block)) {
-      sizes.push_back(std::to_string(as_whole(size, names, 1, most_points_per_axis)));
-    }
-  }
-  try {
-    return BlockSize::parse(fmt::format("{}", fmt::join(sizes, "x")));
-  } catch (const InputError& error) {
-    block.refuse(error.what());
-  }
-}
-
-Execution read_execution(const Value& section, const Names& names) {
-  Execution execution;
-  if (const Value* device = section.find("device")) {
-    execution.device = lower_case(trimmed(as_text(*device)));
-    execution.device_where = device->where();
-  }
-  if (const Value* threads = section.find("threads")) {
-    execution.options.threads = static_cast<int>(as_whole(*threads, names, 1, most_threads));
-  }
-  if (const Value* block = section.find("block")) {
-    execution.options.launch.block = read_block(*block, names);
-    execution.block_where = block->where();
-  }
-  return execution;
-}
-
 std::vector<std::string> read_saved_fields(const Value& output,
                                            const std::vector<Equation>& equations) {
   std::vector<std::string> all;
@@ -197,7 +138,7 @@ std::vector<std::string> read_saved_fields(const Value& output,
   return saved;
 }
 
-void read_numerics(const Value& numerics, const Names& names, Input& input) {
+void read_numerics(const Value& numerics, const NamedFormulas& names, Input& input) {
   const Value* precision = numerics.find("precision");
   if (precision != nullptr && as_choice(*precision, {"double", "single"}) == "single") {
     input.precision = Precision::float32;
@@ -209,25 +150,20 @@ void read_numerics(const Value& numerics, const Names& names, Input& input) {
                             : rule == "auto" ? Dealias::automatic
                                              : Dealias::none;
   }
-  if (const Value* seed = numerics.find("seed")) {
-    input.problem.seed = static_cast<std::uint64_t>(
-        as_whole(*seed, names, 0, std::numeric_limits<std::int64_t>::max()));
-  }
+  input.problem.seed = read_seed(numerics, names);
 }
 
 }  // namespace
 
-Input parse_input(std::string_view text, const std::filesystem::path& file,
-                  const std::vector<Override>& overrides) {
-  Value root = parse_toml(text, file.string());
-  apply_overrides(root, overrides);
-  check_keys(root);
+Input read_pde_input(const Document& document) {
+  const Value& root = document.root;
+  check_keys(root, pde_format());
 
   Input input;
   PdeProblem& problem = input.problem;
   problem.parameters = read_named_formulas(section_of(root, "parameters"));
   problem.definitions = read_named_formulas(section_of(root, "define"));
-  Names names = problem.parameters;
+  NamedFormulas names = problem.parameters;
   names.insert(names.end(), problem.definitions.begin(), problem.definitions.end());
 
   const Value mesh = section_of(root, "mesh");
@@ -245,13 +181,15 @@ Input parse_input(std::string_view text, const std::filesystem::path& file,
 
   read_numerics(section_of(root, "numerics"), names, input);
   input.execution = read_execution(section_of(root, "execution"), names);
-  const Value* directory = output.find("directory");
-  input.directory = directory != nullptr ? as_text(*directory) : file.stem().string() + ".out";
+  input.directory = read_directory(document);
   input.saved_fields = read_saved_fields(output, problem.equations);
-
-  // The file's own text keeps its comments, so it is rewritten only if it has to be.
-  input.text = overrides.empty() ? std::string(text) : to_toml_file(root);
+  input.text = document.text;
   return input;
+}
+
+Input parse_input(std::string_view text, const std::filesystem::path& file,
+                  const std::vector<Override>& overrides) {
+  return read_pde_input(parse_document(text, file, overrides));
 }
 
 Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <meshwave/io/override.hpp>
+#include <meshwave/io/document.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
 
@@ -21,15 +21,6 @@ struct Timing {
   double step = 0;
   std::optional<double> snapshot_every{};
   std::optional<double> diagnostics_every{};
-};
-
-/// Where a run computes.
-struct Execution {
-  std::string device = "auto";
-  ExecutorOptions options{};
-  /// These start messages about the device and about the block.
-  std::string device_where{};
-  std::string block_where{};
 };
 
 /// An input file with its overrides, read and checked. The solver checks its names and formulas.
@@ -48,8 +39,10 @@ struct Input {
   std::string text;
 };
 
-/// Reads `text`, the contents of `file`. docs/input-file.md gives the format.
+/// docs/input-file.md gives the format.
 /// @throws InputError with the file and line, or the argument, at fault.
+Input read_pde_input(const Document& document);
+/// The same for `text`, the contents of `file`.
 Input parse_input(std::string_view text, const std::filesystem::path& file,
                   const std::vector<Override>& overrides = {});
 Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides = {});

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <meshwave/io/conversions.hpp>
 #include <meshwave/io/input_keys.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -14,98 +15,44 @@
 namespace meshwave::detail {
 namespace {
 
-enum class Support {
-  full,
-  only_off,  ///< reserved, but may be false, "none" or an empty table
-  none,      ///< reserved
-};
-
-struct Key {
-  /// "*" stands for any name of the user's.
-  std::string name;
-  /// Empty unless the key is a section.
-  std::vector<Key> entries{};
-  Support support = Support::full;
-  /// What a reserved key would ask for.
-  std::string_view feature{};
-};
-
-Key reserved(std::string name, std::string_view feature, Support support = Support::only_off) {
-  return {.name = std::move(name), .support = support, .feature = feature};
-}
-
-const Key& input_format() {
-  static const Key field{"*",
-                         {{"type"},
-                          {"initial"},
-                          {"rhs"},
-                          reserved("stiff", "choosing the stiff part", Support::none),
-                          reserved("boundary", "a wall condition"),
-                          reserved("noise", "noise in an equation"),
-                          reserved("constraint", "a constraint"),
-                          reserved("after_step", "changing a field after each step")}};
-  static const Key root{"",
-                        {{"mesh", {{"shape"}, {"length"}, {"origin"}, {"boundary"}}},
-                         {"parameters", {{"*"}}},
-                         {"fields", {field}},
-                         {"define", {{"*"}}},
-                         {"time",
-                          {{"start"},
-                           {"end"},
-                           {"step"},
-                           {"method"},
-                           reserved("tolerance", "error-controlled stepping"),
-                           reserved("stop_when", "stopping on a condition")}},
-                         {"diagnostics", {{"*"}}},
-                         {"numerics", {{"precision"}, {"seed"}, {"dealias"}}},
-                         {"execution", {{"device"}, {"threads"}, {"block"}}},
-                         {"output",
-                          {{"directory"},
-                           {"every"},
-                           {"diagnostics_every"},
-                           {"fields"},
-                           reserved("images", "drawing pictures"),
-                           reserved("spectra", "writing spectra")}},
-                         reserved("operators", "defining operators"),
-                         reserved("checkpoint", "checkpointing"),
-                         reserved("scft", "self-consistent field theory", Support::none)}};
-  return root;
-}
-
-/// What other programs call our keys.
-constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
-    {"dt", "time.step"},      {"timestep", "time.step"}, {"t_end", "time.end"},
-    {"stop", "time.end"},     {"scheme", "time.method"}, {"points", "mesh.shape"},
-    {"n", "mesh.shape"},      {"grid", "mesh"},          {"domain", "mesh"},
-    {"params", "parameters"}, {"definitions", "define"}, {"constants", "parameters"},
-    {"equations", "fields"}};
-
-const Key* find_key(const Key& section, std::string_view name) {
+const InputKey* find_key(const InputKey& section, std::string_view name) {
   const auto found = std::ranges::find_if(
-      section.entries, [&](const Key& key) { return key.name == name || key.name == "*"; });
+      section.entries, [&](const InputKey& key) { return key.name == name || key.name == "*"; });
   return found != section.entries.end() ? &*found : nullptr;
 }
 
-/// The dotted key that `name` has in some other section or under some other name, or nothing.
-std::string key_elsewhere(const std::string& name) {
-  for (const Key& section : input_format().entries) {
-    const Key* key = find_key(section, name);
-    if (key != nullptr && key->name == name) return section.name + '.' + name;
-  }
-  for (const auto& [synonym, key] : synonyms) {
-    if (synonym == lower_case(name)) return std::string(key);
+/// The dotted key that `name` has in some section within `section`, or nothing.
+std::string key_within(const InputKey& section, const std::string& name) {
+  for (const InputKey& inner : section.entries) {
+    if (inner.name == "*") continue;
+    const InputKey* key = find_key(inner, name);
+    if (key != nullptr && key->name == name && key->support != Support::foreign) {
+      return inner.name + '.' + name;
+    }
+    if (const std::string rest = key_within(inner, name); !rest.empty()) {
+      return inner.name + '.' + rest;
+    }
   }
   return "";
 }
 
-std::string advice_for_unknown(const Value& entry, const Value& table, const Key& section) {
-  if (const std::string meant = key_elsewhere(entry.name); !meant.empty()) {
+/// The dotted key that `name` has under some other name or in some other section, or nothing.
+std::string key_elsewhere(const std::string& name, const InputFormat& format) {
+  for (const auto& [synonym, key] : format.synonyms) {
+    if (synonym == lower_case(name)) return std::string(key);
+  }
+  return key_within(format.root, name);
+}
+
+std::string advice_for_unknown(const Value& entry, const Value& table, const InputKey& section,
+                               const InputFormat& format) {
+  if (const std::string meant = key_elsewhere(entry.name, format); !meant.empty()) {
     return fmt::format(" Did you mean \"{}\"?", meant);
   }
   std::vector<std::string> all;
   std::vector<std::string> available;
-  for (const Key& key : section.entries) {
-    all.push_back(key.name);
+  for (const InputKey& key : section.entries) {
+    if (key.support != Support::foreign) all.push_back(key.name);
     if (key.support == Support::full) available.push_back(key.name);
   }
   if (std::string respelling = did_you_mean(entry.name, all); !respelling.empty()) {
@@ -128,27 +75,90 @@ bool means_off(const Value& value) {
   }
 }
 
-void check_section(const Value& table, const Key& section) {
+void check_section(const Value& table, const InputKey& section, const InputFormat& format) {
   if (table.kind != Value::Kind::table) {
     table.refuse_as_not(section.name == "*" ? "a section such as [fields.c], which names the field"
+                        : section.repeats   ? "a section, [[" + table.key + "]]"
                                             : "a section, [" + table.key + ']');
   }
   for (const Value& entry : table.children) {
-    const Key* key = find_key(section, entry.name);
+    const InputKey* key = find_key(section, entry.name);
     if (key == nullptr) {
       throw InputError(fmt::format("{}: unknown key \"{}\".{}", entry.origin, entry.key,
-                                   advice_for_unknown(entry, table, section)));
+                                   advice_for_unknown(entry, table, section, format)));
     }
+    if (key->support == Support::foreign) entry.refuse(key->note);
     if (key->support == Support::none || (key->support == Support::only_off && !means_off(entry))) {
-      refuse_unavailable(entry, key->feature, "Remove the key.");
+      refuse_unavailable(entry, key->note, "Remove the key.");
     }
-    if (!key->entries.empty()) check_section(entry, *key);
+    if (key->entries.empty()) continue;
+    for (const Value& each : key->repeats ? as_list(entry) : std::vector{entry}) {
+      check_section(each, *key, format);
+    }
   }
 }
 
 }  // namespace
 
-void check_keys(const Value& root) { check_section(root, input_format()); }
+InputKey reserved_key(std::string name, std::string_view feature, Support support) {
+  return {.name = std::move(name), .support = support, .note = feature};
+}
+
+const InputFormat& pde_format() {
+  static const InputKey field{"*",
+                              {{"type"},
+                               {"initial"},
+                               {"rhs"},
+                               reserved_key("stiff", "choosing the stiff part", Support::none),
+                               reserved_key("boundary", "a wall condition"),
+                               reserved_key("noise", "noise in an equation"),
+                               reserved_key("constraint", "a constraint"),
+                               reserved_key("after_step", "changing a field after each step")}};
+  static const InputKey root{"",
+                             {{"mesh", {{"shape"}, {"length"}, {"origin"}, {"boundary"}}},
+                              {"parameters", {{"*"}}},
+                              {"fields", {field}},
+                              {"define", {{"*"}}},
+                              {"time",
+                               {{"start"},
+                                {"end"},
+                                {"step"},
+                                {"method"},
+                                reserved_key("tolerance", "error-controlled stepping"),
+                                reserved_key("stop_when", "stopping on a condition")}},
+                              {"diagnostics", {{"*"}}},
+                              {"numerics", {{"precision"}, {"seed"}, {"dealias"}}},
+                              {"execution", {{"device"}, {"threads"}, {"block"}}},
+                              {"output",
+                               {{"directory"},
+                                {"every"},
+                                {"diagnostics_every"},
+                                {"fields"},
+                                reserved_key("images", "drawing pictures"),
+                                reserved_key("spectra", "writing spectra")}},
+                              reserved_key("operators", "defining operators"),
+                              reserved_key("checkpoint", "checkpointing"),
+                              {"scft"}}};
+  static const InputFormat format{root,
+                                  {{"dt", "time.step"},
+                                   {"timestep", "time.step"},
+                                   {"t_end", "time.end"},
+                                   {"stop", "time.end"},
+                                   {"scheme", "time.method"},
+                                   {"points", "mesh.shape"},
+                                   {"n", "mesh.shape"},
+                                   {"grid", "mesh"},
+                                   {"domain", "mesh"},
+                                   {"params", "parameters"},
+                                   {"definitions", "define"},
+                                   {"constants", "parameters"},
+                                   {"equations", "fields"}}};
+  return format;
+}
+
+void check_keys(const Value& root, const InputFormat& format) {
+  check_section(root, format.root, format);
+}
 
 void refuse_unavailable(const Value& value, std::string_view feature, std::string_view advice) {
   value.refuse(fmt::format("{} is not available in this version. {}", feature, advice));

@@ -48,8 +48,8 @@ fs::path OutputFolder::snapshot(std::int64_t number) const {
 
 std::vector<fs::path> OutputFolder::existing_results() const {
   std::vector<fs::path> found;
-  for (const fs::path& file :
-       {diagnostics(), final_state(), final_state().concat(PendingFile::suffix)}) {
+  for (const fs::path& file : {diagnostics(), iterations(), states(), final_state(),
+                               final_state().concat(PendingFile::suffix)}) {
     if (is_present(file)) found.push_back(file);
   }
   std::error_code absent;

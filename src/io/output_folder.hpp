@@ -21,6 +21,8 @@ class OutputFolder {
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path diagnostics() const { return path_ / "diagnostics.csv"; }
+  std::filesystem::path iterations() const { return path_ / "iterations.csv"; }
+  std::filesystem::path states() const { return path_ / "states.csv"; }
   std::filesystem::path final_state() const { return path_ / "final.h5"; }
   std::filesystem::path snapshot(std::int64_t number) const;
 

@@ -83,7 +83,22 @@ void set_origin(Value& value, const std::string& key, const std::string& origin)
   }
 }
 
+bool is_list_of_sections(const Value& value) {
+  return value.kind == Value::Kind::list && !value.children.empty() &&
+         value.children.front().kind == Value::Kind::table;
+}
+
+Value& numbered_section(Value& list, const std::string& number, const std::string& origin) {
+  for (std::size_t i = 0; i < list.children.size(); ++i) {
+    if (number == std::to_string(i)) return list.children[i];
+  }
+  throw InputError(
+      fmt::format("{0}: \"{1}\" is a list. Follow it with a number from 0 to {2}, as in {1}.0.",
+                  origin, list.key, list.children.size() - 1));
+}
+
 Value& find_or_add(Value& table, const std::string& name, const std::string& origin) {
+  if (is_list_of_sections(table)) return numbered_section(table, name, origin);
   if (table.kind != Value::Kind::table) {
     throw InputError(fmt::format("{}: \"{}\" is one value, with no keys inside. Set it as a whole.",
                                  origin, table.key));

@@ -35,6 +35,20 @@ Hdf5Handle write_scale(const Hdf5File& file, const Mesh& mesh, int axis) {
 struct SnapshotWriter::Impl {
   Impl(const std::filesystem::path& path, Mesh on) : mesh(std::move(on)), file(path) {}
 
+  void write(const std::string& name, hid_t type, const void* values) const {
+    // HDF5 lists the slowest axis first, and that is the mesh's last.
+    std::vector<hsize_t> shape;
+    for (int axis = mesh.dimension() - 1; axis >= 0; --axis) {
+      shape.push_back(static_cast<hsize_t>(mesh.points()[axis]));
+    }
+    const Hdf5Handle dataset = file.write_dataset("fields/" + name, type, shape, values);
+    for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+      const auto place = static_cast<unsigned>(scales.size() - 1 - axis);
+      file.checked(H5DSattach_scale(dataset, scales[axis], place));
+      file.checked(H5DSset_label(dataset, place, axis_names[axis]));
+    }
+  }
+
   Mesh mesh;
   Hdf5File file;
   /// The coordinates along each axis, x first.
@@ -59,24 +73,28 @@ SnapshotWriter::~SnapshotWriter() = default;
 
 template <class T>
 void SnapshotWriter::add(const std::string& name, const Field<T>& field) {
-  const auto& [mesh, file, scales] = *impl_;
-  require_mesh("SnapshotWriter::add", name, field.mesh(), mesh);
-
-  // HDF5 lists the slowest axis first, and that is the mesh's last.
-  std::vector<hsize_t> shape;
-  for (int axis = mesh.dimension() - 1; axis >= 0; --axis) {
-    shape.push_back(static_cast<hsize_t>(mesh.points()[axis]));
-  }
-  const bool is_on_host = mesh.executor().device().kind == BackendKind::cpu;
+  require_mesh("SnapshotWriter::add", name, field.mesh(), impl_->mesh);
+  const bool is_on_host = field.mesh().executor().device().kind == BackendKind::cpu;
   const std::vector<T> copy = is_on_host ? std::vector<T>() : field.to_host();
-  const Hdf5Handle dataset =
-      file.write_dataset("fields/" + name, stored_type<T>(file), shape,
-                         is_on_host ? field.host_view().data() : copy.data());
-  for (std::size_t axis = 0; axis < scales.size(); ++axis) {
-    const auto place = static_cast<unsigned>(scales.size() - 1 - axis);
-    file.checked(H5DSattach_scale(dataset, scales[axis], place));
-    file.checked(H5DSset_label(dataset, place, axis_names[axis]));
-  }
+  impl_->write(name, stored_type<T>(impl_->file),
+               is_on_host ? field.host_view().data() : copy.data());
+}
+
+void SnapshotWriter::add(const std::string& name, const std::vector<double>& values) {
+  impl_->write(name, H5T_NATIVE_DOUBLE, values.data());
+}
+
+void SnapshotWriter::add_attribute(const char* name, double value) {
+  impl_->file.write_attribute(name, H5T_NATIVE_DOUBLE, &value);
+}
+
+void SnapshotWriter::add_attribute(const char* name, const std::vector<double>& values) {
+  if (values.empty()) return;
+  impl_->file.write_attribute(name, H5T_NATIVE_DOUBLE, values.data(), {values.size()});
+}
+
+void SnapshotWriter::add_attribute(const char* name, const std::string& text) {
+  impl_->file.write_attribute(name, text);
 }
 
 void SnapshotWriter::publish() {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <meshwave/fields/field.hpp>
 
@@ -25,6 +26,13 @@ class SnapshotWriter {
   /// @throws MeshMismatch
   template <class T>
   void add(const std::string& name, const Field<T>& field);
+  /// One value for each point, x fastest.
+  void add(const std::string& name, const std::vector<double>& values);
+
+  void add_attribute(const char* name, double value);
+  /// An empty list is left out.
+  void add_attribute(const char* name, const std::vector<double>& values);
+  void add_attribute(const char* name, const std::string& text);
 
   /// Closes the file and gives it its name.
   void publish();

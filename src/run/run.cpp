@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <chrono>
 #include <optional>
 #include <set>
 #include <utility>
@@ -12,24 +11,13 @@
 #include <meshwave/run/run.hpp>
 #include <meshwave/run/schedule.hpp>
 #include <meshwave/run/setup.hpp>
+#include <meshwave/run/stopwatch.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 /// A check waits for the device, so it is not made after every step.
 constexpr std::int64_t steps_between_checks = 32;
-
-class Stopwatch {
- public:
-  /// The seconds since the previous lap.
-  double lap() {
-    const auto previous = std::exchange(last_, std::chrono::steady_clock::now());
-    return std::chrono::duration<double>(last_ - previous).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
 
 /// Writes a solver's fields, through one scratch field of each type.
 template <class Real>

@@ -4,7 +4,6 @@
 #include <meshwave/run/setup.hpp>
 
 namespace meshwave::detail {
-namespace {
 
 MeshExecutor make_executor(const Execution& execution) {
   try {
@@ -15,8 +14,6 @@ MeshExecutor make_executor(const Execution& execution) {
     throw InputError(execution.device_where + ": " + error.what());
   }
 }
-
-}  // namespace
 
 Mesh make_mesh(const Input& input) {
   const MeshExecutor executor = make_executor(input.execution);

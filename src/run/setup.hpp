@@ -6,6 +6,9 @@
 
 namespace meshwave::detail {
 
+/// @throws InputError that names the key at fault; DeviceError.
+MeshExecutor make_executor(const Execution& execution);
+
 /// The input's mesh, on the device that it asks for.
 /// @throws InputError that names the key at fault; DeviceError.
 Mesh make_mesh(const Input& input);

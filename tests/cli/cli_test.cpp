@@ -219,12 +219,14 @@ class BuiltInExample : public OnEachDevice {
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(BuiltInExample);
 
-TEST(BuiltInExamples, AreTheOnesThatAreTestedHere) {
+// Those of SCFT are tested in scft_command_test.cpp.
+TEST(BuiltInExamples, AreTheOnesThatAreTested) {
   std::vector<std::string> names;
   const auto list = run_program("example --json").json();
   for (const auto& example : list.at("examples")) names.push_back(example.at("name"));
-  EXPECT_THAT(names, ElementsAre("cahn_hilliard", "gray_scott", "kuramoto_sivashinsky",
-                                 "nls_soliton", "taylor_green", "turbulence_2d"));
+  EXPECT_THAT(names,
+              ElementsAre("cahn_hilliard", "film_sweep", "gray_scott", "gyroid",
+                          "kuramoto_sivashinsky", "nls_soliton", "taylor_green", "turbulence_2d"));
 }
 
 TEST_P(BuiltInExample, CahnHilliardKeepsItsMassAndLosesFreeEnergy) {

@@ -248,7 +248,7 @@ TEST(Input, WhatThisVersionLacksIsRefusedByName) {
         "fields.c.boundary={y='dirichlet'}", "fields.c.noise={variance=1}",
         "fields.c.constraint=solenoidal", "fields.c.after_step=c", "operators={G={symbol='k2'}}",
         "time.tolerance=1e-6", "time.stop_when=t>1", "output.images=true", "output.spectra=true",
-        "checkpoint={every='30m'}", "scft={phase='bcc'}"}) {
+        "checkpoint={every='30m'}"}) {
     EXPECT_THAT(refusal(quench, {assignment}),
                 AllOf(StartsWith("--set " + assignment.substr(0, assignment.find('=')) + ": "),
                       HasSubstr("not available in this version")));

@@ -1,0 +1,246 @@
+#include <cmath>
+#include <cstdio>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <meshwave/cli/console.hpp>
+#include <meshwave/cli/interruption.hpp>
+#include <meshwave/cli/progress.hpp>
+#include <meshwave/cli/scft_reports.hpp>
+#include <meshwave/io/scft_result.hpp>
+#include <meshwave/run/scft_run.hpp>
+#include <meshwave/run/scft_setup.hpp>
+
+namespace meshwave::cli {
+namespace {
+
+using detail::ScftInput;
+using detail::ScftReport;
+using ScftStatus = IterationResult::Status;
+
+/// "chiN = 20, f = 0.4"
+std::string swept_values(const detail::ScftSweep& sweep, double progress) {
+  std::vector<std::string> values;
+  values.reserve(sweep.ranges.size());
+  for (const auto& range : sweep.ranges)
+    values.push_back(fmt::format("{} = {:g}", range.name, range.at(progress)));
+  return fmt::format("{}", fmt::join(values, ", "));
+}
+
+std::string crystal_in_words(const ScftProblem& problem) {
+  return fmt::format("{} ({:g}), group {}", to_string(problem.cell.lattice()),
+                     fmt::join(problem.cell.parameters(), ", "), detail::group_name(problem.group));
+}
+
+/// Tells of a run on standard error while it lasts, and stops it at a signal.
+class ScftNarrator : public detail::ScftObserver {
+ public:
+  ScftNarrator(const ScftInput& input, bool quiet) : input_(input), quiet_(quiet) {}
+
+  void warned(const std::string& warning) override {
+    line_.erase();
+    print_warning(warning);
+  }
+
+  void started(const DeviceInfo& device) override {
+    guard_.emplace();  // until now there was nothing to save
+    if (quiet_) return;
+    fmt::print(stderr, "Device: {} ({})\nSolving on {} points from {}. The cell is {}\n",
+               device.name, device.description, to_string(input_.problem.points),
+               input_.start.description, crystal_in_words(input_.problem));
+  }
+
+  bool iterated(const IterationProgress& progress) override {
+    if (!quiet_ && line_.is_due()) {
+      line_.show(fmt::format("iteration {}  error {:.2e}  cell {:.6g}", progress.iteration,
+                             progress.error, fmt::join(progress.cell.parameters(), " ")));
+    }
+    return !is_interrupted();
+  }
+
+  void reached(const SweepState& state, double free_energy) override {
+    if (quiet_) return;
+    line_.erase();
+    fmt::print(stderr, "State {}: {}, free energy {:.10g} after {} iterations\n", state.index,
+               swept_values(*input_.sweep, state.progress), free_energy, state.result.iterations);
+  }
+
+ private:
+  const ScftInput& input_;
+  bool quiet_;
+  StatusLine line_;
+  std::optional<InterruptionGuard> guard_;
+};
+
+/// Why the run ended early, and how to go on.
+std::string failure_in_words(const ScftInput& input, const ScftReport& report) {
+  const IterationResult& result = report.result;
+  const std::string place =
+      input.sweep ? fmt::format(" at state {} of the sweep", report.states) : "";
+  if (result.status != ScftStatus::stopped && !report.thermodynamics) {
+    return fmt::format(
+        "the fields are too strong to give finite densities{}. Use a weaker start or "
+        "a smaller scft.ds.",
+        place);
+  }
+  return fmt::format(
+      "{}{} after {} iterations, with an error of {:.2e} and a tolerance of {:g}.\nThe best fields "
+      "so far are in {}. To go on from them, name that file as scft.start.file.",
+      result.status == ScftStatus::stopped ? "stopped" : "no convergence", place, result.iterations,
+      result.error, input.iteration.tolerance, (input.directory / "final.h5").string());
+}
+
+Json species_as_json(const std::vector<Thermodynamics::Species>& all) {
+  Json list = Json::array();
+  for (const auto& [phi, mu] : all) list.push_back({{"phi", phi}, {"mu", mu}});
+  return list;
+}
+
+Json scft_report_as_json(const ScftInput& input, const ScftReport& report) {
+  const Thermodynamics state =
+      report.thermodynamics.value_or(Thermodynamics{.free_energy = NAN, .pressure = NAN});
+  const auto [setup, iterating, output] = report.seconds;
+  Json object = {{"status", detail::status_name(report.result.status)},
+                 {"device", report.device},
+                 {"iterations", report.result.iterations},
+                 {"residual", report.result.error},
+                 {"collapsed", report.result.has_collapsed},
+                 {"left_phase", report.has_left_phase},
+                 {"free_energy", state.free_energy},
+                 {"pressure", state.pressure},
+                 {"lattice", to_string(input.problem.cell.lattice())},
+                 {"cell", report.cell},
+                 {"group", detail::group_name(input.problem.group)},
+                 {"polymers", species_as_json(state.polymers)},
+                 {"solvents", species_as_json(state.solvents)},
+                 {"seconds", {{"setup", setup}, {"iterating", iterating}, {"output", output}}},
+                 {"directory", input.directory.string()},
+                 {"snapshots", report.states}};
+  if (report.result.status != ScftStatus::converged)
+    object["error"] = failure_in_words(input, report);
+  return object;
+}
+
+void print_solution(const ScftInput& input, const ScftReport& report, Format format) {
+  const auto [setup, iterating, output] = report.seconds;
+  fmt::print(stderr, "Converged in {} iterations and {}. The results are in {}\n",
+             report.result.iterations, format_duration(setup + iterating + output),
+             input.directory.string());
+  if (format != Format::text) return;
+  fmt::print("free_energy = {:.12g}\npressure    = {:.12g}\ncell        = [{:.10g}]\n",
+             report.thermodynamics->free_energy, report.thermodynamics->pressure,
+             fmt::join(report.cell, ", "));
+}
+
+std::vector<std::string> flexible_names(const ScftInput& input) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; const std::string& name : parameter_names(input.problem.cell.lattice())) {
+    if (input.iteration.flexible[i++]) names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<std::string> core_names(const ScftInput& input) {
+  std::vector<std::string> names;
+  names.reserve(input.start.core.size());
+  for (const int monomer : input.start.core) names.push_back(input.monomers[monomer]);
+  return names;
+}
+
+void print_scft_problem(const ScftInput& input) {
+  const Mixture& mixture = input.problem.mixture;
+  const auto amount = [](Amount each) {
+    return fmt::format("{} = {:g}", each.is_open ? "mu" : "phi", each.value);
+  };
+  fmt::print("Mesh        {} points\nCell        {}\n", to_string(input.problem.points),
+             crystal_in_words(input.problem));
+  const std::vector<std::string> flexible = flexible_names(input);
+  fmt::print("Flexible    {}{}\n", fmt::join(flexible, ", "), flexible.empty() ? "nothing" : "");
+  fmt::print("Chains      {}\n", mixture.model == ChainModel::bead
+                                     ? "beads"
+                                     : fmt::format("threads, ds = {:g}", mixture.ds));
+  for (const Polymer& polymer : mixture.polymers) {
+    fmt::print("Polymer     ");
+    for (const PolymerBlock& block : polymer.blocks)
+      fmt::print("{} {:g}, ", input.monomers[block.monomer], block.length);
+    fmt::print("{}\n", amount(polymer.amount));
+  }
+  for (const Solvent& solvent : mixture.solvents) {
+    fmt::print("Solvent     {} {:g}, {}\n", input.monomers[solvent.monomer], solvent.size,
+               amount(solvent.amount));
+  }
+  fmt::print("Start       {}{}{}\n", input.start.description,
+             input.start.core.empty() ? "" : ", with a core of ",
+             fmt::join(core_names(input), ", "));
+  if (input.sweep) {
+    fmt::print("Sweep       from {} to {} in {} steps\n", swept_values(*input.sweep, 0),
+               swept_values(*input.sweep, 1), input.sweep->changes.steps);
+  }
+}
+
+}  // namespace
+
+ExitStatus run_scft_and_report(const ScftInput& input, bool overwrite, bool quiet, Format format) {
+  const ScftReport report = [&] {
+    ScftNarrator narrator(input, quiet);
+    return run_scft(input, overwrite, narrator);
+  }();
+  if (report.result.has_collapsed) {
+    print_warning(
+        "the fields collapsed to the disordered state. The phase may not exist at these "
+        "parameters: raise chi, or start from a result nearby.");
+  }
+  if (report.has_left_phase) {
+    print_warning(
+        fmt::format("the solution lacks strong peaks of the phase {}, so it is another structure. "
+                    "Look at the densities, and try starting from a result nearby.",
+                    to_string(*input.start.phase)));
+  }
+  const ScftStatus status = report.result.status;
+  if (status != ScftStatus::converged) {
+    print_error(failure_in_words(input, report));
+  } else if (!quiet) {
+    print_solution(input, report, format);
+  }
+  if (format == Format::json) print_json(scft_report_as_json(input, report));
+  return status == ScftStatus::converged ? ExitStatus::done
+         : status == ScftStatus::stopped ? ExitStatus::stopped
+                                         : ExitStatus::failed;
+}
+
+ExitStatus explain_scft_and_report(const ScftInput& input, Format format) {
+  auto [device, full_bytes, low_bytes, warnings] = explain_scft(input);
+  const bool full_fits = device.memory_bytes == 0 || full_bytes <= device.memory_bytes;
+  const bool is_low =
+      input.memory == ChainMemory::low || (input.memory == ChainMemory::automatic && !full_fits);
+  const std::size_t bytes = is_low ? low_bytes : full_bytes;
+  if (!full_fits && bytes > device.memory_bytes) {
+    warnings.push_back(
+        fmt::format("the solver needs {}, but the device has {}. Use a smaller mesh or history.",
+                    format_bytes(bytes), format_bytes(device.memory_bytes)));
+  }
+  for (const std::string& warning : warnings) print_warning(warning);
+
+  if (format == Format::text) {
+    print_scft_problem(input);
+    fmt::print("Device      {} ({})\nMemory      {} ({} if full, {} if low)\n", device.name,
+               device.description, format_bytes(bytes), format_bytes(full_bytes),
+               format_bytes(low_bytes));
+    return ExitStatus::done;
+  }
+  print_json({{"device", device.name},
+              {"shape", detail::shape_of(input.problem)},
+              {"monomers", input.monomers},
+              {"lattice", to_string(input.problem.cell.lattice())},
+              {"cell", input.problem.cell.parameters()},
+              {"group", detail::group_name(input.problem.group)},
+              {"flexible", flexible_names(input)},
+              {"core", core_names(input)},
+              {"memory_bytes", bytes},
+              {"warnings", warnings}});
+  return ExitStatus::done;
+}
+
+}  // namespace meshwave::cli

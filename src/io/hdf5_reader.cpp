@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/io/hdf5_file.hpp>
+#include <meshwave/io/hdf5_reader.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/suggestion.hpp>
+
+namespace meshwave::detail {
+
+struct Hdf5Reader::Impl {
+  explicit Impl(std::filesystem::path name) : path(std::move(name)), file(open()) {}
+
+  [[noreturn]] void refuse(const std::string& reason) const {
+    throw InputError(fmt::format("{}: {}", path.string(), reason));
+  }
+
+  template <class Result>
+  Result checked(Result result) const {
+    if (result < 0) refuse(fmt::format("cannot read it as HDF5: {}.", innermost_hdf5_error()));
+    return result;
+  }
+
+  Hdf5Handle open() const {
+    const Hdf5Handle access(checked(H5Pcreate(H5P_FILE_ACCESS)));
+    // Cluster file systems often refuse locks.
+    checked(H5Pset_file_locking(access, false, true));
+    return Hdf5Handle(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)));
+  }
+
+  /// What a snapshot has under /fields, or another file at its root.
+  std::vector<std::string> contents() const {
+    std::vector<std::string> names;
+    const auto keep = [](hid_t, const char* name, const H5L_info_t*, void* kept) -> herr_t {
+      static_cast<std::vector<std::string>*>(kept)->emplace_back(name);
+      return 0;
+    };
+    const char* group = checked(H5Lexists(file, "fields", H5P_DEFAULT)) > 0 ? "fields" : ".";
+    checked(H5Literate_by_name(file, group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
+                               H5P_DEFAULT));
+    return names;
+  }
+
+  Hdf5Handle dataset(const std::string& name) const {
+    for (const std::string& place : {"fields/" + name, name}) {
+      Hdf5Handle found(H5Dopen2(file, place.c_str(), H5P_DEFAULT));
+      if (found < 0) continue;
+      const H5T_class_t kind = H5Tget_class(Hdf5Handle(checked(H5Dget_type(found))));
+      if (kind != H5T_FLOAT && kind != H5T_INTEGER) {
+        refuse(fmt::format("\"{}\" does not hold real numbers.", name));
+      }
+      return found;
+    }
+    const std::vector<std::string> names = contents();
+    refuse(fmt::format("there is no dataset \"{}\". The file has: {}.{}", name,
+                       fmt::join(names, ", "), did_you_mean(name, names)));
+  }
+
+  std::size_t count_in(hid_t space) const { return checked(H5Sget_simple_extent_npoints(space)); }
+
+  Hdf5Silence silence;
+  std::filesystem::path path;
+  Hdf5Handle file;
+};
+
+Hdf5Reader::Hdf5Reader(std::filesystem::path path)
+    : impl_(std::make_unique<Impl>(std::move(path))) {}
+
+Hdf5Reader::~Hdf5Reader() = default;
+
+std::optional<std::string> Hdf5Reader::text_attribute(const char* name) const {
+  const Impl& in = *impl_;
+  if (in.checked(H5Aexists(in.file, name)) == 0) return std::nullopt;
+  const Hdf5Handle attribute(in.checked(H5Aopen(in.file, name, H5P_DEFAULT)));
+  const Hdf5Handle type(in.checked(H5Aget_type(attribute)));
+  if (H5Tget_class(type) != H5T_STRING ||
+      in.count_in(Hdf5Handle(in.checked(H5Aget_space(attribute)))) != 1) {
+    in.refuse(fmt::format("the attribute \"{}\" is not one string.", name));
+  }
+  if (in.checked(H5Tis_variable_str(type)) == 0) {
+    std::string padded(H5Tget_size(type) + 1, '\0');
+    in.checked(H5Aread(attribute, type, padded.data()));
+    return padded.substr(0, padded.find('\0'));
+  }
+  char* characters = nullptr;
+  in.checked(H5Aread(attribute, type, static_cast<void*>(&characters)));
+  std::string text = characters != nullptr ? characters : "";
+  in.checked(H5free_memory(characters));
+  return text;
+}
+
+std::optional<std::vector<double>> Hdf5Reader::numbers_attribute(const char* name) const {
+  const Impl& in = *impl_;
+  if (in.checked(H5Aexists(in.file, name)) == 0) return std::nullopt;
+  const Hdf5Handle attribute(in.checked(H5Aopen(in.file, name, H5P_DEFAULT)));
+  std::vector<double> numbers(in.count_in(Hdf5Handle(in.checked(H5Aget_space(attribute)))));
+  in.checked(H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.data()));
+  return numbers;
+}
+
+std::vector<std::int64_t> Hdf5Reader::shape_of(const std::string& name) const {
+  const Impl& in = *impl_;
+  const Hdf5Handle space(in.checked(H5Dget_space(in.dataset(name))));
+  if (in.count_in(space) == 0) in.refuse(fmt::format("\"{}\" is empty.", name));
+  std::vector<hsize_t> sizes(in.checked(H5Sget_simple_extent_ndims(space)));
+  in.checked(H5Sget_simple_extent_dims(space, sizes.data(), nullptr));
+  return {sizes.rbegin(), sizes.rend()};
+}
+
+StoredField Hdf5Reader::read(const std::string& name) const {
+  const Impl& in = *impl_;
+  const Hdf5Handle dataset = in.dataset(name);
+  StoredField field{shape_of(name), {}};
+  field.values.resize(in.count_in(Hdf5Handle(in.checked(H5Dget_space(dataset)))));
+  in.checked(
+      H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, field.values.data()));
+  if (!std::ranges::all_of(field.values, [](double value) { return std::isfinite(value); })) {
+    in.refuse(fmt::format("\"{}\" has values that are not finite.", name));
+  }
+  return field;
+}
+
+}  // namespace meshwave::detail

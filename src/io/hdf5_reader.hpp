@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace meshwave::detail {
+
+/// Real values on a mesh of any size.
+struct StoredField {
+  /// The points along each axis, x first.
+  std::vector<std::int64_t> shape;
+  /// x runs fastest.
+  std::vector<double> values;
+};
+
+/// Reads an HDF5 file that a user names. Every member throws InputError, naming the file.
+class Hdf5Reader {
+ public:
+  explicit Hdf5Reader(std::filesystem::path path);
+  Hdf5Reader(const Hdf5Reader&) = delete;
+  Hdf5Reader& operator=(const Hdf5Reader&) = delete;
+  ~Hdf5Reader();
+
+  /// Attributes of the root group, if it has them.
+  std::optional<std::string> text_attribute(const char* name) const;
+  std::optional<std::vector<double>> numbers_attribute(const char* name) const;
+
+  /// `name` is that of a snapshot's field, or the path of any dataset of real numbers.
+  std::vector<std::int64_t> shape_of(const std::string& name) const;
+  /// Its values must be finite.
+  StoredField read(const std::string& name) const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/document.hpp>
+#include <meshwave/solvers/scft/phases.hpp>
+#include <meshwave/solvers/scft/sweep.hpp>
+
+namespace meshwave::detail {
+
+/// Values on the mesh, from a formula or else from a dataset of an HDF5 file.
+struct GridSource {
+  /// Its `where` starts messages about a file too.
+  Formula formula{"0"};
+  std::filesystem::path file{};
+  std::string dataset{};
+};
+
+/// One for each monomer, or none at all.
+using MonomerSources = std::vector<std::optional<GridSource>>;
+
+/// The first of these that is there makes the start. With none, it is uniform.
+struct ScftStart {
+  /// A monomer without a source has a field of zero.
+  MonomerSources fields{};
+  /// Monomers without a source share the volume that is left.
+  MonomerSources densities{};
+  std::vector<Sphere> spheres{};
+  std::optional<Phase> phase{};
+  /// The monomers that fill the spheres, or the phase's domains.
+  std::vector<int> core{};
+  /// "phase gyroid", "3 spheres" and so on.
+  std::string description = "uniform";
+};
+
+struct ScftSweep {
+  /// One of the file's [parameters].
+  struct Range {
+    std::string name;
+    double from = 0;
+    double to = 0;
+
+    double at(double progress) const { return std::lerp(from, to, progress); }
+  };
+  std::vector<Range> ranges;
+  /// What that does to the problem.
+  Sweep changes;
+  /// Starts messages about the sweep.
+  std::string where;
+
+  /// `names`, which hold the swept ones, as they are at a progress from 0 to 1.
+  NamedFormulas names_at(double progress, NamedFormulas names) const;
+};
+
+/// An input file with [scft], read and checked. Formulas for grids are checked when they are used.
+struct ScftInput {
+  /// In the file's order, which numbers them.
+  std::vector<std::string> monomers;
+  ScftProblem problem;
+  IterationOptions iteration{};
+  ChainMemory memory = ChainMemory::automatic;
+  ScftStart start{};
+  std::optional<GridSource> mask{};
+  MonomerSources external{};
+  std::optional<ScftSweep> sweep{};
+
+  /// For the formulas of grids.
+  NamedFormulas parameters{};
+  NamedFormulas definitions{};
+  std::uint64_t seed = 0;
+
+  Execution execution{};
+  std::filesystem::path directory{};
+  bool saves_block_densities = false;
+  /// An input file that asks for the same run without overrides.
+  std::string text{};
+};
+
+inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
+
+/// docs/scft-input.md gives the format.
+/// @throws InputError with the file and line, or the argument, at fault.
+ScftInput read_scft_input(const Document& document);
+
+/// The points along the axes that the problem has.
+std::vector<std::int64_t> shape_of(const ScftProblem& problem);
+
+}  // namespace meshwave::detail

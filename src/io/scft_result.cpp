@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <meshwave/io/scft_result.hpp>
+#include <meshwave/io/snapshot.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// Its coordinates are distances along the cell's edges.
+MeshGeometry geometry_of(const ScftProblem& problem) {
+  MeshGeometry geometry{.points = shape_of(problem)};
+  for (int axis = 0; axis < problem.cell.dimension(); ++axis) {
+    geometry.length.push_back(problem.cell.edge_length(axis));
+  }
+  return geometry;
+}
+
+void add_crystal(SnapshotWriter& file, const ScftProblem& problem) {
+  file.add_attribute("lattice", to_string(problem.cell.lattice()));
+  file.add_attribute("cell", problem.cell.parameters());
+  file.add_attribute("group", group_name(problem.group));
+  const Matrix3 edges = problem.cell.edges();
+  const int axes = problem.cell.dimension();
+  for (int axis = 0; axis < axes; ++axis) {
+    file.add_attribute(fmt::format("edge_{}", "xyz"[axis]).c_str(),
+                       std::vector(edges[axis].begin(), edges[axis].begin() + axes));
+  }
+}
+
+void add_species(SnapshotWriter& file, const std::string& kind,
+                 const std::vector<Thermodynamics::Species>& all) {
+  std::vector<double> phi;
+  std::vector<double> mu;
+  for (const Thermodynamics::Species& species : all) {
+    phi.push_back(species.phi);
+    mu.push_back(species.mu);
+  }
+  file.add_attribute((kind + "_phi").c_str(), phi);
+  file.add_attribute((kind + "_mu").c_str(), mu);
+}
+
+void add_thermodynamics(SnapshotWriter& file, const Thermodynamics& state) {
+  file.add_attribute("free_energy", state.free_energy);
+  file.add_attribute("pressure", state.pressure);
+  file.add_attribute("free_energy_ideal", state.ideal);
+  file.add_attribute("free_energy_interaction", state.interaction);
+  file.add_attribute("free_energy_external", state.external);
+  add_species(file, "polymer", state.polymers);
+  add_species(file, "solvent", state.solvents);
+}
+
+void add_grids(SnapshotWriter& file, const std::string& prefix,
+               const std::vector<std::string>& names, const std::vector<Grid>& grids) {
+  for (std::size_t i = 0; i < grids.size(); ++i) file.add(prefix + names.at(i), grids[i]);
+}
+
+std::vector<std::string> block_names(const Mixture& mixture) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < mixture.polymers.size(); ++i) {
+    for (std::size_t j = 0; j < mixture.polymers[i].blocks.size(); ++j) {
+      names.push_back(fmt::format("polymer{}_block{}", i, j));
+    }
+  }
+  for (std::size_t i = 0; i < mixture.solvents.size(); ++i)
+    names.push_back(fmt::format("solvent{}", i));
+  return names;
+}
+
+}  // namespace
+
+std::string status_name(IterationResult::Status status) {
+  using enum IterationResult::Status;
+  return status == converged ? "done" : status == stopped ? "stopped" : "not_converged";
+}
+
+std::string group_name(const SpaceGroup& group) {
+  return group.name().empty() ? "none" : group.name();
+}
+
+std::optional<Thermodynamics> finite_thermodynamics(ScftSolver& solver) {
+  try {
+    return solver.thermodynamics();
+  } catch (const BlowUp&) {
+    return std::nullopt;
+  }
+}
+
+void write_scft_result(const std::filesystem::path& path, const MeshExecutor& executor,
+                       ScftSolver& solver, const ScftInput& input, const IterationResult& result,
+                       double progress) {
+  const ScftProblem& problem = solver.problem();
+  SnapshotWriter file(path, Mesh(executor, geometry_of(problem)), progress, result.iterations);
+  file.add_attribute("status", status_name(result.status));
+  file.add_attribute("error", result.error);
+  add_crystal(file, problem);
+  add_grids(file, "w_", input.monomers, solver.fields());
+  add_grids(file, "h_", input.monomers, solver.external_fields());
+  if (input.mask || problem.film) file.add("mask", solver.mask());
+
+  if (const std::optional<Thermodynamics> state = finite_thermodynamics(solver)) {
+    add_thermodynamics(file, *state);
+    file.add_attribute("stress", solver.stress());
+    add_grids(file, "c_", input.monomers, solver.densities());
+    if (input.saves_block_densities) {
+      add_grids(file, "", block_names(problem.mixture), solver.block_densities());
+    }
+  }
+  file.publish();
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/scft_input.hpp>
+
+namespace meshwave::detail {
+
+/// Hears how an SCFT run is going.
+class ScftObserver {
+ public:
+  virtual ~ScftObserver() = default;
+
+  /// Each warning comes once.
+  virtual void warned(const std::string& /*warning*/) {}
+  /// The input is good, and the output folder exists.
+  virtual void started(const DeviceInfo& /*device*/) {}
+  /// Returning false stops the run.
+  virtual bool iterated(const IterationProgress& /*progress*/) { return true; }
+  /// A state of a sweep has been saved.
+  virtual void reached(const SweepState& /*state*/, double /*free_energy*/) {}
+};
+
+struct ScftReport {
+  /// Wall-clock time.
+  struct Seconds {
+    double setup = 0;
+    double iterating = 0;
+    double output = 0;
+  };
+
+  /// As DeviceInfo::name.
+  std::string device;
+  /// For a sweep, of its last attempt, but with the iterations of all, and any state's collapse.
+  IterationResult result;
+  /// Whether it converged to another ordered structure than the phase that was named.
+  bool has_left_phase = false;
+  /// Of the fields in final.h5, unless they are too strong to give any.
+  std::optional<Thermodynamics> thermodynamics;
+  std::vector<double> cell;
+  /// The converged states of a sweep.
+  int states = 0;
+  Seconds seconds;
+};
+
+/// Solves an input's problem and fills its output folder. If it does not converge or is stopped,
+/// final.h5 holds the best fields so far.
+/// @throws InputError before anything on disk has changed; DeviceError; IoError.
+ScftReport run_scft(const ScftInput& input, bool overwrite, ScftObserver& observer);
+
+}  // namespace meshwave::detail

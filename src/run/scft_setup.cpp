@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <meshwave/io/hdf5_reader.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/scft_setup.hpp>
+#include <meshwave/run/setup.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// The result of `action`. If that refuses its input, the message gets `where` in front.
+auto located(const std::string& where, const auto& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", where, error.what()));
+  }
+}
+
+/// Makes grids from an input's formulas and files.
+class GridMaker {
+ public:
+  /// Formulas see a box of length 1, so that x, y and z are fractions of the cell's edges.
+  GridMaker(const MeshExecutor& executor, const ScftInput& input,
+            std::vector<std::string>& warnings)
+      : input_(input), mesh_(executor, {.points = shape_of(input.problem)}), warnings_(warnings) {}
+
+  /// A monomer without a source gets an empty grid. `progress` is that of the sweep.
+  std::vector<Grid> grids(const MonomerSources& sources, double progress = 0) const {
+    const PdeProblem problem = as_starts(sources, progress);
+    std::optional<PdeSolver<double>> evaluated;
+    if (!problem.equations.empty()) keep(evaluated.emplace(mesh_, problem).warnings());
+
+    std::vector<Grid> grids(sources.size());
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (!sources[i]) continue;
+      if (sources[i]->file.empty()) {
+        Field<double> values(mesh_, "formula");
+        evaluated->get(field_name(i), values);
+        grids[i] = values.to_host();
+      } else {
+        grids[i] = located(sources[i]->formula.where, [&] { return read(*sources[i]); });
+      }
+    }
+    return grids;
+  }
+
+  /// Likewise, with zeros for a monomer without a source.
+  std::vector<Grid> fields(const MonomerSources& sources) const {
+    std::vector<Grid> all = grids(sources);
+    for (Grid& grid : all) grid.resize(mesh_.points().count());
+    return all;
+  }
+
+  void check_formulas(const MonomerSources& sources) const {
+    const PdeProblem problem = as_starts(sources, 0);
+    if (!problem.equations.empty()) keep(explain<double>(mesh_, problem).warnings);
+  }
+
+  /// Finds mistakes in the parameters and definitions that nothing uses.
+  void check_names() const { check_formulas({GridSource{}}); }
+
+ private:
+  static std::string field_name(std::size_t i) { return fmt::format("meshwave_grid_{}", i); }
+
+  /// A problem whose fields start as the formulas among `sources`, and never change.
+  PdeProblem as_starts(const MonomerSources& sources, double progress) const {
+    PdeProblem problem{.parameters = input_.sweep
+                                         ? input_.sweep->names_at(progress, input_.parameters)
+                                         : input_.parameters,
+                       .definitions = input_.definitions,
+                       .equations = {},
+                       .seed = input_.seed};
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (!sources[i] || !sources[i]->file.empty()) continue;
+      const Formula& formula = sources[i]->formula;
+      problem.equations.push_back({field_name(i), FieldType::real, formula, {"0"}, formula.where});
+    }
+    return problem;
+  }
+
+  Grid read(const GridSource& source) const {
+    StoredField stored = Hdf5Reader(source.file).read(source.dataset);
+    stored.shape.resize(3, 1);
+    return resample(stored.values, {stored.shape[0], stored.shape[1], stored.shape[2]},
+                    mesh_.points(), input_.problem.cell);
+  }
+
+  void keep(const std::vector<std::string>& warnings) const {
+    for (const std::string& warning : warnings) {
+      if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+    }
+  }
+
+  const ScftInput& input_;
+  Mesh mesh_;
+  std::vector<std::string>& warnings_;
+};
+
+void require_unswept(const GridMaker& maker, const MonomerSources& sources,
+                     const ScftSweep& sweep) {
+  if (maker.grids(sources, 0) == maker.grids(sources, 1)) return;
+  throw InputError(sweep.where +
+                   ": this changes the mask or an external field, which no sweep can do.");
+}
+
+/// Rounding and resampling leave ripples below zero in an empty wall, which do no harm.
+void require_density(const Grid& mask) {
+  const auto [least, greatest] = std::ranges::minmax(mask);
+  if (least >= -1e-3 * greatest) return;
+  throw InputError(
+      fmt::format("a mask is a density, so it cannot be negative, but it falls to {:.3g}.", least));
+}
+
+void set_start(ScftSolver& solver, const ScftInput& input, const GridMaker& maker) {
+  const ScftStart& start = input.start;
+  if (!start.fields.empty()) return solver.set_fields(maker.fields(start.fields));
+
+  std::vector<Grid> densities(input.monomers.size());
+  if (!start.densities.empty()) {
+    densities = maker.grids(start.densities);
+  } else if (!start.spheres.empty()) {
+    densities = located("scft.start.spheres",
+                        [&] { return sphere_densities(input.problem, start.spheres, start.core); });
+  } else if (start.phase) {
+    densities = phase_densities(*start.phase, input.problem, start.core);
+  }
+  start_from_densities(solver, densities);
+}
+
+}  // namespace
+
+ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input,
+                            std::vector<std::string>& warnings) {
+  const GridMaker maker(executor, input, warnings);
+  maker.check_names();
+  if (input.sweep) {
+    require_unswept(maker, {input.mask}, *input.sweep);
+    require_unswept(maker, input.external, *input.sweep);
+  }
+
+  ScftSolver solver(executor, input.problem, input.memory);
+  if (input.mask) {
+    const Grid mask = maker.grids({input.mask}).front();
+    located(input.mask->formula.where, [&] {
+      require_density(mask);
+      solver.set_mask(mask);
+    });
+  }
+  if (!input.external.empty()) solver.set_external_fields(maker.fields(input.external));
+  set_start(solver, input, maker);
+  return solver;
+}
+
+bool has_left_phase(ScftSolver& solver, const ScftInput& input) {
+  const ScftStart& start = input.start;
+  if (!start.phase || input.problem.film || input.mask || !input.external.empty()) return false;
+  const int monomer = start.core.front();
+  return !keeps_peaks(phase_densities(*start.phase, solver.problem(), start.core)[monomer],
+                      solver.densities()[monomer], input.problem.points);
+}
+
+ScftExplanation explain_scft(const ScftInput& input) {
+  const MeshExecutor executor = make_executor(input.execution);
+  ScftExplanation explanation{executor.device(),
+                              ScftSolver::bytes(input.problem, input.iteration, ChainMemory::full),
+                              ScftSolver::bytes(input.problem, input.iteration, ChainMemory::low)};
+  const GridMaker maker(executor, input, explanation.warnings);
+  maker.check_names();
+  for (const MonomerSources& sources :
+       {input.start.fields, input.start.densities, input.external, MonomerSources{input.mask}}) {
+    maker.check_formulas(sources);
+  }
+  return explanation;
+}
+
+}  // namespace meshwave::detail
