@@ -45,12 +45,10 @@ void write_every_propagator(const std::string& base, PscfSystem& system) {
 
 void append_stress_file(const std::string& path, PscfSystem& system) {
   ScftSolver& solver = system.solver();
-  const std::optional<Film>& film = solver.problem().film;
-  const bool is_modified = film && system.parameters().iterator &&
-                           std::ranges::count(system.iteration_options().flexible, true) > 0;
   append_text(path, [&](TextWriter& out) {
-    write_stress(out, "stress", solver.stress());
-    if (is_modified) write_stress(out, "environment-modified stress", solver.film_stress());
+    write_stress(out, solver.stress());
+    if (!solver.problem().film || !system.parameters().iterator) return;
+    write_film_stress(out, solver.film_stress(), system.iteration_options().flexible);
   });
 }
 

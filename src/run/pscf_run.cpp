@@ -51,7 +51,7 @@ void require_inputs(const std::vector<PscfCommand>& commands) {
 void prepare_output(const fs::path& file) {
   std::error_code error;
   if (fs::is_directory(file, error)) throw_cannot_write(file, "it is a folder");
-  if (fs::exists(file, error) && !fs::is_regular_file(file, error)) return;
+  if (is_stream(file)) return;
   const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   fs::create_directories(folder, error);
   if (error) throw_cannot_write(file, error.message());

@@ -97,7 +97,8 @@ FieldSet PscfSystem::get(PscfField field) {
     case PscfField::c: grids = solver().densities(); break;
     case PscfField::block_c: grids = solver().block_densities(); break;
     case PscfField::h: grids = parameters_.film ? solver().external_fields() : h_.grids; break;
-    case PscfField::mask: grids = parameters_.film ? std::vector<Grid>{solver().mask()} : mask_.grids;
+    case PscfField::mask:
+      grids = parameters_.film ? std::vector<Grid>{solver().mask()} : mask_.grids;
   }
   // Neutral walls have no external fields.
   if (grids.empty()) grids.assign(parameters_.monomer_types(), Grid(parameters_.mesh.count()));

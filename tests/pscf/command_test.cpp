@@ -169,6 +169,22 @@ TEST_F(Pscf, ASweepWritesEachStateAndEndsWhereADirectSolveDoes) {
   EXPECT_NEAR(free_energy(run("READ_W_BASIS w.bf ITERATE")), free_energy(swept), 1e-8);
 }
 
+TEST_F(Pscf, AFilmKeepsItsThicknessUnlessItHasABulkFreeEnergy) {
+  change("mesh 32", "mesh 64");
+  change("AmIteratorBasis",
+         "FilmEnvironment{ normalVecId 0 interfaceThickness 0.2 excludedThickness 0.4 "
+         "chiBottom[ 5 0 ] chiTop[ 5 0 ] } AmIteratorBasis");
+  const std::string start = "READ_W_BASIS w.bf SET_UNIT_CELL lamellar 1.9 ";
+  const Outcome frozen = run(start + "ITERATE WRITE_STRESS frozen WRITE_MASK_RGRID mask");
+  EXPECT_EQ(frozen.json().at("cell").at(0), 1.9);
+  EXPECT_THAT(read_file(folder / "frozen"), Not(HasSubstr("modified")));
+  EXPECT_NEAR(grids("mask")[0][0], (1 - std::tanh(4 * 0.2 / 0.2)) / 2, 1e-15);
+
+  change("chiBottom", "fBulk 2.3 chiBottom");
+  EXPECT_EQ(run(start + "COMPUTE WRITE_STRESS free").status, 0);
+  EXPECT_THAT(read_file(folder / "free"), HasSubstr("environment-modified stress:\n    0 "));
+}
+
 TEST_F(Pscf, FailureToConvergeExitsWithOneAndSavesTheBestField) {
   change("1e-10", "1e-10 maxItr 2");
   write_file(folder / "out/w.bf", "good");

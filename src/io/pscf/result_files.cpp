@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <string_view>
+
 #include <meshwave/io/pscf/result_files.hpp>
 
 namespace meshwave::detail {
@@ -24,9 +27,11 @@ void write_species(TextWriter& out, std::string_view title,
   out.end_line();
 }
 
-void write_numbered(TextWriter& out, std::string_view title, std::span<const double> values) {
+void write_numbered(TextWriter& out, std::string_view title, std::span<const double> values,
+                    const std::vector<bool>& is_listed = {}) {
   out.text(title).text(":\n");
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!is_listed.empty() && !is_listed[i]) continue;
     write_result(out.whole(static_cast<std::int64_t>(i), 5).text(" "), values[i]);
     out.end_line();
   }
@@ -47,8 +52,14 @@ void write_thermo(TextWriter& out, const PscfThermo& thermo) {
   write_numbered(out, "cellParams", thermo.cell.parameters());
 }
 
-void write_stress(TextWriter& out, std::string_view title, std::span<const double> stress) {
-  write_numbered(out, title, stress);
+void write_stress(TextWriter& out, std::span<const double> stress) {
+  write_numbered(out, "stress", stress);
+}
+
+void write_film_stress(TextWriter& out, std::span<const double> stress,
+                       const std::vector<bool>& flexible) {
+  if (std::ranges::count(flexible, true) == 0) return;
+  write_numbered(out, "environment-modified stress", stress, flexible);
 }
 
 void write_sweep_log_header(TextWriter& out) {

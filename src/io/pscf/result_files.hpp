@@ -1,7 +1,7 @@
 #pragma once
 
 #include <span>
-#include <string_view>
+#include <vector>
 
 #include <meshwave/io/pscf/text_writer.hpp>
 #include <meshwave/solvers/scft/scft_solver.hpp>
@@ -16,8 +16,10 @@ struct PscfThermo {
 };
 
 void write_thermo(TextWriter& out, const PscfThermo& thermo);
-/// `title` is "stress" or "environment-modified stress".
-void write_stress(TextWriter& out, std::string_view title, std::span<const double> stress);
+void write_stress(TextWriter& out, std::span<const double> stress);
+/// Lists only the parameters that are flexible, and is nothing if none is.
+void write_film_stress(TextWriter& out, std::span<const double> stress,
+                       const std::vector<bool>& flexible);
 
 void write_sweep_log_header(TextWriter& out);
 void write_sweep_log_row(TextWriter& out, int step, double progress, const Thermodynamics& values);

@@ -117,11 +117,16 @@ std::string text_from(const TextSource& source) {
   return text;
 }
 
+bool is_stream(const fs::path& path) {
+  if (path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd")
+    return true;
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
 void write_text(const fs::path& path, const TextSource& source) {
+  if (is_stream(path)) return pour_into(path, "a", path, source);
   std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  // A pipe or a device is written to, never replaced; nor is a link.
-  if (fs::exists(status) && !fs::is_regular_file(status)) return pour_into(path, "w", path, source);
   const fs::path linked = fs::is_symlink(path, error) ? fs::canonical(path, error) : fs::path();
   PendingFile file(linked.empty() ? path : linked);
   pour_into(file.temporary(), "w", path, source);
