@@ -86,10 +86,12 @@ PscfFinding compare_files(const PscfCommand& command, FieldStore& store) {
     first.grids = store.coefficients_of(first);
     second.grids = store.coefficients_of(second);
   }
+  // As in PSCF, a basis's means do not count, since a constant added to w changes no density.
+  const std::size_t first_row = command.from == FieldFormat::basis ? 1 : 0;
   double largest = 0;
   double squares = 0;
   for (std::size_t column = 0; column < first.grids.size(); ++column) {
-    for (std::size_t row = 0; row < first.grids[column].size(); ++row) {
+    for (std::size_t row = first_row; row < first.grids[column].size(); ++row) {
       const double difference = first.grids[column][row] - second.grids[column][row];
       largest = std::max(largest, std::abs(difference));
       squares += difference * difference;

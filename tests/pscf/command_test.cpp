@@ -147,7 +147,8 @@ TEST_F(Pscf, FileToolsConvertScaleEstimateAndCompare) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(grids("e.rf")[0], Pointwise(DoubleNear(1e-12), grids("expected.rf")[0]));
   const auto checks = outcome.json().at("checks");
-  EXPECT_NEAR(checks.at(0).at("max_difference"), 1, 1e-12);
+  // The basis function is sqrt(2) cos, and the means are left out.
+  EXPECT_NEAR(checks.at(0).at("max_difference"), 2 * 0.25 / std::numbers::sqrt2, 1e-12);
   EXPECT_NEAR(checks.at(1).at("max_difference"), 0.5, 1e-12);
   change("mesh 32", "mesh 64");
   EXPECT_NEAR(grids("two.rf")[0][32], 0.75, 1e-12);

@@ -109,7 +109,8 @@ FieldHeader read_header(Tokens& tokens, Lattice lattice) {
   }
   tokens.expect("N_cell_param");
   const auto count = static_cast<int>(parameter_names(lattice).size());
-  tokens.next().whole(fmt::format("N_cell_param of a {} cell", to_string(lattice)), count, count);
+  tokens.next().whole(fmt::format("N_cell_param of the {} lattice", to_string(lattice)), count,
+                      count);
   tokens.expect("cell_param");
   const std::string cell_where = tokens.peek().where();
   FieldHeader header{.cell = read_cell(tokens, lattice), .cell_where = cell_where};

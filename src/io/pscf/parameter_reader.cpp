@@ -15,6 +15,9 @@
 namespace meshwave::detail {
 namespace {
 
+/// The most that the solver takes.
+constexpr int longest_history = 10000;
+
 void read_flag(const ParameterItem& block, std::string_view name, bool& target) {
   if (const ParameterItem* item = block.find(name)) target = item->flag();
 }
@@ -121,7 +124,9 @@ PscfIterator read_iterator(const ParameterItem& block, Lattice lattice) {
   IterationOptions& options = iterator.options;
   options.tolerance = block.require("epsilon").positive();
   read_whole(block, "maxItr", 0, options.max_iterations);
-  read_whole(block, "maxHist", 0, options.history);
+  if (const ParameterItem* history = block.find("maxHist")) {
+    options.history = history->whole(0, longest_history);
+  }
   read_whole(block, "verbose", 0, iterator.verbose);
   if (const ParameterItem* unused = block.find("outputTime")) unused->flag();
   if (const ParameterItem* type = block.find("errorType")) options.norm = read_error_type(*type);
