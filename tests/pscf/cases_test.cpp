@@ -57,7 +57,7 @@ void expect_case(const fs::path& source, const Json& expected) {
   for (const Json& state : expected.value("states", Json::array())) {
     SCOPED_TRACE("s = " + state.at("s").dump());
     const Json& states = found.at("states");
-    const auto same = std::find_if(states.begin(), states.end(), [&](const Json& each) {
+    const auto same = std::ranges::find_if(states, [&](const Json& each) {
       return std::abs(each.at("s").get<double>() - state.at("s").get<double>()) < 1e-9;
     });
     ASSERT_NE(same, states.end());

@@ -171,7 +171,8 @@ class CommandParser {
 
   /// Factors by which the mesh grows, but not beyond what can be read again.
   void read_growth(PscfCommand& command, int count, std::string_view what) {
-    auto room = static_cast<int>(Token::largest / parameters_.mesh.count());
+    const auto [x, y, z] = parameters_.mesh;
+    auto room = static_cast<int>(Token::largest / (x * y * z));
     for (int i = 0; i < count; ++i) {
       command.counts.push_back(tokens_.next().whole(what, 1, room));
       room /= command.counts.back();

@@ -57,7 +57,7 @@ Solvent read_solvent(const ParameterItem& block, int types) {
 std::vector<const ParameterItem*> counted_blocks(const ParameterItem& mixture,
                                                  std::string_view name, std::string_view counter,
                                                  int least) {
-  const std::vector<const ParameterItem*> blocks = mixture.all(name);
+  std::vector<const ParameterItem*> blocks = mixture.all(name);
   if (least == 0 && blocks.empty() && mixture.find(counter) == nullptr) return {};
   const ParameterItem& count = mixture.require(counter);
   if (std::cmp_not_equal(count.whole(least), blocks.size())) {

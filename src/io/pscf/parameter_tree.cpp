@@ -214,6 +214,7 @@ class TreeParser {
                       label.text, owner->label, block.label.text, block.label.line));
     }
     std::vector<std::string> known;
+    known.reserve(rule.inside.size());
     for (const Rule& each : rule.inside) known.emplace_back(each.label);
     std::string advice = did_you_mean(label.brief(), known);
     if (advice.empty()) advice = fmt::format(" Its labels are {}.", fmt::join(known, ", "));

@@ -29,7 +29,7 @@ constexpr std::array<double, 23> powers_of_ten = [] {
 /// to_chars. Returns the end of the text, or null where that product's rounding might show.
 char* try_quick_scientific(char* out, double number, int decimals) {
   const double size = std::abs(number);
-  if (decimals > 13 || !(size > 1e-30 && size < 1e30)) return nullptr;
+  if (decimals > 13 || !std::isnormal(size)) return nullptr;
   // 1233 / 4096 is log10(2). The estimate is right, or one too low.
   int exponent = (std::ilogb(size) * 1233) >> 12;
   if (decimals - exponent < 1 || decimals - exponent > 22) return nullptr;
