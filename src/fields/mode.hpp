@@ -16,8 +16,9 @@ struct ModeMap {
   Span<const double> tables;
   /// The index of each axis's Nyquist mode, if it has one.
   Point half_points;
-  /// 2 pi / length.
-  Point wavenumber_unit;
+  /// The reciprocal edges.
+  Point along_x, along_y, along_z;
+  bool is_skew = false;
   /// 1/2 for a complex field, whose modes are kept as two half spectra that both count.
   double weight_scale = 1;
 };
@@ -47,21 +48,38 @@ class Mode {
                             bool is_mirror)
       : map_(&map), place_(place), rank_(rank), is_mirror_(is_mirror) {}
 
-  /// The number of waves across the mesh, from -n/2 to (n - 1)/2.
+  /// The number of waves along an edge, from -n/2 to (n - 1)/2.
   MESHWAVE_HOST_DEVICE std::int64_t index(int axis) const {
     return static_cast<std::int64_t>(waves(axis));
   }
+  /// A Cartesian component of the wavevector.
   MESHWAVE_HOST_DEVICE Real k(int axis) const {
-    return static_cast<Real>(waves(axis) * map_->wavenumber_unit[axis]);
+    if (!map_->is_skew) return static_cast<Real>(waves(axis) * reciprocal(axis)[axis]);
+    return component(axis, {waves(0), waves(1), waves(2)});
   }
-  MESHWAVE_HOST_DEVICE Real k_squared() const { return k(0) * k(0) + k(1) * k(1) + k(2) * k(2); }
+  /// In a skew cell, a Nyquist mode gets the mean of the values of its two opposite indices.
+  MESHWAVE_HOST_DEVICE Real k_squared() const {
+    if (!map_->is_skew) return k(0) * k(0) + k(1) * k(1) + k(2) * k(2);
+    double sum = 0;
+    for (int c = 0; c < 3; ++c) {
+      sum += odd_k(c) * odd_k(c);
+      for (int axis = 0; axis < 3; ++axis) {
+        const double part = (waves(axis) - odd_waves(axis)) * reciprocal(axis)[c];
+        sum += part * part;
+      }
+    }
+    return static_cast<Real>(sum);
+  }
 
   /// Whether the mode is its own opposite along an axis, as the highest of an even mesh is.
   MESHWAVE_HOST_DEVICE bool is_nyquist(int axis) const {
     return waves(axis) == -map_->half_points[axis];
   }
   /// The k to use in a symbol that is odd along `axis`: zero at the Nyquist mode.
-  MESHWAVE_HOST_DEVICE Real odd_k(int axis) const { return is_nyquist(axis) ? 0 : k(axis); }
+  MESHWAVE_HOST_DEVICE Real odd_k(int axis) const {
+    if (!map_->is_skew) return is_nyquist(axis) ? 0 : k(axis);
+    return component(axis, {odd_waves(0), odd_waves(1), odd_waves(2)});
+  }
 
   /// A number for this visit, from 0 to mode_count() - 1, by which to index tables of your own.
   MESHWAVE_HOST_DEVICE std::int64_t rank() const { return rank_; }
@@ -81,6 +99,16 @@ class Mode {
   MESHWAVE_HOST_DEVICE double waves(int axis) const {
     const double stored = is_mirror_ ? -look_up(axis) : look_up(axis);
     return stored == map_->half_points[axis] ? -stored : stored;
+  }
+  MESHWAVE_HOST_DEVICE double odd_waves(int axis) const {
+    return is_nyquist(axis) ? 0 : waves(axis);
+  }
+  MESHWAVE_HOST_DEVICE const Point& reciprocal(int axis) const {
+    return axis == 0 ? map_->along_x : axis == 1 ? map_->along_y : map_->along_z;
+  }
+  MESHWAVE_HOST_DEVICE Real component(int c, Point counts) const {
+    return static_cast<Real>(counts.x * map_->along_x[c] + counts.y * map_->along_y[c] +
+                             counts.z * map_->along_z[c]);
   }
 
   const detail::ModeMap* map_;

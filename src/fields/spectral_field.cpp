@@ -2,6 +2,7 @@
 #include <vector>
 
 #include <meshwave/fields/spectral_field.hpp>
+#include <meshwave/mesh/error.hpp>
 
 namespace meshwave {
 namespace {
@@ -20,11 +21,19 @@ std::vector<double> all_tables(const detail::SpectralLayout& layout) {
 detail::ModeTables::ModeTables(const SpectralLayout& layout, int components)
     : tables_(layout.mesh().executor(), all_tables(layout), "wavenumbers") {
   const auto half = [&](int axis) { return static_cast<double>(layout.mesh().points()[axis]) / 2; };
-  const auto unit = [&](int axis) { return 2 * math::pi<> / layout.mesh().length()[axis]; };
+  const Mesh& mesh = layout.mesh();
+  if (mesh.has_walls()) {
+    throw InputError(
+        "SpectralField and SpectralTransform need a periodic mesh. Between walls, use PdeSolver or "
+        "finite differences.");
+  }
   map_ = {.layout = layout.modes(),
           .tables = tables_.span(),
           .half_points = {half(0), half(1), half(2)},
-          .wavenumber_unit = {unit(0), unit(1), unit(2)},
+          .along_x = mesh.reciprocal_edge(0),
+          .along_y = mesh.reciprocal_edge(1),
+          .along_z = mesh.reciprocal_edge(2),
+          .is_skew = !mesh.is_rectangular(),
           .weight_scale = 1.0 / components};
 }
 

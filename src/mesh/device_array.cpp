@@ -57,12 +57,12 @@ void DeviceMemory::copy_from(const DeviceMemory& other) {
   backend_of(executor_).copy(data_, other.data_, bytes_, CopyDirection::within_device);
 }
 
-void DeviceMemory::require_on_host() const {
-  if (executor_.device().kind == BackendKind::cpu) return;
+void require_on_host(const MeshExecutor& executor, const std::string& name) {
+  if (executor.device().kind == BackendKind::cpu) return;
   throw DeviceError(fmt::format(
       "\"{}\" is in the memory of {}, which host code cannot reach. Copy it with to_host(), or use "
       "its view() in a kernel.",
-      name_, executor_.device().name));
+      name, executor.device().name));
 }
 
 }  // namespace meshwave::detail

@@ -12,6 +12,9 @@
 namespace meshwave {
 namespace detail {
 
+/// @throws DeviceError, naming the memory, unless host code can reach that of this executor.
+void require_on_host(const MeshExecutor& executor, const std::string& name);
+
 /// Owns bytes on a device.
 class DeviceMemory {
  public:
@@ -29,9 +32,6 @@ class DeviceMemory {
   void upload(const void* host);
   void download(void* host) const;
   void copy_from(const DeviceMemory& other);
-
-  /// @throws DeviceError, naming this memory, unless host code can reach it.
-  void require_on_host() const;
 
  private:
   MeshExecutor executor_;

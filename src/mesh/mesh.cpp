@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include <fmt/core.h>
@@ -45,20 +47,109 @@ Point checked_point(const char* what, std::vector<double> values, std::size_t ax
   return {values[0], values[1], values[2]};
 }
 
+std::array<Point, 3> box_edges(Point length) {
+  return {Point{length.x, 0, 0}, Point{0, length.y, 0}, Point{0, 0, length.z}};
+}
+
+std::array<Point, 3> checked_edges(const MeshGeometry& geometry) {
+  const std::size_t axes = geometry.points.size();
+  const Point length = checked_point("length", geometry.length, axes, 1);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (length[axis] <= 0) {
+      throw InputError(fmt::format("A mesh's length along {} must be positive, but {} was given.",
+                                   "xyz"[axis], length[axis]));
+    }
+  }
+  std::array<Point, 3> edges = box_edges(length);
+  if (geometry.edges.empty()) return edges;
+  if (geometry.edges.size() != axes || !geometry.length.empty()) {
+    throw InputError(
+        fmt::format("A mesh of {0} axes needs either {0} edges or {0} lengths.", axes));
+  }
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const Point edge = edges.at(axis) = geometry.edges[axis];
+    checked_point("edges", {edge.x, edge.y, edge.z}, 3, 0);
+    if ((axes < 3 && edge.z != 0) || (axes < 2 && edge.y != 0)) {
+      throw InputError(
+          fmt::format("The edges of a {0}D mesh must have only {0} components.", axes));
+    }
+  }
+  return edges;
+}
+
+Point cross(Point a, Point b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+double dot(Point a, Point b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+
+double size_of(Point a) { return std::hypot(std::hypot(a.x, a.y), a.z); }
+
 }  // namespace
+
+const char* to_string(Boundary boundary) {
+  return boundary == Boundary::periodic  ? "periodic"
+         : boundary == Boundary::neumann ? "neumann"
+                                         : "dirichlet";
+}
 
 Mesh::Mesh(MeshExecutor executor, const MeshGeometry& geometry)
     : executor_(std::move(executor)),
       dimension_(static_cast<int>(geometry.points.size())),
       points_(checked_points(geometry.points)),
-      length_(checked_point("length", geometry.length, geometry.points.size(), 1)),
+      edges_(checked_edges(geometry)),
+      length_{size_of(edges_[0]), size_of(edges_[1]), size_of(edges_[2])},
       origin_(checked_point("origin", geometry.origin, geometry.points.size(), 0)) {
-  for (int axis = 0; axis < dimension_; ++axis) {
-    if (length_[axis] <= 0) {
-      throw InputError(fmt::format("A mesh's length along {} must be positive, but {} was given.",
-                                   "xyz"[axis], length_[axis]));
-    }
+  if (!geometry.boundary.empty() && std::ssize(geometry.boundary) != dimension_) {
+    throw InputError(fmt::format("A mesh of {} axes needs as many boundaries, but {} were given.",
+                                 dimension_, geometry.boundary.size()));
   }
+  std::ranges::copy(geometry.boundary, boundary_.begin());
+  if (is_rectangular()) return;
+  if (has_walls())
+    throw InputError("A mesh with walls must be rectangular. Give lengths, not edges.");
+  if (!(volume() > 1e-9 * length_.x * length_.y * length_.z)) {
+    throw InputError("A mesh's edges enclose no volume. None may be a combination of the others.");
+  }
+}
+
+bool Mesh::is_rectangular() const {
+  return edges_ == box_edges(length_) && length_.x > 0 && length_.y > 0 && length_.z > 0;
+}
+
+double Mesh::volume() const { return std::abs(dot(edges_[2], cross(edges_[0], edges_[1]))); }
+
+Point Mesh::reciprocal_edge(int axis) const {
+  constexpr double turn = 2 * std::numbers::pi;
+  if (is_rectangular())
+    return box_edges({turn / length_.x, turn / length_.y, turn / length_.z}).at(axis);
+  const Point normal = cross(edge((axis + 1) % 3), edge((axis + 2) % 3));
+  const double scale = turn / dot(edge(axis), normal);
+  return {scale * normal.x, scale * normal.y, scale * normal.z};
+}
+
+Coordinates Mesh::coordinates() const {
+  const auto offset = [&](int axis) { return boundary(axis) == Boundary::periodic ? 0 : 0.5; };
+  Coordinates all;
+  all.points_ = points_;
+  all.a_ = edges_[0];
+  all.b_ = edges_[1];
+  all.c_ = edges_[2];
+  all.origin_ = origin_;
+  all.offset_ = {offset(0), offset(1), offset(2)};
+  all.is_skew_ = !is_rectangular();
+  return all;
+}
+
+MeshGeometry Mesh::geometry() const {
+  MeshGeometry all;
+  for (int axis = 0; axis < dimension_; ++axis) {
+    all.points.push_back(points_[axis]);
+    all.origin.push_back(origin_[axis]);
+    all.boundary.push_back(boundary(axis));
+    is_rectangular() ? all.length.push_back(length_[axis]) : all.edges.push_back(edge(axis));
+  }
+  return all;
 }
 
 Point Mesh::spacing() const {

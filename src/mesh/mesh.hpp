@@ -21,26 +21,48 @@ struct Point {
   friend bool operator==(const Point&, const Point&) = default;
 };
 
+/// What lies at both ends of an axis.
+enum class Boundary : std::uint8_t {
+  periodic,
+  neumann,    ///< Walls, at which a field's slope is zero
+  dirichlet,  ///< Walls, at which its value is zero
+};
+
+/// "periodic", "neumann" or "dirichlet".
+const char* to_string(Boundary boundary);
+
 /// The positions of a mesh's points, in a form that kernels can hold.
 class Coordinates {
  public:
   Coordinates() = default;
-  Coordinates(Extents points, Point length, Point origin)
-      : points_(points), length_(length), origin_(origin) {}
 
-  /// origin + i * length / points. Dividing last puts fractions such as a half exactly in place.
+  /// On a rectangular mesh, origin + i * length / points; between walls, half a spacing further.
   MESHWAVE_HOST_DEVICE double along(int axis, std::int64_t i) const {
-    return origin_[axis] +
-           static_cast<double>(i) * length_[axis] / static_cast<double>(points_[axis]);
+    return origin_[axis] + share(axis, i, axis);
   }
+  /// On any mesh.
   MESHWAVE_HOST_DEVICE Point operator()(Index p) const {
-    return {along(0, p.x), along(1, p.y), along(2, p.z)};
+    if (!is_skew_) return {along(0, p.x), along(1, p.y), along(2, p.z)};
+    const auto sum = [&](int c) {
+      return origin_[c] + share(0, p.x, c) + share(1, p.y, c) + share(2, p.z, c);
+    };
+    return {sum(0), sum(1), sum(2)};
   }
 
  private:
+  friend class Mesh;
+  /// Dividing last puts fractions such as a half exactly in place.
+  MESHWAVE_HOST_DEVICE double share(int axis, std::int64_t i, int component) const {
+    const Point& edge = axis == 0 ? a_ : axis == 1 ? b_ : c_;
+    return (static_cast<double>(i) + offset_[axis]) * edge[component] /
+           static_cast<double>(points_[axis]);
+  }
+
   Extents points_;
-  Point length_;
+  Point a_, b_, c_;
   Point origin_;
+  Point offset_;
+  bool is_skew_ = false;
 };
 
 /// A mesh's geometry, with one entry for each axis, x first.
@@ -50,23 +72,41 @@ struct MeshGeometry {
   std::vector<double> length{};
   /// Default: 0.
   std::vector<double> origin{};
+  /// Default: periodic. Between walls, points lie at the centres of their cells.
+  std::vector<Boundary> boundary{};
+  /// In place of `length`, the edges of a periodic cell of any lattice.
+  std::vector<Point> edges{};
 };
 
-/// An immutable, periodic, rectangular grid of one to three dimensions on one device.
+/// An immutable, uniform grid of one to three dimensions on one device.
 class Mesh {
  public:
-  /// @throws InputError unless there are one to three axes, each with points and a finite length.
+  /// @throws InputError unless there are one to three axes, each with points and a finite length,
+  ///         and the cell has a volume.
   Mesh(MeshExecutor executor, const MeshGeometry& geometry);
 
   const MeshExecutor& executor() const { return executor_; }
   int dimension() const { return dimension_; }
   Extents points() const { return points_; }
-  /// Axes that the mesh lacks have length 1.
+  /// Of each edge. Axes that the mesh lacks have length 1.
   Point length() const { return length_; }
   Point origin() const { return origin_; }
   Point spacing() const;
-  double volume() const { return length_.x * length_.y * length_.z; }
-  Coordinates coordinates() const { return {points_, length_, origin_}; }
+  double volume() const;
+  Coordinates coordinates() const;
+
+  Boundary boundary(int axis) const { return boundary_.at(axis); }
+  bool has_walls() const { return boundary_ != std::array<Boundary, 3>{}; }
+
+  Point edge(int axis) const { return edges_.at(axis); }
+  /// The wavevector of one wave along an edge. Its dot product with that edge is 2 pi, and with
+  /// the others 0.
+  Point reciprocal_edge(int axis) const;
+  /// Whether each edge runs along its own axis.
+  bool is_rectangular() const;
+
+  /// What makes the same mesh again, on another executor or with other points.
+  MeshGeometry geometry() const;
 
   /// All points of the mesh.
   Box global_box() const { return points_; }
@@ -80,8 +120,10 @@ class Mesh {
   MeshExecutor executor_;
   int dimension_;
   Extents points_;
+  std::array<Point, 3> edges_;
   Point length_;
   Point origin_;
+  std::array<Boundary, 3> boundary_{};
 };
 
 }  // namespace meshwave

@@ -78,6 +78,8 @@ Expr checked_diagnostic(const Formula& formula, ComplexExpr value) {
 
 Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem) {
   if (problem.equations.empty()) throw InputError("The problem has no equation. Add a field.");
+  if (!mesh.is_rectangular() || mesh.has_walls())
+    throw InputError("Formulas need a periodic, rectangular mesh.");
   const Names names = names_of(problem);
   warnings = names.warnings();
 

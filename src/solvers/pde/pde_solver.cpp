@@ -93,6 +93,11 @@ class PdeSolver<Real>::Impl {
   void get(std::string_view name, Field<T>& values) {
     constexpr int parts = detail::ScalarTraits<T>::components;
     const int first = component_for<T>(name, values);
+    if (!values.is_dense()) {
+      Field<T> dense(values.mesh(), values.name());
+      get(name, dense);
+      return values.copy_from(dense);
+    }
     Real* const data = reinterpret_cast<Real*>(values.view().data());
     for (int part = 0; part < parts; ++part) {
       const Span<Real> memory(data + part, parts * values.view().box().count() - part);

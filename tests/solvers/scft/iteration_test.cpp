@@ -179,26 +179,26 @@ TEST(Iteration, ThatEndsEarlyHoldsItsBestFields) {
 }
 
 TEST(Sweeps, EndWhereADirectSolutionDoesAndHalveStepsThatFail) {
-  const Sweep sweep{{{SweptParameter::Kind::chi, 1, 0, 28},
-                     {SweptParameter::Kind::block_length, 0, 0, -0.1},
-                     {SweptParameter::Kind::block_length, 0, 1, 0.1}},
-                    2};
+  using Kind = SweptParameter::Kind;
   const double expected =
       converged(lamellae(diblock(0.4, 40), 1.9), stripes({32}, 12)).thermodynamics().free_energy;
-  std::vector<std::size_t> states;
-  for (const int limit : {200, 16}) {
+  const auto states_of = [&](int steps, int limit) {
+    const Sweep sweep{
+        {{Kind::chi, 1, 0, 28}, {Kind::block_length, 0, 0, -0.1}, {Kind::block_length, 0, 1, 0.1}},
+        steps};
     ScftSolver solver = converged(lamellae(diblock(0.5, 12), 1.4), stripes({32}, 3));
-    std::vector<double> progress;
-    const IterationResult result =
-        run_sweep(solver, sweep, {.tolerance = 1e-10, .max_iterations = limit, .flexible = {true}},
-                  [&](const SweepState& state) { progress.push_back(state.progress); });
-    ASSERT_EQ(result.status, Status::converged);
-    EXPECT_EQ(progress.back(), 1);
+    std::vector<SweepState> states;
+    run_sweep(solver, sweep, {.tolerance = 1e-10, .max_iterations = limit, .flexible = {true}},
+              [&](const SweepState& state) { states.push_back(state); });
+    EXPECT_EQ(states.back().progress, 1);
     EXPECT_NEAR(solver.thermodynamics().free_energy, expected, 1e-8);
-    states.push_back(progress.size());
-  }
-  EXPECT_EQ(states[0], 3);
-  EXPECT_GT(states[1], 3);
+    return states;
+  };
+  // With just the iterations that eighths need, one whole step cannot converge.
+  int enough = 0;
+  for (const SweepState& state : states_of(8, 200))
+    enough = std::max(enough, state.result.iterations);
+  EXPECT_GT(states_of(1, enough).size(), 2);
 }
 
 TEST(Sweeps, ThatWouldLeaveTheValidRangeAreRefusedBeforeTheyStart) {
