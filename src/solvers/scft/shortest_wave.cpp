@@ -13,6 +13,7 @@ ShortestWave::ShortestWave(const UnitCell& cell, Extents mesh)
   const auto plus = [](Index a, std::int64_t times, Index b) {
     return Index{a.x + times * b.x, a.y + times * b.y, a.z + times * b.z};
   };
+  constexpr std::int64_t longest_stride = 1 << 20;
   // Minkowski's reduction: shorten each vector by the other two, until none can be.
   for (bool has_changed = is_skew_; has_changed;) {
     has_changed = false;
@@ -20,10 +21,14 @@ ShortestWave::ShortestWave(const UnitCell& cell, Extents mesh)
       const Index u = basis[(i + 1) % 3];
       const Index v = basis[(i + 2) % 3];
       for (int step = 0; step < 9; ++step) {
-        const Index shorter = plus(plus(basis[i], step % 3 - 1, u), step / 3 - 1, v);
-        if (metric_(shorter) >= (1 - 1e-9) * metric_(basis[i])) continue;
-        basis[i] = shorter;
-        has_changed = true;
+        const Index direction = plus(plus({}, step % 3 - 1, u), step / 3 - 1, v);
+        // Doubling the stride keeps this quick in a very skew cell.
+        for (std::int64_t stride = 1; stride < longest_stride; stride *= 2) {
+          const Index shorter = plus(basis[i], stride, direction);
+          if (metric_(shorter) >= (1 - 1e-9) * metric_(basis[i])) break;
+          basis[i] = shorter;
+          has_changed = true;
+        }
       }
     }
   }

@@ -122,7 +122,7 @@ UnitCell::UnitCell(Lattice lattice, std::vector<double> parameters)
     : lattice_(lattice), parameters_(std::move(parameters)) {
   const LatticeFacts& facts = facts_of(lattice);
   if (parameters_.size() != facts.parameters.size()) {
-    throw InputError(fmt::format("A {} cell has the parameters ({}), but {} were given.",
+    throw InputError(fmt::format("The {} cell has the parameters ({}), but {} were given.",
                                  facts.name, fmt::join(facts.parameters, ", "),
                                  parameters_.size()));
   }
@@ -131,9 +131,15 @@ UnitCell::UnitCell(Lattice lattice, std::vector<double> parameters)
     const double value = parameters_[i];
     if (is_length ? value > 1e-30 && value < 1e30 : std::abs(value) <= 2 * std::numbers::pi)
       continue;
-    throw InputError(fmt::format("A {} cell's {} must be {}, but {} was given.", facts.name,
-                                 facts.parameters[i],
-                                 is_length ? "a positive length" : "an angle in radians", value));
+    throw InputError(fmt::format(
+        "The {} cell's {} must be {}, but {} was given.", facts.name, facts.parameters[i],
+        is_length ? "a positive length, from 1e-30 to 1e30" : "an angle in radians", value));
+  }
+  std::vector<double> lengths(dimension());
+  for (int axis = 0; axis < dimension(); ++axis) lengths[axis] = edge_length(axis);
+  if (std::ranges::max(lengths) > 1e5 * std::ranges::min(lengths)) {
+    throw InputError(fmt::format("The edges of the {} cell ({}) differ by more than 100000 times.",
+                                 facts.name, fmt::join(parameters_, ", ")));
   }
   if (!(volume() > 1e-6 * edge_length(0) * edge_length(1) * edge_length(2))) {
     throw InputError(

@@ -34,6 +34,8 @@ TEST(UnitCells, RefuseDegreesAndFlatShapes) {
               ThrowsMessage<InputError>(HasSubstr("flat")));
   EXPECT_THAT([] { UnitCell(Lattice::tetragonal, {1}); },
               ThrowsMessage<InputError>(HasSubstr("(a, c)")));
+  EXPECT_THAT([] { UnitCell(Lattice::oblique, {1, 1e9, 1}); },
+              ThrowsMessage<InputError>(HasSubstr("differ")));
   EXPECT_THAT([] { lattice_named("cubbic", 3); },
               ThrowsMessage<InputError>(HasSubstr("mean \"cubic\"")));
 }
