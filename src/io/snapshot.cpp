@@ -1,3 +1,4 @@
+#include <array>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -10,7 +11,7 @@
 namespace meshwave::detail {
 namespace {
 
-constexpr const char* axis_names[] = {"x", "y", "z"};
+constexpr std::array axis_names{"x", "y", "z"};
 
 template <class T>
 Hdf5Handle stored_type(const Hdf5File& file) {
@@ -42,10 +43,10 @@ struct SnapshotWriter::Impl {
       shape.push_back(static_cast<hsize_t>(mesh.points()[axis]));
     }
     const Hdf5Handle dataset = file.write_dataset("fields/" + name, type, shape, values);
-    for (std::size_t axis = 0; axis < scales.size(); ++axis) {
-      const auto place = static_cast<unsigned>(scales.size() - 1 - axis);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto place = static_cast<unsigned>(shape.size() - 1 - axis);
       file.checked(H5DSattach_scale(dataset, scales[axis], place));
-      file.checked(H5DSset_label(dataset, place, axis_names[axis]));
+      file.checked(H5DSset_label(dataset, place, axis_names.at(axis)));
     }
   }
 

@@ -159,7 +159,7 @@ bool has_left_phase(ScftSolver& solver, const ScftInput& input) {
   if (!start.phase || input.problem.film || input.mask || !input.external.empty()) return false;
   const int monomer = start.core.front();
   return !keeps_peaks(phase_densities(*start.phase, solver.problem(), start.core)[monomer],
-                      solver.densities()[monomer], input.problem.points);
+                      solver.densities()[monomer], solver.problem());
 }
 
 ScftExplanation explain_scft(const ScftInput& input) {

@@ -80,7 +80,7 @@ Solution solved(Phase phase, const Mixture& mixture, const Shape& shape) {
   EXPECT_EQ(result.status, IterationResult::Status::converged) << to_string(phase);
   EXPECT_FALSE(result.has_collapsed) << to_string(phase);
   EXPECT_TRUE(keeps_peaks(phase_densities(phase, problem, core).at(core.front()),
-                          solver.densities().at(core.front()), problem.points))
+                          solver.densities().at(core.front()), problem))
       << to_string(phase);
   return {solver.thermodynamics().free_energy, solver.densities().at(core.front()),
           solver.problem(), problem.cell.edge_length(0) / solver.problem().cell.edge_length(0)};
@@ -209,6 +209,34 @@ TEST(Phases, HaveTheLeastFreeEnergyWhereThePhaseDiagramSaysSo) {
     for (const Phase rival : rivals.at(winner))
       EXPECT_LT(least, free_energy(rival)) << f << ' ' << to_string(rival);
   }
+}
+
+TEST(Phases, FdddIsStableInItsNarrowWindow) {
+  // Tyler and Morse found it between the gyroid and lamellae, at weak segregation.
+  const Mixture mixture = diblock(0.435, 11.7);
+  const double least = solved(fddd, mixture, {12, 24, 40}).free_energy;
+  EXPECT_LT(least, solved(gyroid, mixture, {24, 24, 24}).free_energy);
+  EXPECT_LT(least, solved(lamellar, mixture, {32}).free_energy);
+  EXPECT_LT(least, solved(hexagonal, mixture, {24, 24}).free_energy);
+}
+
+TEST(Phases, LamellaeOfAnAbcChainHaveItsShortMiddleBetweenItsEnds) {
+  const Mixture mixture{.segment_lengths = {1, 1, 1},
+                        .chi = {{0, 13, 35}, {13, 0, 13}, {35, 13, 0}},
+                        .polymers = {{{{0, 0.35}, {1, 0.3}, {2, 0.35}}}}};
+  const Solution found = solved(lamellar, mixture, {48});
+  EXPECT_GT(found.core[0], 0.8);
+  EXPECT_LT(found.core[24], 0.05);
+}
+
+TEST(Phases, LamellaeInANeutralSolventAreSymmetric) {
+  Mixture mixture = diblock(0.5, 40);
+  mixture.segment_lengths = {1, 1, 1};
+  mixture.chi = {{0, 40, 10}, {40, 0, 10}, {10, 10, 0}};
+  mixture.polymers[0].amount.value = 0.5;
+  mixture.solvents = {{2, 0.02, {.value = 0.5}}};
+  // By the dilution approximation, the period is that of a melt at chi N = 20, which is 1.651.
+  EXPECT_NEAR(solved(lamellar, mixture, {48}).problem.cell.edge_length(0), 1.651, 0.08);
 }
 
 TEST(Phases, AreFoundForOtherMixturesToo) {

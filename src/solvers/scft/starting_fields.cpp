@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <set>
 
 #include <fmt/core.h>
@@ -29,10 +30,27 @@ std::vector<int> monomers_like(int monomer, const Eigen::MatrixXd& chi) {
   return alike;
 }
 
-bool is_in_copolymer(int monomer, const Mixture& mixture) {
+bool has_free_end(const Polymer& polymer, int monomer) {
+  std::vector<int> blocks_at(polymer.blocks.size() + 1);
+  std::vector<int> own_vertices;
+  for (int i = 0; const PolymerBlock& block : polymer.blocks) {
+    for (const int vertex : block.vertices.value_or(std::array{i, i + 1})) {
+      ++blocks_at[vertex];
+      if (block.monomer == monomer) own_vertices.push_back(vertex);
+    }
+    ++i;
+  }
+  return std::ranges::any_of(own_vertices, [&](int vertex) { return blocks_at[vertex] == 1; });
+}
+
+/// Whether a copolymer can gather this monomer into domains. The middle of an ABC chain lies
+/// between the domains of its ends instead.
+bool forms_domains(int monomer, const Mixture& mixture) {
   return std::ranges::any_of(mixture.polymers, [&](const Polymer& polymer) {
-    const auto count = std::ranges::count(polymer.blocks, monomer, &PolymerBlock::monomer);
-    return count > 0 && count < std::ssize(polymer.blocks);
+    std::set<int> types;
+    for (const PolymerBlock& block : polymer.blocks) types.insert(block.monomer);
+    return types.size() > 2 ? has_free_end(polymer, monomer)
+                            : types.size() == 2 && types.contains(monomer);
   });
 }
 
@@ -53,12 +71,16 @@ bool coincide(const Sphere& a, const Sphere& b) {
   });
 }
 
-double highest_peak(detail::HostSpectrum& spectrum) {
+/// Other than the mean.
+Index strongest_wave(detail::HostSpectrum& spectrum) {
+  Index strongest;
   double highest = 0;
   spectrum.for_each([&](Index wave, std::complex<double> amplitude) {
-    if (wave != Index{}) highest = std::max(highest, std::abs(amplitude));
+    if (wave == Index{} || std::abs(amplitude) <= highest) return;
+    strongest = wave;
+    highest = std::abs(amplitude);
   });
-  return highest;
+  return strongest;
 }
 
 void require_sphere(const Sphere& sphere) {
@@ -84,8 +106,8 @@ std::vector<int> minority_monomers(const Mixture& mixture) {
   double least = std::numeric_limits<double>::infinity();
   for (int monomer = 0; monomer < state.fractions().size(); ++monomer) {
     const std::vector<int> alike = monomers_like(monomer, state.chi());
-    // Any monomer of a copolymer comes before the rest, and of equals the first wins.
-    const double rank = state.fraction_of(alike) + (is_in_copolymer(monomer, mixture) ? 0 : 1);
+    // Those that form domains come before the rest, and of equals the first wins.
+    const double rank = state.fraction_of(alike) + (forms_domains(monomer, mixture) ? 0 : 1);
     if (state.fractions()[monomer] > 0 && rank < least - 1e-9) {
       core = alike;
       least = rank;
@@ -102,7 +124,7 @@ void validate_core(const std::vector<int>& core, const Mixture& mixture) {
       *distinct.rbegin() >= state.fractions().size()) {
     throw InputError("The core must list one or more of the mixture's monomers, each once.");
   }
-  if (const double fraction = state.fraction_of(core); !(fraction > 1e-9 && fraction < 1 - 1e-9)) {
+  if (const double fraction = state.fraction_of(core); fraction < 1e-9 || fraction > 1 - 1e-9) {
     throw InputError(fmt::format(
         "The core has a volume fraction of {:.3g}, but domains need both a core and a matrix.",
         fraction));
@@ -126,7 +148,7 @@ std::vector<Sphere> with_copies(const std::vector<Sphere>& spheres, const SpaceG
 UnitCell estimate_cell(const UnitCell& shape, std::int64_t spheres, const Mixture& mixture,
                        const std::vector<int>& core) {
   // The volume for each layer, cylinder and sphere of the classical phases, with a period of 1.
-  const std::array volumes{1.0, std::sqrt(4.0 / 3), std::sqrt(2.0)};
+  const std::array volumes{1.0, std::sqrt(4.0 / 3), std::numbers::sqrt2};
   const double volume = static_cast<double>(spheres) * volumes.at(shape.dimension() - 1);
   const double scale = detail::domain_scales(mixture, core).period *
                        std::pow(volume / shape.volume(), 1.0 / shape.dimension());
@@ -167,35 +189,38 @@ std::vector<Grid> completed_densities(const ScftProblem& problem, std::vector<Gr
   return densities;
 }
 
-void start_from_densities(ScftSolver& solver, const std::vector<Grid>& given) {
+void start_from_densities(ScftSolver& solver, const std::vector<Grid>& densities) {
   const ScftProblem& problem = solver.problem();
-  const std::vector<Grid> densities = completed_densities(problem, given);
-  const detail::MixedState state(problem.mixture);
-  const Grid mask = solver.mask();
+  const std::vector<Grid> all = completed_densities(problem, densities);
+  Grid mask = solver.mask();
+  mask.resize(problem.points.count(), 1);
   std::vector<Grid> fields = solver.external_fields();
-  fields.resize(densities.size(), Grid(problem.points.count()));
-  for (int i = 0; i < std::ssize(fields); ++i) {
-    for (std::size_t point = 0; point < fields[i].size(); ++point) {
-      double field = 0;
-      for (int j = 0; j < std::ssize(fields); ++j) {
-        field += state.chi()(i, j) * densities[j][point] * (mask.empty() ? 1 : mask[point]);
+  fields.resize(all.size(), Grid(mask.size()));
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (std::size_t j = 0; j < all.size(); ++j) {
+      for (std::size_t point = 0; point < mask.size(); ++point) {
+        fields[i][point] += problem.mixture.chi[i][j] * all[j][point] * mask[point];
       }
-      fields[i][point] += field;
     }
   }
   solver.set_fields(fields);
 }
 
-bool keeps_peaks(const Grid& start, const Grid& found, Extents mesh) {
-  require_grid(start, mesh);
-  require_grid(found, mesh);
-  detail::HostSpectrum before(mesh, start);
-  detail::HostSpectrum after(mesh, found);
-  const double strong = 0.5 * highest_peak(before);
-  const double faint = 0.05 * highest_peak(after);
+bool keeps_peaks(const Grid& start, const Grid& found, const ScftProblem& problem) {
+  require_grid(start, problem.points);
+  require_grid(found, problem.points);
+  detail::HostSpectrum before(problem.points, start);
+  detail::HostSpectrum after(problem.points, found);
+  const Index leader = strongest_wave(before);
+  const double strong = 0.5 * std::abs(before[leader]);
+  const double faint = 0.05 * std::abs(after[strongest_wave(after)]);
+  // Harmonics lie further out, and come and go with the size of the domains.
+  const detail::ShortestWave shortest(problem.cell, problem.points);
+  const double first_shell = 1.7 * shortest.k_squared(shortest(leader));
   bool keeps_all = true;
   before.for_each([&](Index wave, std::complex<double> amplitude) {
-    if (wave != Index{} && std::abs(amplitude) > strong) keeps_all &= std::abs(after[wave]) > faint;
+    if (wave == Index{} || std::abs(amplitude) <= strong) return;
+    keeps_all &= std::abs(after[wave]) > faint || shortest.k_squared(shortest(wave)) > first_shell;
   });
   return keeps_all;
 }

@@ -14,7 +14,7 @@
 namespace meshwave {
 
 /// The usual core: the rarest monomer of a copolymer, with those that mix well with it, such as a
-/// selective solvent.
+/// selective solvent. In a chain of three or more monomers, only those at its ends count.
 std::vector<int> minority_monomers(const Mixture& mixture);
 /// A core needs some of the volume, and must leave some.
 void validate_core(const std::vector<int>& core, const Mixture& mixture);
@@ -50,9 +50,9 @@ std::vector<Grid> completed_densities(const ScftProblem& problem, std::vector<Gr
 /// They are fractions of what the mask leaves, so set any mask and external fields first.
 void start_from_densities(ScftSolver& solver, const std::vector<Grid>& densities);
 
-/// Whether the density `found` still has each strong diffraction peak of the density `start`. If
-/// not, the iteration has gone to another structure.
-bool keeps_peaks(const Grid& start, const Grid& found, Extents mesh);
+/// Whether the density `found` still has the first strong diffraction peaks of the density `start`.
+/// If not, the iteration has gone to another structure.
+bool keeps_peaks(const Grid& start, const Grid& found, const ScftProblem& problem);
 
 /// The same Fourier series on another mesh, without the waves that this cannot hold. The cell's
 /// shape decides which wave each amplitude stands for.
