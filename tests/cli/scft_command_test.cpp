@@ -82,7 +82,7 @@ TEST_F(ScftCommand, EveryKindOfStartReachesTheSameSolution) {
   for (const char* start : {"'scft.start.spheres=[[0.5]]'", "'scft.start.spheres=[[0, 0.3]]'",
                             "'scft.start.densities.B=0.5+0.4*cos(2*pi*x)'",
                             "'scft.start.fields={A=\"9*cos(2*pi*x)\", B=\"-9*cos(2*pi*x)\"}'",
-                            "'scft.start.densities.A={file=\"melt.out/final.h5\", field=\"c_A\"}'",
+                            R"('scft.start.densities.A={file="melt.out/final.h5", field="c_A"}')",
                             "'mesh.shape=[48,4]'", "scft.group=none --device check"}) {
     EXPECT_NEAR(free_energy(std::string("--set ") + start), expected, 1e-7) << start;
   }

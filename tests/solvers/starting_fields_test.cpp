@@ -25,13 +25,12 @@ double period_of(const Mixture& mixture) {
 }
 
 Grid grid_of(Extents mesh, double (*function)(double x, double y)) {
-  Grid grid;
-  for (double j = 0; j < static_cast<double>(mesh.y); ++j) {
-    for (double i = 0; i < static_cast<double>(mesh.x); ++i) {
-      grid.push_back(
-          function(turn * i / static_cast<double>(mesh.x), turn * j / static_cast<double>(mesh.y)));
-    }
-  }
+  const auto angle = [](std::int64_t i, std::int64_t n) {
+    return turn * static_cast<double>(i) / static_cast<double>(n);
+  };
+  Grid grid(mesh.count());
+  for (std::int64_t i = 0; i < mesh.count(); ++i)
+    grid[i] = function(angle(i % mesh.x, mesh.x), angle(i / mesh.x, mesh.y));
   return grid;
 }
 
