@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <meshwave/mesh/complex.hpp>
@@ -12,6 +13,10 @@
 #include <meshwave/mesh/view.hpp>
 
 namespace meshwave {
+namespace detail {
+template <class Compiler>
+struct FieldArithmetic;  // If this is incomplete, include <meshwave/fields/arithmetic.hpp>.
+}  // namespace detail
 
 /// Where a field's values lie in memory. Neighbours along x are always next to each other.
 struct FieldLayout {
@@ -43,6 +48,36 @@ class Field {
   Field(Field&&) noexcept = default;
   Field& operator=(Field&&) noexcept = default;
   ~Field() = default;
+
+  /// Sets each point from a number or an expression, in one pass, and leaves the ghosts alone.
+  /// These five need <meshwave/fields/arithmetic.hpp>. The field may be among the operands.
+  /// @throws MeshMismatch; InputError if an operand shares some of this field's memory but not all.
+  template <class Source, class Compiler = detail::ThisCompiler>
+    requires(!std::is_same_v<Source, Field>)
+  Field& operator=(const Source& source) {
+    detail::FieldArithmetic<Compiler>::assign(*this, source);
+    return *this;
+  }
+  template <class Source, class Compiler = detail::ThisCompiler>
+  Field& operator+=(const Source& source) {
+    detail::FieldArithmetic<Compiler>::add(*this, source);
+    return *this;
+  }
+  template <class Source, class Compiler = detail::ThisCompiler>
+  Field& operator-=(const Source& source) {
+    detail::FieldArithmetic<Compiler>::subtract(*this, source);
+    return *this;
+  }
+  template <class Source, class Compiler = detail::ThisCompiler>
+  Field& operator*=(const Source& source) {
+    detail::FieldArithmetic<Compiler>::multiply(*this, source);
+    return *this;
+  }
+  template <class Source, class Compiler = detail::ThisCompiler>
+  Field& operator/=(const Source& source) {
+    detail::FieldArithmetic<Compiler>::divide(*this, source);
+    return *this;
+  }
 
   const Mesh& mesh() const { return mesh_; }
   const std::string& name() const { return name_; }
