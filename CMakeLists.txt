@@ -5,8 +5,14 @@ project(meshwave VERSION 0.1.0 LANGUAGES C CXX
 
 option(MESHWAVE_CUDA "Build the cuda back end if nvcc is found" ON)
 option(MESHWAVE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(MESHWAVE_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
+option(MESHWAVE_INSTALL "Have cmake --install install meshwave" ${PROJECT_IS_TOP_LEVEL})
 option(MESHWAVE_WERROR "Treat compiler warnings as errors" OFF)
 
+if(MESHWAVE_TESTS AND NOT (MESHWAVE_PROGRAM AND MESHWAVE_INSTALL))
+  message(FATAL_ERROR "The tests need MESHWAVE_PROGRAM and MESHWAVE_INSTALL. Turn those on, or "
+                      "MESHWAVE_TESTS off.")
+endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -20,6 +26,10 @@ include(cmake/dependencies.cmake)
 include(cmake/warnings.cmake)
 
 add_subdirectory(src)
+
+if(MESHWAVE_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(MESHWAVE_TESTS)
   enable_testing()

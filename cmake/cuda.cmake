@@ -20,9 +20,16 @@ if(MESHWAVE_CUDA AND CMAKE_CUDA_COMPILER)
     message(WARNING "C++20 device code needs CUDA 12, but this is ${CMAKE_CUDA_COMPILER_VERSION}.")
   else()
     set(MESHWAVE_HAS_CUDA ON)
-    if(meshwave_default_architectures)
+    if(meshwave_default_architectures AND PROJECT_IS_TOP_LEVEL)
       set(CMAKE_CUDA_ARCHITECTURES "${meshwave_default_architectures}"
           CACHE STRING "GPU architectures to compile for" FORCE)
+    elseif(meshwave_default_architectures)
+      # That entry belongs to the parent project.
+      set(MESHWAVE_CUDA_ARCHITECTURES "${meshwave_default_architectures}"
+          CACHE STRING "GPU architectures to compile meshwave for")
+    endif()
+    if(MESHWAVE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES ${MESHWAVE_CUDA_ARCHITECTURES})
     endif()
     if(CMAKE_VERSION VERSION_LESS 3.25.2)
       # Older versions do not know that nvcc has C++20.

@@ -1,9 +1,19 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+  # Without this, <fmt/core.h> no longer has fmt::format.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(HDF5 REQUIRED COMPONENTS C HL)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+# Eigen 5 serves too, but would refuse a request for 3.4.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "meshwave needs Eigen 3.4 or later, but found ${Eigen3_VERSION}.")
+endif()
+if(MESHWAVE_PROGRAM)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)

@@ -63,10 +63,55 @@ download_toml_header() {
   mv "$header.partial" "$header"
 }
 
+# A conda environment has no Random123, so its headers come from their makers.
+download_random123() {
+  local folder=$build/downloads/random123
+  local url=https://github.com/DEShawResearch/random123
+  local commit=726a093cd9a73f3ec3c8d7a70ff10ed8efec8d13 # 1.14.0
+  export CMAKE_INCLUDE_PATH=$folder/include${CMAKE_INCLUDE_PATH:+:$CMAKE_INCLUDE_PATH}
+  [[ ! -f $folder/include/Random123/philox.h ]] || return 0
+
+  say "Downloading $url"
+  git init -q "$folder"
+  git -C "$folder" fetch -q --depth 1 "$url" "$commit" ||
+    die "could not download Random123. Put version 1.14 in $folder."
+  git -C "$folder" checkout -q "$commit"
+}
+
+# Whether a conda environment is active and has all that environment.yml lists. Many shells start
+# in one that has nothing to do with meshwave.
+conda_is_ready() {
+  [[ -n ${CONDA_PREFIX-} ]] || return 1
+  local package missing=()
+  while read -r package; do
+    compgen -G "$CONDA_PREFIX/conda-meta/$package-[0-9]*.json" >/dev/null || missing+=("$package")
+  done < <(sed -nE '/^dependencies:/,$s/^  - ([a-z0-9_-]+).*/\1/p' "$root/environment.yml")
+  ((${#missing[@]} > 0)) || return 0
+  say "Using the system's packages, since the active conda environment lacks: ${missing[*]}"
+  say "To use conda, make and activate an environment from $root/environment.yml."
+  return 1
+}
+
+# forget_other_environment NAME has CMake start afresh if build/ was made with other packages.
+forget_other_environment() {
+  local record=$build/environment last=system
+  [[ ! -f $record ]] || last=$(<"$record")
+  [[ $last == "$1" ]] || rm -rf "$build"/{CMakeCache.txt,CMakeFiles}
+  mkdir -p "$build"
+  echo "$1" >"$record"
+}
+
 install_build_dependencies() {
+  if conda_is_ready; then
+    forget_other_environment "$CONDA_PREFIX"
+    export CMAKE_PREFIX_PATH=$CONDA_PREFIX${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+    [[ -f $CONDA_PREFIX/include/Random123/philox.h ]] || download_random123
+    return
+  fi
+  forget_other_environment system
   local packages=(g++ cmake ninja-build pkg-config libfftw3-dev libhdf5-dev libfmt-dev libcli11-dev
     nlohmann-json3-dev librandom123-dev libeigen3-dev libsymspg-dev
-    libgtest-dev libgmock-dev libbenchmark-dev)
+    libgtest-dev libgmock-dev libbenchmark-dev git)
   if grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; then
     install_packages "${packages[@]}" curl ca-certificates
     download_toml_header

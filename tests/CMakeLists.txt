@@ -17,6 +17,7 @@ foreach(layer mesh mesh/launch fields solvers solvers/scft io run cli pscf)
   add_subdirectory(${layer})
 endforeach()
 add_subdirectory(layers)
+add_subdirectory(package)
 
 # Tests look for their data beside their programs, where the gpu-check archive has it too.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/tests/data SYMBOLIC)

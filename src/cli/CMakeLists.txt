@@ -8,6 +8,7 @@ add_executable(meshwave_cli
   scft_reports.cpp)
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave
+  UNITY_BUILD_BATCH_SIZE 0
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_sources(meshwave_cli PRIVATE kernel_arguments.cpp occupancy_command.cpp plan_command.cpp)
 target_link_libraries(meshwave_cli PRIVATE

@@ -1,0 +1,25 @@
+# Everything that the build needs, for users without root:
+#   conda env create -f environment.yml && conda activate meshwave && scripts/run
+name: meshwave
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - cli11
+  - eigen >=3.4
+  - fftw
+  - fmt
+  - hdf5
+  - nlohmann_json
+  - spglib
+  - tomlplusplus
+  # For scripts/test
+  - benchmark
+  - git
+  - gmock
+  - gtest
