@@ -13,7 +13,7 @@ dependencies:
   - cli11
   - eigen >=3.4
   - fftw
-  - fmt
+  - fmt <13
   - hdf5
   - nlohmann_json
   - spglib
