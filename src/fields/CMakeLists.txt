@@ -21,3 +21,5 @@ endif()
 # Scheduling before register allocation spills less in the butterflies, which gains about a tenth.
 set_source_files_properties(transform/line_stages.cpp TARGET_DIRECTORY meshwave PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+
+add_subdirectory(expression)

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <tuple>
+#include <utility>
+
+#include <meshwave/fields/arithmetic.hpp>
+#include <meshwave/fields/expression/finish.hpp>
+
+// Reductions over the points of a field or an expression, without ghosts.
+//
+// All are worked out in double, whatever the fields hold, and give double or Complex<double>. None
+// depends on the number of threads, and a NaN at any point gives NaN. Each waits for the device,
+// and throws MeshMismatch if its fields are not all on one mesh.
+
+namespace meshwave {
+
+/// sum(), for in_one_pass.
+template <FieldOperands A>
+auto sum_of(A&& a) {
+  return detail::fused::request<detail::fused::Total>(std::forward<A>(a));
+}
+/// mean(), for in_one_pass.
+template <FieldOperands A>
+auto mean_of(A&& a) {
+  return detail::fused::request<detail::fused::Mean>(std::forward<A>(a));
+}
+/// integral(), for in_one_pass.
+template <FieldOperands A>
+auto integral_of(A&& a) {
+  return detail::fused::request<detail::fused::Integral>(std::forward<A>(a));
+}
+/// dot(), for in_one_pass.
+template <FieldOperands A, FieldOperands B>
+auto dot_of(A&& a, B&& b) {
+  return detail::fused::request<detail::fused::Total>(conj(std::forward<A>(a)) *
+                                                      std::forward<B>(b));
+}
+/// norm1(), for in_one_pass.
+template <FieldOperands A>
+auto norm1_of(A&& a) {
+  return detail::fused::request<detail::fused::Total>(abs(std::forward<A>(a)));
+}
+/// norm2(), for in_one_pass.
+template <FieldOperands A>
+auto norm2_of(A&& a) {
+  return detail::fused::request<detail::fused::Length>(abs2(1.0 * std::forward<A>(a)));
+}
+/// norm_max(), for in_one_pass.
+template <FieldOperands A>
+auto norm_max_of(A&& a) {
+  return detail::fused::request<detail::fused::Greatest<1>>(abs(std::forward<A>(a)));
+}
+/// min(), for in_one_pass.
+template <FieldOperands A>
+auto min_of(A&& a) {
+  return detail::fused::request<detail::fused::Greatest<-1>>(-std::forward<A>(a));
+}
+/// max(), for in_one_pass.
+template <FieldOperands A>
+auto max_of(A&& a) {
+  return detail::fused::request<detail::fused::Greatest<1>>(std::forward<A>(a));
+}
+/// min_point(), for in_one_pass.
+template <FieldOperands A>
+auto min_point_of(A&& a) {
+  return detail::fused::request<detail::fused::GreatestPoint<-1>>(-std::forward<A>(a));
+}
+/// max_point(), for in_one_pass.
+template <FieldOperands A>
+auto max_point_of(A&& a) {
+  return detail::fused::request<detail::fused::GreatestPoint<1>>(std::forward<A>(a));
+}
+
+inline namespace MESHWAVE_COMPILER_NAMESPACE {
+
+/// Several reductions for the price of reading each field once, as a tuple:
+/// `auto [average, peak] = in_one_pass(mean_of(u), max_of(abs(u)));`
+/// There may be 16, of which a complex one counts as two.
+template <class... Requests>
+auto in_one_pass(Requests... requests) {
+  using namespace detail::fused;
+  using Statement = Outputs<typename Requests::Statement...>;
+  for (;;) {
+    const auto leaves = join(requests.leaves...);
+    const auto tallies = run_reduction<Statement>(leaves);
+    const Tally* next = tallies.of;
+    bool again = false;
+    ((again = requests.wants_another_pass(next) || again), ...);
+    if (again) continue;
+    next = tallies.of;
+    return std::tuple<typename Requests::Result...>{
+        requests.result(next, mesh_of(leaves.fields[0]))...};
+  }
+}
+
+/// The sum over the points.
+template <FieldOperands A>
+auto sum(const A& a) {
+  return std::get<0>(in_one_pass(sum_of(a)));
+}
+/// The mean over the points.
+template <FieldOperands A>
+auto mean(const A& a) {
+  return std::get<0>(in_one_pass(mean_of(a)));
+}
+/// The mean times the volume of the cell.
+template <FieldOperands A>
+auto integral(const A& a) {
+  return std::get<0>(in_one_pass(integral_of(a)));
+}
+/// The sum of `conj(a) * b`.
+template <FieldOperands A, FieldOperands B>
+auto dot(const A& a, const B& b) {
+  return std::get<0>(in_one_pass(dot_of(a, b)));
+}
+/// The sum of `abs(a)`.
+template <FieldOperands A>
+auto norm1(const A& a) {
+  return std::get<0>(in_one_pass(norm1_of(a)));
+}
+/// The root of the sum of `abs2(a)`. If the squares overflow or vanish, a second pass scales them.
+template <FieldOperands A>
+auto norm2(const A& a) {
+  return std::get<0>(in_one_pass(norm2_of(a)));
+}
+/// The greatest `abs(a)`.
+template <FieldOperands A>
+auto norm_max(const A& a) {
+  return std::get<0>(in_one_pass(norm_max_of(a)));
+}
+/// The least of real values.
+template <FieldOperands A>
+auto min(const A& a) {
+  return std::get<0>(in_one_pass(min_of(a)));
+}
+/// The greatest of real values.
+template <FieldOperands A>
+auto max(const A& a) {
+  return std::get<0>(in_one_pass(max_of(a)));
+}
+/// The least of real values and its place, as an Extremum.
+template <FieldOperands A>
+auto min_point(const A& a) {
+  return std::get<0>(in_one_pass(min_point_of(a)));
+}
+/// The greatest of real values and its place, as an Extremum.
+template <FieldOperands A>
+auto max_point(const A& a) {
+  return std::get<0>(in_one_pass(max_point_of(a)));
+}
+
+}  // namespace MESHWAVE_COMPILER_NAMESPACE
+}  // namespace meshwave
