@@ -5,8 +5,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
 add_library(bench_workloads STATIC hand_written.cpp workloads.cpp)
 target_link_libraries(bench_workloads PUBLIC
   meshwave fmt::fmt OpenMP::OpenMP_CXX ${FFTW_OMP_LIBRARY} PkgConfig::FFTW)
-# The peer is built for this very processor, which meshwave is not.
-set_source_files_properties(hand_written.cpp PROPERTIES
+# The peers are built for this very processor, which meshwave is not.
+set_source_files_properties(hand_written.cpp field_loops.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-fno-math-errno;-fno-trapping-math")
 
 add_executable(bench_steps steps.cpp)
@@ -18,8 +18,14 @@ target_link_libraries(bench_turns PRIVATE bench_workloads)
 add_executable(bench_planning planning.cpp)
 target_link_libraries(bench_planning PRIVATE meshwave benchmark::benchmark)
 
+add_executable(bench_fields fields.cpp field_loops.cpp)
+target_link_libraries(bench_fields PRIVATE meshwave fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen)
+# Expressions are compiled into the user's own file, so this one gets a user's usual flags.
+set_source_files_properties(fields.cpp PROPERTIES COMPILE_OPTIONS -O2)
+add_test(NAME AgreesWithHandWritten.Fields COMMAND bench_fields 35 2 0)
+
 add_custom_target(bench_programs)
-add_dependencies(bench_programs bench_steps bench_turns bench_planning meshwave_cli)
+add_dependencies(bench_programs bench_steps bench_turns bench_planning bench_fields meshwave_cli)
 
 # bench_steps fails if the answers differ. Unequal sides would show axes that are mixed up.
 function(add_agreement_test name workload points)

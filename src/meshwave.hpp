@@ -3,10 +3,13 @@
 // The public headers. This is also the list by which they are installed and tested. Those that
 // need another library are not here, but in cmake/public_headers.cmake.
 
+#include <meshwave/fields/arithmetic.hpp>
 #include <meshwave/fields/field.hpp>
 #include <meshwave/fields/finite_difference.hpp>
 #include <meshwave/fields/formula/formula.hpp>
 #include <meshwave/fields/mode.hpp>
+#include <meshwave/fields/reductions.hpp>
+#include <meshwave/fields/slices.hpp>
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
 #include <meshwave/mesh/block.hpp>

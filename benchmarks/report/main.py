@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import fields
 import machine
 import markdown
 import memory
@@ -24,6 +25,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "memory": memory.report,
     "setup": step_times.setup,
     "planning": planning.report,
+    "fields": fields.report,
     "peers": peer_times.report,
     "scft": scft.report,
 }

@@ -7,3 +7,5 @@ if(MESHWAVE_HAS_CUDA)
   target_link_libraries(field_test_kernels PRIVATE meshwave)
   target_link_libraries(fields_tests PRIVATE field_test_kernels)
 endif()
+
+add_subdirectory(expression)

@@ -16,8 +16,7 @@ template <int Fields, int Numbers>
 struct Leaves {
   FieldRef fields[Fields + 1]{};
   double numbers[Numbers + 1]{};
-  /// The fields that were temporaries.
-  std::shared_ptr<const void> owned{};
+  Temporaries owned{};
 };
 
 template <class Node>
@@ -30,7 +29,7 @@ auto join(const Leaves<Fields, Numbers>&... parts) {
   double* number = all.numbers;
   ((field = std::copy_n(parts.fields, Fields, field)), ...);
   ((number = std::copy_n(parts.numbers, Numbers, number)), ...);
-  if ((parts.owned || ...)) ((all.owned = own_both(all.owned, parts.owned)), ...);
+  (all.owned.add(parts.owned), ...);
   return all;
 }
 
@@ -91,14 +90,16 @@ Expression<Load<T>> as_expression(const Field<T>& field) {
 template <class T>
 Expression<Load<T>> as_expression(Field<T>&& temporary) {
   const auto field = std::make_shared<Field<T>>(std::move(temporary));
-  return {{.fields = {{field.get(), storage_of<T>}}, .owned = field}};
+  return {{.fields = {{field.get(), storage_of<T>}}, .owned = Temporaries(field)}};
 }
 
 /// A constant temporary can be neither taken over nor referred to.
 template <class T>
 void as_expression(const Field<T>&&) = delete;
 
-inline Expression<Number> as_expression(double number) { return {{.fields = {}, .numbers = {number}}}; }
+inline Expression<Number> as_expression(double number) {
+  return {{.fields = {}, .numbers = {number}}};
+}
 
 template <class Real>
 auto as_expression(Complex<Real> z) {
@@ -112,7 +113,8 @@ auto as_expression(std::complex<Real> z) {
 
 template <bool IsNormal>
 Expression<Random<IsNormal>> random_leaf(std::uint64_t seed, std::uint32_t stream) {
-  return {{.fields = {}, .numbers = {static_cast<double>(seed & 0xffffffff), static_cast<double>(seed >> 32),
+  return {{.fields = {},
+           .numbers = {static_cast<double>(seed & 0xffffffff), static_cast<double>(seed >> 32),
                        static_cast<double>(stream)}}};
 }
 

@@ -80,15 +80,33 @@ struct InlinedOutputs {
   }
 };
 
-/// Calls `work(i)` for each i below `count`. At -O2, g++ vectorises only a loop that it knows to
-/// leave no remainder, so the remainder has a loop of its own.
-template <class Count, class Work>
-MESHWAVE_HOST_DEVICE void in_vectors(Count count, const Work& work) {
-  const Count whole = count & -16;
-  MESHWAVE_INDEPENDENT_ITERATIONS
-  for (Count i = 0; i < whole; ++i) work(i);
-  for (Count i = whole; i < count; ++i) work(i);
+#ifdef __CUDACC__
+// nvcc does not know g++'s pragmas, but hands them on to it.
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675
+#endif
+
+/// Calls `work(i)` for each i below `count`. At -O2, g++ vectorises only loops that it knows to
+/// leave no remainder. At -O3 it would first unroll such a loop whole, and forget the `ivdep`.
+template <class Work>
+MESHWAVE_HOST_DEVICE void in_vectors(std::int64_t count, const Work& work) {
+  constexpr int width = 8;
+  std::int64_t start = 0;
+  for (; start + width <= count; start += width) {
+#if defined(__clang__)
+    MESHWAVE_INDEPENDENT_ITERATIONS
+#elif !defined(__CUDA_ARCH__)
+#pragma GCC ivdep
+#pragma GCC unroll 2
+#endif
+    for (int i = 0; i < width; ++i) work(start + i);
+  }
+  for (; start < count; ++start) work(start);
 }
+
+#ifdef __CUDACC__
+#pragma nv_diagnostic pop
+#endif
 
 template <class Work>
 MESHWAVE_HOST_DEVICE void for_rows(const Box& box, const Work& work) {
@@ -97,8 +115,8 @@ MESHWAVE_HOST_DEVICE void for_rows(const Box& box, const Work& work) {
   }
 }
 
-template <class Block>
-constexpr bool is_on_cpu = std::is_same_v<Block, meshwave::Block<SimdLanes>>;
+template <class SomeBlock>
+constexpr bool is_on_cpu = std::is_same_v<SomeBlock, Block<SimdLanes>>;
 
 // These two are for the cpu device alone. Each compiler has its own, or link order would decide
 // whose loops run.
@@ -130,6 +148,12 @@ struct TallyRows {
   /// The same for every instruction set, so that the order of a sum is too.
   static constexpr int lanes = 64;
   InlinedOutputs<Statement, false> source;
+  /// Of each array's values, in bytes.
+  int value_sizes[Statement::contents.fields]{};
+
+  TallyRows(const ArgumentsOf<Statement>& bound, const FieldRef* fields) : source(bound) {
+    for (int& size : value_sizes) size = size_of(fields++->storage);
+  }
 
   Index halo() const { return {}; }
   SharedMemory shared_memory() const { return {}; }
@@ -147,20 +171,37 @@ struct TallyRows {
  private:
   struct Lanes {
     alignas(64) double values[count][lanes];
+    /// Of the point in lane 0 at the time.
     double ranks[count][lanes];
 
     /// As merge(), given that a lane's points come in order.
-    MESHWAVE_HOST_DEVICE void add(int i, Use use, int lane, Tally more) {
+    MESHWAVE_HOST_DEVICE void add(int i, Use use, std::int64_t lane, Tally more) {
       double& value = values[i][lane];
-      if (use != Use::placed_max) {
-        value = merge(use, {value, 0}, more).value;
-        return;
+      if (use == Use::placed_max) {
+        const double rank = ranks[i][lane];
+        ranks[i][lane] =
+            choose(math::is_nan(value), rank, choose(more.value <= value, rank, more.rank));
       }
-      const bool stays = (static_cast<int>(more.value <= value) | math::is_nan(value)) != 0;
-      ranks[i][lane] = choose(stays, ranks[i][lane], more.rank);
-      value = choose(stays, value, more.value);
+      value = use == Use::sum ? value + more.value : call<Op::max>(value, more.value);
     }
   };
+
+  /// Left to itself, a processor reads a single array well below the memory's speed.
+  MESHWAVE_HOST_DEVICE void prefetch_beyond([[maybe_unused]] Index p) const {
+#ifndef __CUDA_ARCH__
+    constexpr int line = 64;
+    constexpr int lead = 2048;
+    for (int i = 0; i < Statement::contents.fields; ++i) {
+      const Array& array = source.arguments.arrays[i];
+      const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(array.data) + lead +
+                                   array.offset(source.frame().box, p) * value_sizes[i];
+      for (int byte = 0; byte < lanes * value_sizes[i]; byte += line) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be beyond the array
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte));
+      }
+    }
+#endif
+  }
 
   MESHWAVE_HOST_DEVICE Tallies<count> of_points(const Box& tile) const {
     Lanes all;
@@ -173,10 +214,10 @@ struct TallyRows {
     for_rows(tile, [&](Index start) {
       for (std::int64_t left = tile.extents.x; left > 0; left -= lanes, start.x += lanes) {
         const auto rank = static_cast<double>(source.frame().rank_of(start));
-        in_vectors(static_cast<int>(left < lanes ? left : lanes), [&](int lane) {
-          source.emit(start.shift_x(lane), nullptr, 0, [&](int i, Use use, double value) {
-            all.add(i, use, lane, {value, rank + lane});
-          });
+        prefetch_beyond(start);
+        in_vectors(left < lanes ? left : lanes, [&](std::int64_t lane) {
+          source.emit(start.shift_x(lane), nullptr, 0,
+                      [&](int i, Use use, double value) { all.add(i, use, lane, {value, rank}); });
         });
       }
     });

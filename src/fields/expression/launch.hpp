@@ -58,7 +58,7 @@ Tallies<Statement::contents.outputs> run_reduction(const LeavesOf<Statement>& le
   const MeshExecutor& executor = mesh_of(leaves.fields[0]).executor();
   if (executor.device().kind == BackendKind::cpu) {
     return executor.reduce(bound.frame.box, ByBlocks<count>{},
-                           TallyRows<Statement>{InlinedOutputs<Statement, false>(bound)});
+                           TallyRows<Statement>(bound, leaves.fields));
   }
   if constexpr (is_inlined_on_gpu<Statement>) {
     using Source = InlinedOutputs<Statement>;

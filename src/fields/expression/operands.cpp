@@ -16,7 +16,6 @@ struct Placement {
   const Mesh* mesh;
   const std::string* name;
   Storage storage;
-  std::int64_t value_size;
   Array array;
 };
 
@@ -32,11 +31,7 @@ Placement placement_as(FieldRef erased) {
   // The stride along an axis of one point means nothing, and must not tell layouts apart.
   const std::int64_t y_stride = n.y > 1 ? view.y_stride() : n.x;
   const std::int64_t z_stride = n.z > 1 ? view.z_stride() : y_stride * n.y;
-  return {&field.mesh(),
-          &field.name(),
-          erased.storage,
-          sizeof(T),
-          {const_cast<T*>(data), y_stride, z_stride}};
+  return {&field.mesh(), &field.name(), erased.storage, {const_cast<T*>(data), y_stride, z_stride}};
 }
 
 Placement placement_of(FieldRef field) {
@@ -57,11 +52,12 @@ bool share_memory(Placement a, Placement b) {
   if (address(a) > address(b)) std::swap(a, b);
   const auto gap = static_cast<std::int64_t>(address(b) - address(a));
   const Extents n = a.mesh->local_box().extents;
-  const std::int64_t row = n.x * a.value_size;
-  const std::int64_t y_step = a.array.y_stride * a.value_size;
-  const std::int64_t z_step = a.array.z_stride * a.value_size;
+  const int size = size_of(a.storage);
+  const std::int64_t row = n.x * size;
+  const std::int64_t y_step = a.array.y_stride * size;
+  const std::int64_t z_step = a.array.z_stride * size;
   if (gap >= row + (n.y - 1) * y_step + (n.z - 1) * z_step) return false;
-  if (a.value_size != b.value_size || a.array.y_stride != b.array.y_stride ||
+  if (size != size_of(b.storage) || a.array.y_stride != b.array.y_stride ||
       a.array.z_stride != b.array.z_stride) {
     return true;
   }
@@ -87,12 +83,15 @@ void require_whole_or_no_overlap(const Placement& target, const Placement& sourc
 
 const Mesh& mesh_of(FieldRef field) { return *placement_of(field).mesh; }
 
-std::shared_ptr<const void> own_both(const std::shared_ptr<const void>& a,
-                                     const std::shared_ptr<const void>& b) {
-  if (!a || !b) return a ? a : b;
-  return std::make_shared<std::pair<std::shared_ptr<const void>, std::shared_ptr<const void>>>(a,
-                                                                                               b);
+Temporaries::Temporaries(std::shared_ptr<const void> field) : list_(new List{std::move(field)}) {}
+
+Temporaries::List* Temporaries::append(List* list, const List& more) {
+  if (list == nullptr) return new List(more);
+  list->insert(list->end(), more.begin(), more.end());
+  return list;
 }
+
+void Temporaries::destroy(List* list) noexcept { delete list; }
 
 Frame bind_fields(std::span<const FieldRef> fields, bool first_is_target, bool has_coordinates,
                   Array* arrays) {

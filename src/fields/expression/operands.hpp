@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <meshwave/fields/expression/nodes.hpp>
 #include <meshwave/fields/field.hpp>
@@ -17,9 +19,32 @@ struct FieldRef {
 
 const Mesh& mesh_of(FieldRef field);
 
-/// Owns what either does.
-std::shared_ptr<const void> own_both(const std::shared_ptr<const void>& a,
-                                     const std::shared_ptr<const void>& b);
+/// Shares in the fields that an expression has taken over. It is nearly always empty, and then
+/// compiles to nothing, which a shared_ptr does not.
+class Temporaries {
+ public:
+  Temporaries() = default;
+  explicit Temporaries(std::shared_ptr<const void> field);
+  Temporaries(const Temporaries& other) { add(other); }
+  Temporaries& operator=(Temporaries other) noexcept {
+    std::swap(list_, other.list_);
+    return *this;
+  }
+  ~Temporaries() {
+    if (list_ != nullptr) destroy(list_);
+  }
+
+  void add(const Temporaries& other) {
+    if (other.list_ != nullptr) list_ = append(list_, *other.list_);
+  }
+
+ private:
+  using List = std::vector<std::shared_ptr<const void>>;
+  static List* append(List* list, const List& more);
+  static void destroy(List* list) noexcept;
+
+  List* list_ = nullptr;
+};
 
 /// What all the fields of a statement share.
 struct Frame {
@@ -40,12 +65,14 @@ struct Array {
   std::int64_t y_stride;
   std::int64_t z_stride;
 
+  MESHWAVE_HOST_DEVICE std::int64_t offset(const Box& box, Index p) const {
+    return (p.x - box.first.x) + (p.y - box.first.y) * y_stride + (p.z - box.first.z) * z_stride;
+  }
+
   /// The check device sees the access if `IsWatched`.
   template <class T, bool IsWatched = true>
   MESHWAVE_HOST_DEVICE T& at(const Box& box, Index p) const {
-    T* const element =
-        static_cast<T*>(data) +
-        ((p.x - box.first.x) + (p.y - box.first.y) * y_stride + (p.z - box.first.z) * z_stride);
+    T* const element = static_cast<T*>(data) + offset(box, p);
     if constexpr (IsWatched) {
       return watched(element, p, box);
     } else {

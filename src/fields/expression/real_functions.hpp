@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include <meshwave/fields/formula/operations.hpp>
@@ -25,6 +26,18 @@ MESHWAVE_HOST_DEVICE Real choose(bool test, Real a, Real b) {
   using Bits = BitsOf<Real>;
   const Bits mask = test ? ~Bits{0} : Bits{0};
   return std::bit_cast<Real>((std::bit_cast<Bits>(a) & mask) | (std::bit_cast<Bits>(b) & ~mask));
+#endif
+}
+
+/// `value`, or NaN if `other` is.
+template <class Real>
+MESHWAVE_HOST_DEVICE Real spoilt_by(Real other, Real value) {
+#ifdef __CUDA_ARCH__
+  return math::is_nan(other) ? other : value;
+#else
+  using Bits = BitsOf<Real>;
+  constexpr auto nan = std::bit_cast<Bits>(std::numeric_limits<Real>::quiet_NaN());
+  return std::bit_cast<Real>(std::bit_cast<Bits>(value) | (math::is_nan(other) ? nan : 0));
 #endif
 }
 
@@ -79,17 +92,6 @@ MESHWAVE_HOST_DEVICE Real real_exp(Real x) {
 #endif
 }
 
-template <class Real>
-MESHWAVE_HOST_DEVICE Real real_sqrt(Real x) {
-#ifdef __CUDA_ARCH__
-  return math::sqrt(x);
-#else
-  // The root of what cannot be negative needs no branch to set errno.
-  const Real root = std::copysign(std::sqrt(std::abs(x)), x);
-  return choose(x < 0, std::numeric_limits<Real>::quiet_NaN(), root);
-#endif
-}
-
 /// What `dispatch` does, for an operation that is known at compile time.
 template <Op Operation, std::floating_point Real>
 MESHWAVE_HOST_DEVICE Real call(Real a, [[maybe_unused]] Real b = 0, [[maybe_unused]] Real c = 0) {
@@ -100,7 +102,7 @@ MESHWAVE_HOST_DEVICE Real call(Real a, [[maybe_unused]] Real b = 0, [[maybe_unus
   if constexpr (op == Op::abs) return math::abs(a);
   else if constexpr (op == Op::sign) return choose(a > 0, one, choose(a < 0, -one, a));
   else if constexpr (op == Op::floor) return math::floor(a);
-  else if constexpr (op == Op::sqrt) return real_sqrt(a);
+  else if constexpr (op == Op::sqrt) return math::sqrt(a);
   else if constexpr (op == Op::exp) return real_exp(a);
   else if constexpr (op == Op::log) return math::log(a);
   else if constexpr (op == Op::erf) return math::erf(a);
@@ -116,8 +118,8 @@ MESHWAVE_HOST_DEVICE Real call(Real a, [[maybe_unused]] Real b = 0, [[maybe_unus
   else if constexpr (op == Op::power) return math::pow(a, b);
   else if constexpr (op == Op::atan2) return math::atan2(a, b);
   else if constexpr (op == Op::hypot) return math::hypot(a, b);
-  else if constexpr (op == Op::min) return choose(math::is_nan(a), a, choose(a < b, a, b));
-  else if constexpr (op == Op::max) return choose(math::is_nan(a), a, choose(a > b, a, b));
+  else if constexpr (op == Op::min) return spoilt_by(b, b < a ? b : a);
+  else if constexpr (op == Op::max) return spoilt_by(b, b > a ? b : a);
   else if constexpr (op == Op::less) return choose(a < b, one, zero);
   else if constexpr (op == Op::less_equal) return choose(a <= b, one, zero);
   else if constexpr (op == Op::equal) return choose(a == b, one, zero);

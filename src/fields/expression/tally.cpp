@@ -12,7 +12,8 @@ Tally merge_tallies(Use use, const Tally* tallies, std::int64_t count, std::int6
 Tally merge_lanes(Use use, double* values, const double* ranks, int count) {
   if (use == Use::placed_max) {
     Tally best = empty_tally(use);
-    for (int lane = 0; lane < count; ++lane) best = merge(use, best, {values[lane], ranks[lane]});
+    for (int lane = 0; lane < count; ++lane)
+      best = merge(use, best, {values[lane], ranks[lane] + lane});
     return best;
   }
   for (int half = count / 2; half > 0; half /= 2) {
