@@ -1,5 +1,5 @@
 target_sources(meshwave PRIVATE
-  bandwidth.cpp field.cpp finite_difference.cpp spectral_field.cpp spectral_transform.cpp
+  bandwidth.cpp field.cpp spectral_field.cpp spectral_transform.cpp
   formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
   formula/derivative.cpp formula/evaluator.cpp formula/even_layout.cpp formula/formula.cpp
   formula/geometry.cpp
@@ -11,6 +11,7 @@ target_sources(meshwave PRIVATE
   transform/point_sweep.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
+add_subdirectory(stencil)
 
 if(MESHWAVE_HAS_CUDA)
   target_sources(meshwave PRIVATE

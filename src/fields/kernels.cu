@@ -1,6 +1,5 @@
 #include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/fields/copy_kernel.hpp>
-#include <meshwave/fields/stencil/laplacian_kernel.hpp>
 #include <meshwave/mesh/executor.hpp>
 
 MESHWAVE_PRECOMPILE(meshwave::detail::EachPoint<meshwave::detail::Triad>);
@@ -10,5 +9,3 @@ MESHWAVE_PRECOMPILE(
     meshwave::detail::EachPoint<meshwave::detail::CopyValues<meshwave::Complex<float>>>);
 MESHWAVE_PRECOMPILE(
     meshwave::detail::EachPoint<meshwave::detail::CopyValues<meshwave::Complex<double>>>);
-MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<float>);
-MESHWAVE_PRECOMPILE(meshwave::detail::TiledLaplacian<double>);

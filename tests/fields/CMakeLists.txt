@@ -1,4 +1,4 @@
-meshwave_add_tests(fields field_test.cpp finite_difference_test.cpp transform_test.cpp)
+meshwave_add_tests(fields field_test.cpp transform_test.cpp)
 target_link_libraries(fields_tests PRIVATE PkgConfig::FFTW)
 
 if(MESHWAVE_HAS_CUDA)
@@ -9,3 +9,10 @@ if(MESHWAVE_HAS_CUDA)
 endif()
 
 add_subdirectory(expression)
+meshwave_add_tests(operations finite_difference_test.cpp stencil_test.cpp)
+if(MESHWAVE_HAS_CUDA)
+  add_library(stencil_test_kernels OBJECT stencil_functions.cu)
+  target_include_directories(stencil_test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(stencil_test_kernels PRIVATE meshwave)
+  target_link_libraries(operations_tests PRIVATE stencil_test_kernels)
+endif()

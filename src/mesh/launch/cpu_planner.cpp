@@ -44,7 +44,23 @@ bool reads_other_rows(const KernelResources& kernel) {
   return kernel.halo.y > 0 || kernel.halo.z > 0;
 }
 
+/// A stencil that keeps no copy of its tile needs only a few of its planes in cache at a time. So
+/// its tiles may be deep, as long as there are enough of them to share out.
+Extents deep_tile(Extents box) {
+  constexpr std::int64_t rows = 16;
+  constexpr std::int64_t fewest_tiles = 64;
+  const std::int64_t points = std::min(box.count() / fewest_tiles, 64 * rows * usual_stencil_row);
+  const std::int64_t x =
+      std::min(box.x, round_up(even_cut(box.x, usual_stencil_row), cpu_block_threads));
+  const std::int64_t y = even_cut(box.y, rows);
+  return {x, y, even_cut(box.z, points / (x * y))};
+}
+
 Extents automatic_tile(const KernelResources& kernel, Extents box) {
+  if (kernel.halo.z > 0 && kernel.dynamic_shared.per_tile_point == 0) {
+    const Extents deep = deep_tile(box);
+    if (deep.count() > usual_tile_points) return deep;
+  }
   return shape_tile(box, kernel.halo, usual_tile_points,
                     reads_other_rows(kernel) ? usual_stencil_row : usual_tile_points);
 }

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/components.hpp>
+#include <meshwave/mesh/error.hpp>
+
+// What operations check before they change anything. For the library's own sources.
+
+namespace meshwave::detail {
+
+template <class T>
+bool share_memory(const Field<T>& a, const Field<T>& b) {
+  return AddressRange(a.view()).overlaps(AddressRange(b.view()));
+}
+
+/// @throws InputError if the two share memory, unless they are the same values.
+template <class T>
+void require_same_or_apart(const char* operation, const Field<T>& source, const Field<T>& target) {
+  const View<const T> a = source.view();
+  const View<const T> b = target.view();
+  if (!share_memory(source, target) ||
+      (a.data() == b.data() && a.box() == b.box() && a.y_stride() == b.y_stride() &&
+       a.z_stride() == b.z_stride())) {
+    return;
+  }
+  throw InputError(
+      fmt::format("{}: \"{}\" and \"{}\" overlap in memory. Use one field, or two separate ones.",
+                  operation, source.name(), target.name()));
+}
+
+/// @throws InputError unless there is one for each axis, and those written are apart; MeshMismatch.
+template <class F>
+void require_vector(const char* operation, const Components<F>& vector, const Mesh& mesh) {
+  if (vector.size() != mesh.dimension()) {
+    throw InputError(
+        fmt::format("{0}: a vector on a {1}D mesh has {1} components, but {2} were given.",
+                    operation, mesh.dimension(), vector.size()));
+  }
+  for (int axis = 0; axis < vector.size(); ++axis) {
+    require_mesh(operation, vector[axis].name(), vector[axis].mesh(), mesh);
+    for (int other = 0; other < axis; ++other) {
+      if (std::is_const_v<F> || !share_memory(vector[axis], vector[other])) continue;
+      throw InputError(fmt::format(
+          "{}: the components \"{}\" and \"{}\" share memory. Give each a field of its own.",
+          operation, vector[other].name(), vector[axis].name()));
+    }
+  }
+}
+
+/// @throws InputError unless `kind` has walls just if the mesh has them along `axis`.
+inline void require_boundary(const char* operation, const Mesh& mesh, int axis, Boundary kind) {
+  if ((kind == Boundary::periodic) == (mesh.boundary(axis) == Boundary::periodic)) return;
+  throw InputError(fmt::format(
+      "{}: a field cannot be {} along {}, where its mesh {}. Set MeshGeometry::boundary to match.",
+      operation, to_string(kind), "xyz"[axis],
+      kind == Boundary::periodic ? "has walls" : "has no walls"));
+}
+
+/// A complex field's values as real ones, with twice as many along x. A real field's as they are.
+template <class T>
+auto real_view(const View<T>& view) {
+  using Real = std::conditional_t<std::is_const_v<T>, const RealOf<T>, RealOf<T>>;
+  constexpr int parts = sizeof(T) / sizeof(Real);
+  Box box = view.box();
+  box.first.x *= parts;
+  box.extents.x *= parts;
+  return View<Real>(reinterpret_cast<Real*>(view.data()), box, parts * view.y_stride(),
+                    parts * view.z_stride());
+}
+
+}  // namespace meshwave::detail

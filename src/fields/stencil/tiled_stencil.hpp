@@ -1,0 +1,183 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <meshwave/fields/stencil/continued.hpp>
+
+// g++ unrolls a short loop before it would vectorise it, and then forgets that it is independent.
+#if defined(__CUDACC__) || defined(__clang__)
+#define MESHWAVE_KEEP_LOOP
+#else
+#define MESHWAVE_KEEP_LOOP _Pragma("GCC unroll 1")
+#endif
+
+namespace meshwave::detail {
+
+/// What a stencil reads its neighbours through.
+template <class T>
+struct StencilReader {
+  View<const T> values;
+  /// Set only near the ends of rows that are read in place. Elsewhere its test is compiled away.
+  const Continued<T>* row_ends = nullptr;
+
+  MESHWAVE_HOST_DEVICE T operator()(Index p) const {
+#ifndef __CUDA_ARCH__
+    if (row_ends != nullptr && static_cast<std::uint64_t>(p.x - row_ends->stored.first.x) >=
+                                   static_cast<std::uint64_t>(row_ends->stored.extents.x)) {
+      // Far quicker than the general rule, and the usual case.
+      const std::int64_t n = row_ends->stored.extents.x;
+      if (row_ends->x.low == Boundary::periodic && p.x >= -n && p.x < 2 * n) {
+        return values(p.shift_x(p.x < 0 ? n : -n));
+      }
+      return row_ends->beyond_row(p.x, p.y, p.z);
+    }
+#endif
+    return values(p);
+  }
+};
+
+/// The calling thread's own memory for a copy of some rows, aligned for any value.
+void* rim_scratch(std::int64_t bytes);
+
+/// The block kernel of every stencil. `work(Index, const StencilReader<T>*)` writes a point's
+/// results, chiefly to `work.out`, from one reader for each source.
+///
+/// A GPU copies each tile to shared memory. A CPU's cache does that unasked, so it reads rows in
+/// place, and copies only those at the rim of the mesh, whose neighbouring rows are not stored.
+template <class T, class Work, int Sources = 1>
+struct TiledStencil {
+  static constexpr const char* name = name_of<Work>();
+  static constexpr bool precompiled = is_precompiled<Work>;
+  static constexpr bool tunable = true;
+  /// Whether the work adds to its target, and so must not be done twice at a point.
+  static constexpr bool accumulates = requires { requires Work::accumulates; };
+  Continued<T> sources[Sources];
+  Index reach;
+  Work work;
+  bool is_on_cpu = false;
+
+  template <class Compiler = ThisCompiler>
+  void launch(const MeshExecutor& executor, const Box& box) {
+    is_on_cpu = executor.device().kind == BackendKind::cpu;
+    executor.for_each_block<TiledStencil, Compiler>(box, *this);
+  }
+
+  Index halo() const { return reach; }
+  SharedMemory shared_memory() const {
+    return {.per_tile_point = is_on_cpu ? 0 : Sources * std::int64_t{sizeof(T)}};
+  }
+
+  template <class Block>
+  MESHWAVE_HOST_DEVICE void operator()(Block& block) const {
+    if constexpr (std::is_same_v<Block, meshwave::Block<SimdLanes>>) {
+#ifndef __CUDA_ARCH__
+      through_cache(block.box());
+#endif
+    } else {
+      View<T> tiles[Sources];
+      StencilReader<T> from[Sources];
+      for (int s = 0; s < Sources; ++s) from[s] = {tiles[s] = block.template shared_tile<T>()};
+      block.phase(tiles[0].box(), [&](Index p) {
+        for (int s = 0; s < Sources; ++s) tiles[s](p) = sources[s](p);
+      });
+      block.last_phase([&](Index p) { work(p, from); });
+    }
+  }
+
+  void through_cache(const Box& whole) const {
+    Box inner = whole;
+    for (const Continued<T>& source : sources) {
+      inner = common_part(inner, source.stored.grown({-reach.x, -reach.y, -reach.z}));
+    }
+    const Box core = inner.empty() ? Box(whole.first, {0, 0, 0})
+                                   : Box({whole.first.x, inner.first.y, inner.first.z},
+                                         {whole.extents.x, inner.extents.y, inner.extents.z});
+    for (int piece = 0; piece <= rim_slabs; ++piece) {
+      const Box box = piece == 0 ? core : rim_slab(whole, core, piece - 1);
+      if (box.empty()) continue;
+      View<const T> from[Sources];
+      for (int s = 0; s < Sources; ++s) from[s] = piece == 0 ? sources[s].values : copy_of(s, box);
+      over_rows(box, piece == 0 ? inner : box, from);
+    }
+  }
+
+  View<const T> copy_of(int source, const Box& box) const {
+    const Box needed = box.grown(reach);
+    T* const all = static_cast<T*>(rim_scratch(Sources * sizeof(T) * needed.count()));
+    const View<T> copy(all + source * needed.count(), needed);
+    sources[source].copy_rows(copy);
+    return copy;
+  }
+
+  /// Points that lie outside `inner` along x have neighbours that `views` lack.
+  void over_rows(const Box& box, const Box& inner, const View<const T>* views) const {
+    // Unlike the member, a copy cannot alias what is written, and so stays in registers.
+    const Work own = work;
+    StencilReader<T> plain[Sources];
+    StencilReader<T> careful[Sources];
+    for (int s = 0; s < Sources; ++s) {
+      plain[s] = {views[s]};
+      careful[s] = {views[s], &sources[s]};
+    }
+    const std::int64_t y_end = box.first.y + box.extents.y;
+    for (std::int64_t z = box.first.z; z < box.first.z + box.extents.z; ++z) {
+      for (std::int64_t y = box.first.y; y < y_end; ++y) {
+        const Index row{box.first.x, y, z};
+        const Index next = y + 1 < y_end ? row.shift_y(1) : Index{row.x, box.first.y, z + 1};
+        along_row(own, plain, row, inner, next);
+        for (std::int64_t i = 0; i < box.extents.x - inner.extents.x; ++i) {
+          own(row.shift_x(row.x + i < inner.first.x ? i : i + inner.extents.x), careful);
+        }
+      }
+    }
+  }
+
+  /// Works in runs of two cache lines, and with each fetches as much of what the next row needs:
+  /// tiles break memory into more streams than a processor follows by itself.
+  void along_row(const Work& own, const StencilReader<T>* from, Index row, const Box& inner,
+                 Index next) const {
+    constexpr std::int64_t line = 64;
+    constexpr std::int64_t run = 2 * line / sizeof(T);
+    const std::int64_t first = inner.first.x - row.x;
+    const std::int64_t end = first + inner.extents.x;
+    const std::uintptr_t wanted[] = {
+        address_of(own.out, next),
+        address_of(from[0].values, next.shift_y(Sources > 1 ? 0 : reach.y)),
+        address_of(from[Sources - 1].values, next.shift_z(reach.z))};
+    const auto run_from = [&](std::int64_t start) {
+      for (const std::uintptr_t address : wanted) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const char* const bytes = reinterpret_cast<const char*>(address + start * sizeof(T));
+        __builtin_prefetch(bytes);
+        __builtin_prefetch(bytes + line);
+      }
+      MESHWAVE_INDEPENDENT_ITERATIONS
+      MESHWAVE_KEEP_LOOP
+      for (std::int64_t i = 0; i < run; ++i) own(row.shift_x(start + i), from);
+    };
+    if (accumulates || inner.extents.x < run) {
+      MESHWAVE_INDEPENDENT_ITERATIONS
+      for (std::int64_t i = first; i < end; ++i) own(row.shift_x(i), from);
+      return;
+    }
+    // The first and last runs overlap the others, which thus stay aligned and leave no remainder.
+    std::int64_t start = round_up(first, run);
+    if (start > first) run_from(first);
+    for (; start + run <= end; start += run) run_from(start);
+    if (start < end) run_from(end - run);
+  }
+
+  /// An integer, because the place may lie outside the array.
+  template <class Value>
+  static std::uintptr_t address_of(const View<Value>& view, Index p) {
+    const Index first = view.box().first;
+    return reinterpret_cast<std::uintptr_t>(view.data()) +
+           sizeof(T) * (p.x - first.x + (p.y - first.y) * view.y_stride() +
+                        (p.z - first.z) * view.z_stride());
+  }
+};
+
+}  // namespace meshwave::detail
+
+#undef MESHWAVE_KEEP_LOOP
