@@ -345,7 +345,11 @@ TEST(CpuPlanner, TakesWholeRowsAndKeepsHalosSmall) {
   EXPECT_EQ(detail::plan_cpu_launch({}, cube).tile(), (Extents{128, 64, 1}));
   EXPECT_EQ(detail::plan_cpu_launch({}, Extents{32, 32, 32}).tile(), (Extents{32, 32, 8}));
   EXPECT_EQ(detail::plan_cpu_launch({}, Extents{1 << 20}).tile(), Extents{8192});
-  EXPECT_EQ(detail::plan_cpu_launch(stencil, cube).tile(), (Extents{128, 8, 8}));
+  KernelResources copying = stencil;
+  copying.dynamic_shared.per_tile_point = sizeof(double);
+  EXPECT_EQ(detail::plan_cpu_launch(copying, cube).tile(), (Extents{128, 8, 8}));
+  // One that reads in place gets deep tiles: 16 rows, and a 64th of the mesh.
+  EXPECT_EQ(detail::plan_cpu_launch(stencil, cube).tile(), (Extents{128, 16, 16}));
   EXPECT_EQ(detail::plan_cpu_launch(stencil, Extents{4096, 4096}).tile(), (Extents{256, 32}));
   EXPECT_EQ(detail::plan_cpu_launch({.dynamic_shared = {.per_thread = 8}}, cube).shared_bytes(),
             64 * 8);
