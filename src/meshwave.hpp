@@ -4,6 +4,8 @@
 // need another library are not here, but in cmake/public_headers.cmake.
 
 #include <meshwave/fields/arithmetic.hpp>
+#include <meshwave/fields/boundaries.hpp>
+#include <meshwave/fields/components.hpp>
 #include <meshwave/fields/field.hpp>
 #include <meshwave/fields/finite_difference.hpp>
 #include <meshwave/fields/formula/formula.hpp>
@@ -12,6 +14,7 @@
 #include <meshwave/fields/slices.hpp>
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
+#include <meshwave/fields/stencil.hpp>
 #include <meshwave/mesh/block.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/complex.hpp>
