@@ -4,11 +4,13 @@ target_sources(meshwave PRIVATE
   formula/derivative.cpp formula/evaluator.cpp formula/even_layout.cpp formula/formula.cpp
   formula/geometry.cpp
   formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
+  formula/fourier_symbol.cpp formula/parity.cpp formula/reflection.cpp formula/vectors.cpp
   formula/names.cpp formula/parser.cpp formula/register_allocation.cpp formula/schedule.cpp
   formula/strip_machine.cpp formula/translator.cpp formula/workspace.cpp
   transform/array_engine.cpp transform/check_transform.cpp transform/engine.cpp transform/fftw.cpp
   transform/line_stages.cpp transform/line_transform.cpp transform/mode_sweep.cpp
-  transform/point_sweep.cpp transform/spectral_layout.cpp transform/strip_engine.cpp)
+  transform/point_sweep.cpp transform/spectral_layout.cpp transform/strip_engine.cpp
+  transform/wall_lines.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
 add_subdirectory(stencil)

@@ -5,62 +5,71 @@
 namespace meshwave::detail {
 namespace {
 
-constexpr Function elementary(std::string_view name, Op op) {
+Function elementary(std::string_view name, Op op) {
   return {.name = name, .kind = Function::Kind::elementary, .op = op};
 }
 
-constexpr Function derivative(std::string_view name, Derivative derivative) {
+Function derivative(std::string_view name, const Derivative& derivative) {
   return {
       .name = name, .kind = Function::Kind::derivative, .arguments = "u", .derivative = derivative};
 }
 
-constexpr std::array functions{
-    elementary("sin", Op::sin),
-    elementary("cos", Op::cos),
-    elementary("tan", Op::tan),
-    elementary("asin", Op::asin),
-    elementary("acos", Op::acos),
-    elementary("atan", Op::atan),
-    elementary("sinh", Op::sinh),
-    elementary("cosh", Op::cosh),
-    elementary("tanh", Op::tanh),
-    elementary("exp", Op::exp),
-    elementary("log", Op::log),
-    elementary("sqrt", Op::sqrt),
-    elementary("erf", Op::erf),
-    elementary("abs", Op::abs),
-    elementary("sign", Op::sign),
-    elementary("floor", Op::floor),
-    Function{"real", Function::Kind::real},
-    Function{"imag", Function::Kind::imag},
-    Function{"conj", Function::Kind::conj},
-    Function{"arg", Function::Kind::arg},
-    Function{"atan2", Function::Kind::atan2, "y, x", 2, 2},
-    Function{"where", Function::Kind::where, "test, a, b", 3, 3},
-    Function{"min", Function::Kind::extreme, "a, b", 1, 2, Op::min},
-    Function{"max", Function::Kind::extreme, "a, b", 1, 2, Op::max},
-    Function{"mean", Function::Kind::mean, "u"},
-    Function{"integral", Function::Kind::integral, "u"},
-    Function{"normal", Function::Kind::normal, "", 0, 0},
-    Function{"uniform", Function::Kind::uniform, "", 0, 0},
-    derivative("dx", {.order = {1, 0, 0}}),
-    derivative("dy", {.order = {0, 1, 0}}),
-    derivative("dz", {.order = {0, 0, 1}}),
-    derivative("laplacian", {.laplacians = 1}),
-    derivative("inv_laplacian", {.laplacians = -1}),
-};
+const std::vector<Function>& functions() {
+  static const std::vector<Function> all{
+      elementary("sin", Op::sin),
+      elementary("cos", Op::cos),
+      elementary("tan", Op::tan),
+      elementary("asin", Op::asin),
+      elementary("acos", Op::acos),
+      elementary("atan", Op::atan),
+      elementary("sinh", Op::sinh),
+      elementary("cosh", Op::cosh),
+      elementary("tanh", Op::tanh),
+      elementary("exp", Op::exp),
+      elementary("log", Op::log),
+      elementary("sqrt", Op::sqrt),
+      elementary("erf", Op::erf),
+      elementary("abs", Op::abs),
+      elementary("sign", Op::sign),
+      elementary("floor", Op::floor),
+      Function{"real", Function::Kind::real},
+      Function{"imag", Function::Kind::imag},
+      Function{"conj", Function::Kind::conj},
+      Function{"arg", Function::Kind::arg},
+      Function{"atan2", Function::Kind::atan2, "y, x", 2, 2},
+      Function{"where", Function::Kind::where, "test, a, b", 3, 3},
+      Function{"min", Function::Kind::extreme, "a, b", 1, 2, Op::min},
+      Function{"max", Function::Kind::extreme, "a, b", 1, 2, Op::max},
+      Function{"mean", Function::Kind::mean, "u"},
+      Function{"integral", Function::Kind::integral, "u"},
+      Function{"normal", Function::Kind::normal, "", 0, 0},
+      Function{"uniform", Function::Kind::uniform, "", 0, 0},
+      derivative("dx", {.order = {1, 0, 0}}),
+      derivative("dy", {.order = {0, 1, 0}}),
+      derivative("dz", {.order = {0, 0, 1}}),
+      derivative("laplacian", {.laplacians = 1}),
+      derivative("inv_laplacian", {.laplacians = -1}),
+      Function{"grad", Function::Kind::vector, "f"},
+      Function{"div", Function::Kind::vector, "u"},
+      Function{"curl", Function::Kind::vector, "u"},
+      Function{"dot", Function::Kind::vector, "u, v", 2, 2},
+      Function{"cross", Function::Kind::vector, "u, v", 2, 2},
+      Function{"advect", Function::Kind::vector, "u, f", 2, 2},
+  };
+  return all;
+}
 
 }  // namespace
 
 const Function* find_function(std::string_view name) {
-  const auto* const found = std::ranges::find(functions, name, &Function::name);
-  return found != functions.end() ? found : nullptr;
+  const auto found = std::ranges::find(functions(), name, &Function::name);
+  return found != functions().end() ? &*found : nullptr;
 }
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names;
-  names.reserve(functions.size());
-  for (const Function& function : functions) names.emplace_back(function.name);
+  names.reserve(functions().size());
+  for (const Function& function : functions()) names.emplace_back(function.name);
   return names;
 }
 
@@ -68,9 +77,9 @@ std::string_view advice_for_foreign_name(std::string_view name) {
   const auto is_any = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, name) != names.end();
   };
-  if (is_any({"grad", "div", "curl", "dot", "cross", "advect"})) {
-    return "Vectors are not available in this version; write the components with dx, dy and dz.";
-  }
+  if (is_any({"kx", "ky", "kz", "k2"})) return "Wavenumbers belong in the symbol of an operator.";
+  if (is_any({"gradient", "divergence", "rot"})) return "Write grad, div or curl.";
+  if (name == "norm") return "The length of a vector is abs(u).";
   if (is_any({"e", "E"})) return "For Euler's number write exp(1), or else declare it.";
   if (is_any({"i", "j"})) return "The imaginary unit is I.";
   if (name == "π") return "Write pi.";

@@ -50,6 +50,7 @@ struct ProgramRef {
   Span<const ArrayRef<Real>> arrays{};
   StripLayout layout;
   EvenLayout even{};
+  NaturalOrder natural{};
   int registers = 0;
   std::uint64_t seed = 0;
 };

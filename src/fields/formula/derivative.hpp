@@ -2,29 +2,34 @@
 
 #include <array>
 #include <compare>
-#include <string>
+#include <vector>
 
 namespace meshwave::detail {
 
-/// Any nesting of dx, dy, dz, laplacian and inv_laplacian. They commute, so counts describe it.
+/// Any nesting of dx, dy, dz, laplacian, inv_laplacian and users' operators. They commute, so
+/// counts describe it.
 struct Derivative {
   std::array<int, 3> order{};
   /// Negative for inv_laplacian.
   int laplacians = 0;
   /// Set where the counts have cancelled, as in laplacian(inv_laplacian(u)), which is u - mean(u).
   bool removes_mean = false;
+  /// The users' operators, as ascending indices for Graph::symbol.
+  std::vector<int> symbols{};
 
   static Derivative along(int axis);
   bool is_identity() const { return *this == Derivative{}; }
+  bool keeps_constants() const {
+    return order == std::array{0, 0, 0} && laplacians == 0 && !removes_mean;
+  }
+  /// A bit for each axis along which its order is odd.
+  int odd_axes() const { return order[0] % 2 | order[1] % 2 << 1 | order[2] % 2 << 2; }
 
-  /// The power of k in its symbol.
+  /// The power of k in its symbol, apart from users' operators.
   int degree() const { return order[0] + order[1] + order[2] + 2 * laplacians; }
 
   friend Derivative operator*(const Derivative& a, const Derivative& b);
   friend auto operator<=>(const Derivative&, const Derivative&) = default;
 };
-
-/// The formula that applies `derivative` to `operand`.
-std::string to_string(const Derivative& derivative, std::string operand);
 
 }  // namespace meshwave::detail

@@ -62,7 +62,7 @@ bool can_overlap_runs(const Graph& graph, const std::vector<Pass>& passes) {
   if (passes.size() < 2 || passes.front().domain != passes.back().domain) return false;
   const Program& first = passes.front().program;
   const auto keeps_something = [](const Instruction& i) {
-    return is_store(i) || i.code == Code::reduce;
+    return is_store(i) || i.code == Code::reduce || i.code == Code::random_normal;
   };
   return std::ranges::none_of(first.code, keeps_something) &&
          std::ranges::all_of(first.scalars,
@@ -179,6 +179,7 @@ void Evaluator<Real>::finish_repeat(const Inputs& inputs) {
   // Later passes may share the first one's host work.
   work_out(schedule_.passes[0].host_work, inputs);
   for (std::size_t i = 1; i < passes_.size(); ++i) run_pass(i, inputs, i + 1 == passes_.size());
+  work_out(schedule_.final_host_work, inputs);
 }
 
 template <class Real>
@@ -195,20 +196,23 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   send_scalars(pass.program, loaded);
 
   const auto part = [&](std::size_t i) {
-    return typename ProgramWork<Real>::Part{{.code = passes_[i].code.span(),
-                                             .scalars = passes_[i].scalars.span(),
-                                             .arrays = passes_[i].arrays.span(),
-                                             .layout = layout_of(workspace_.layout(), pass.domain),
-                                             .even = workspace_.even(),
-                                             .registers = schedule_.passes[i].program.registers,
-                                             .seed = workspace_.seed()},
-                                            passes_[i].seats};
+    return typename ProgramWork<Real>::Part{
+        {.code = passes_[i].code.span(),
+         .scalars = passes_[i].scalars.span(),
+         .arrays = passes_[i].arrays.span(),
+         .layout = layout_of(workspace_.layout(), pass.domain),
+         .even = workspace_.even(),
+         .natural = workspace_.layout().natural_order(),
+         .registers = schedule_.passes[i].program.registers,
+         .seed = workspace_.seed() + inputs.draw * 0x9e3779b97f4a7c15},
+        passes_[i].seats};
   };
   const std::array parts{part(index), part(0)};
   const ProgramWork<Real> work(workspace_, std::span(parts).first(with_first ? 2 : 1),
                                loaded.streams, loaded.even_streams);
   const Traffic traffic{pass.arriving, schedule_.passes[with_first ? 0 : index].leaving,
-                        schedule_.band};
+                        schedule_.band, pass.arriving_parities,
+                        schedule_.passes[with_first ? 0 : index].leaving_parities};
   if (pass.domain == Domain::points) {
     workspace_.engine().point_pass(traffic, work);
   } else {

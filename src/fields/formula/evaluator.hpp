@@ -10,6 +10,8 @@ namespace meshwave::detail {
 struct Inputs {
   double time = 0;
   double step = 0;
+  /// Random numbers are drawn afresh for each value of this.
+  std::uint64_t draw = 0;
 };
 
 /// Totals over the timed runs of one pass.
@@ -28,7 +30,7 @@ class Evaluator {
 
   /// Queues all passes. It allocates nothing, and waits only for reductions.
   void run(const Inputs& inputs);
-  /// The same in two calls, for a schedule without results that runs again and again. Where it can,
+  /// The same in two calls, for a schedule that runs again and again. Where it can,
   /// a run's last pass does the next run's first too, which saves a sweep of memory. The bits are
   /// the same either way, even if the arrays are touched up between the two calls.
   void begin_repeat(const Inputs& inputs);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,14 @@ struct Formula {
 struct NamedFormula {
   std::string name;
   Formula formula;
+};
+
+/// A linear operator that multiplies each Fourier mode by `symbol`, a formula in kx, ky, kz and k2.
+struct FourierOperator {
+  std::string name;
+  Formula symbol;
+  /// Its value at k = 0, where the symbol may be singular.
+  std::optional<Formula> at_zero{};
 };
 
 /// The value of a formula made of numbers, functions, and those of `names` that are constant.

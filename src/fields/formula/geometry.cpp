@@ -8,17 +8,72 @@
 namespace meshwave::detail {
 namespace {
 
-/// What the point or mode of this index along `axis` adds to `what`.
-double share(const Mesh& mesh, Geometry what, int parameter, int axis, std::int64_t index) {
-  if (what == Geometry::aliased)
-    return std::abs(index) > band_for_degree(mesh, parameter).highest[axis] ? 1 : 0;
-  if (what != Geometry::k_squared && axis != parameter) return 0;
-  if (what == Geometry::coordinate) return mesh.coordinates().along(axis, index);
+bool has_walls(const Mesh& mesh, int axis) { return mesh.boundary(axis) != Boundary::periodic; }
+
+/// What the point of this index along `axis` adds to a value.
+double share_of_point(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t index) {
+  if (axis != tag.parameter) return 0;
+  if (tag.what == Geometry::coordinate) return mesh.coordinates().along(axis, index);
+  return index % 2 == 0 ? 1 : -1;
+}
+
+/// The same for a mode. Between walls, `index` is its place.
+double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t index) {
+  const std::int64_t n = mesh.points()[axis];
+  const bool is_highest = has_walls(mesh, axis) ? index == 0 && (tag.parity >> axis & 1) != 0
+                                                : 2 * std::abs(index) == n;
+  if (has_walls(mesh, axis) && is_highest) index = n;
+
+  if (tag.what == Geometry::aliased || tag.what == Geometry::outer) {
+    const std::int64_t highest = band_for_degree(mesh, tag.parameter).highest[axis];
+    if (tag.what == Geometry::aliased) return std::abs(index) > highest ? 1 : 0;
+    // Two modes at least, as a symmetric field may lack every other one.
+    return highest >= 3 && std::abs(index) > highest - std::max<std::int64_t>(highest / 8, 2) ? 1
+                                                                                              : 0;
+  }
+  if (tag.what != Geometry::k_squared && axis != tag.parameter) return 0;
+  const double turn = (has_walls(mesh, axis) ? 1 : 2) * math::pi<>;
   const double k =
-      static_cast<double>(index) * (2 * math::pi<> / mesh.length()[axis]) / wavenumber_unit(mesh);
-  if (what == Geometry::k_squared) return k * k;
-  const bool is_nyquist = 2 * std::abs(index) == mesh.points()[axis];
-  return what == Geometry::odd_wavenumber && is_nyquist ? 0 : k;
+      static_cast<double>(index) * (turn / mesh.length()[axis]) / wavenumber_unit(mesh);
+  if (tag.what == Geometry::k_squared) return k * k;
+  return tag.what == Geometry::odd_wavenumber && is_highest ? 0 : k;
+}
+
+/// Of an axis of the layout's modes.
+double weight_at(const SpectralLayout& layout, int axis, std::int64_t position) {
+  if (axis == layout.half_axis()) return layout.is_self_conjugate(position) ? 1 : 2;
+  const bool is_series = has_walls(layout.mesh(), layout.mesh_axis(axis));
+  return is_series && layout.index_at(axis, position) != 0 ? 2 : 1;
+}
+
+double along_axis(const SpectralLayout& layout, GeometryTag tag, int axis, std::int64_t position) {
+  if (tag.what == Geometry::weight)
+    return axis == tag.parameter ? weight_at(layout, axis, position) : 0;
+  if (tag.domain() == Domain::modes) {
+    return share_of_mode(layout.mesh(), tag, layout.mesh_axis(axis),
+                         layout.index_at(axis, position));
+  }
+  return share_of_point(layout.mesh(), tag, layout.point_axis(axis),
+                        layout.natural_order().index(axis, position));
+}
+
+double on_folded_line(const SpectralLayout& layout, GeometryTag tag, Index place) {
+  if (tag.what == Geometry::weight) {
+    if (tag.parameter != 0) return 1;
+    if (!layout.has_real_modes()) return weight_at(layout, 0, place.x);
+    return layout.folded_index(place) == 0 ? 1 : 2;
+  }
+  const bool of_modes = tag.domain() == Domain::modes;
+  const std::int64_t index =
+      of_modes ? layout.folded_index(place)
+               : layout.natural_order().index(0, layout.points().natural_rank(place));
+  // The axes that a line lacks have the one index 0.
+  double sum = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    sum += (of_modes ? share_of_mode : share_of_point)(layout.mesh(), tag, layout.point_axis(axis),
+                                                       axis == 0 ? index : 0);
+  }
+  return sum;
 }
 
 }  // namespace
@@ -33,38 +88,30 @@ double wavenumber_unit(const Mesh& mesh) {
 }
 
 Band band_for_degree(const Mesh& mesh, int degree) {
-  const auto highest = [&](int axis) { return (mesh.points()[axis] - 1) / (degree + 1); };
+  const auto highest = [&](int axis) {
+    return ((has_walls(mesh, axis) ? 2 : 1) * mesh.points()[axis] - 1) / (degree + 1);
+  };
   return {{highest(0), highest(1), highest(2)}};
 }
 
-std::vector<double> geometry_table(const SpectralLayout& layout, int tag) {
-  const auto what = static_cast<Geometry>(tag % geometry_kinds);
-  const bool of_points = what == Geometry::coordinate;
-  const StripLayout& strips = of_points ? layout.points() : layout.modes();
-  const auto value = [&](int axis, std::int64_t index) {
-    return share(layout.mesh(), what, tag / geometry_kinds, axis, index);
-  };
-
+std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag) {
+  const GeometryTag tag(packed_tag);
+  const StripLayout& strips = tag.domain() == Domain::points ? layout.points() : layout.modes();
   std::vector<double> table;
   if (!layout.is_folded()) {
     for (int axis = 0; axis < 3; ++axis) {
-      for (std::int64_t i = 0; i < strips.extents[axis]; ++i) {
-        table.push_back(of_points ? value(axis, i)
-                                  : value(layout.mesh_axis(axis), layout.index_at(axis, i)));
-      }
+      for (std::int64_t i = 0; i < strips.extents[axis]; ++i)
+        table.push_back(along_axis(layout, tag, axis, i));
     }
     return table;
   }
 
   table.resize(strips.count());
-  const std::vector<double> indices = layout.index_table(0);
-  for (Index place; place.y < strips.extents.y; ++place.y) {
-    for (place.x = 0; place.x < strips.extents.x; ++place.x) {
-      const std::int64_t index = of_points
-                                     ? strips.natural_rank(place)
-                                     : static_cast<std::int64_t>(strips.look_up(indices, place));
-      // The axes that a line lacks have the one index 0.
-      table[strips.rank(place)] = value(0, index) + value(1, 0) + value(2, 0);
+  for (Index place; place.z < strips.extents.z; ++place.z) {
+    for (place.y = 0; place.y < strips.extents.y; ++place.y) {
+      for (place.x = 0; place.x < strips.extents.x; ++place.x) {
+        table[strips.rank(place)] = on_folded_line(layout, tag, place);
+      }
     }
   }
   return table;

@@ -10,11 +10,12 @@ namespace meshwave::detail {
 /// own units, such as metres for a nanostructure, would take powers of k beyond single precision.
 double wavenumber_unit(const Mesh& mesh);
 
-/// The modes that dealiasing for this degree keeps: those with indices below n / (degree + 1).
+/// The modes that dealiasing for this degree keeps: those with indices below n / (degree + 1), or
+/// twice that between walls.
 Band band_for_degree(const Mesh& mesh, int degree);
 
 /// The values of a geometry node with this tag. They are a separable table, unless the mesh is
 /// folded: then they are a whole array, as sums of two parts would be rounded differently.
-std::vector<double> geometry_table(const SpectralLayout& layout, int tag);
+std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag);
 
 }  // namespace meshwave::detail

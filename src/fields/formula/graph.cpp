@@ -29,6 +29,18 @@ bool has_exact_reciprocal(double value) {
   return std::abs(std::frexp(value, &exponent)) == 0.5 && std::abs(exponent) < 100;
 }
 
+/// As the length of a vector is built.
+bool is_sum_of_squares(const Graph& graph, NodeId id) {
+  const auto is_square = [&](NodeId term) {
+    return graph[term].op == Op::multiply && graph[term].args[0] == graph[term].args[1];
+  };
+  while (graph[id].op == Op::add &&
+         (is_square(graph[id].args[0]) || is_square(graph[id].args[1]))) {
+    id = graph[id].args[is_square(graph[id].args[0]) ? 1 : 0];
+  }
+  return is_square(id);
+}
+
 std::optional<Expr> simplify_product(Expr a, Expr b) {
   if (a.constant()) std::swap(a, b);
   if (b.is(0)) return b.like(0);
@@ -72,10 +84,12 @@ Expr Graph::input(Input which) {
   return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which)});
 }
 
-Expr Graph::geometry(Geometry what, int parameter) {
-  return intern({.kind = Kind::geometry,
-                 .domain = what == Geometry::coordinate ? Domain::points : Domain::modes,
-                 .tag = geometry_kinds * parameter + static_cast<int>(what)});
+Expr Graph::geometry(Geometry what, int parameter, Parity parity) {
+  // A first derivative is zero at the one place where sines and cosines differ.
+  if (what == Geometry::odd_wavenumber) parity = 0;
+  if (what == Geometry::wavenumber) parity &= 1 << parameter;
+  const GeometryTag tag(what, parameter, parity);
+  return intern({.kind = Kind::geometry, .domain = tag.domain(), .tag = tag.packed()});
 }
 
 Expr Graph::random(bool is_normal, std::uint64_t stream) {
@@ -85,44 +99,32 @@ Expr Graph::random(bool is_normal, std::uint64_t stream) {
                  .value = static_cast<double>(stream)});
 }
 
-Expr Graph::field(int index) {
-  return intern({.kind = Kind::field, .domain = Domain::points, .varies = true, .tag = index});
+Expr Graph::noise(std::uint64_t stream) {
+  return intern({.kind = Kind::random,
+                 .domain = Domain::points,
+                 .varies = true,
+                 .tag = 1,
+                 .value = static_cast<double>(stream)});
+}
+
+Expr Graph::field(int index, Parity parity) {
+  return intern({.kind = Kind::field,
+                 .domain = Domain::points,
+                 .varies = true,
+                 .tag = index,
+                 .value = static_cast<double>(parity)});
 }
 
 Expr Graph::array(Domain domain, bool varies) {
   return intern({.kind = Kind::array, .domain = domain, .varies = varies, .tag = array_count_++});
 }
 
-Expr Graph::table_for(Expr values) {
+Expr Graph::table(bool is_even) {
   return intern({.kind = Kind::array,
                  .domain = Domain::modes,
                  .varies = true,
                  .tag = array_count_++,
-                 .value = is_even(values) ? 1.0 : 0.0});
-}
-
-bool Graph::is_even(Expr values) const {
-  // For each node, a bit for each wavenumber in which it is odd.
-  std::map<NodeId, int> odd_axes;
-  for (const NodeId id : ancestors({&values, 1})) {
-    const Node& node = nodes_[id];
-    const auto of = [&](int i) { return node.args.at(i) < 0 ? 0 : odd_axes[node.args.at(i)]; };
-    if (node.domain == Domain::uniform) continue;
-    if (node.kind == Kind::geometry) {
-      const auto what = static_cast<Geometry>(node.tag % geometry_kinds);
-      const bool is_odd = what == Geometry::wavenumber || what == Geometry::odd_wavenumber;
-      odd_axes[id] = is_odd ? 1 << (node.tag / geometry_kinds) : 0;
-    } else if (node.kind != Kind::operation) {
-      return false;
-    } else if (node.op == Op::multiply || node.op == Op::divide || node.op == Op::negate) {
-      odd_axes[id] = of(0) ^ of(1);
-    } else if ((node.op == Op::add || node.op == Op::subtract) && of(0) == of(1)) {
-      odd_axes[id] = of(0);
-    } else if ((of(0) | of(1) | of(2)) != 0) {
-      return false;
-    }
-  }
-  return odd_axes[values.id] == 0;
+                 .value = is_even ? 1.0 : 0.0});
 }
 
 Expr Graph::apply(Op op, Expr a, Expr b, Expr c) {
@@ -181,6 +183,10 @@ std::optional<Expr> Graph::simplify_power(Expr base, double exponent) {
   if (base.node().op == Op::abs && *whole % 2 == 0)
     return whole_power(at(base.node().args[0]), *whole);
   // abs(z)^2 needs no root.
+  if (const Node& node = base.node(); node.op == Op::sqrt && node.kind == Kind::operation &&
+                                      *whole % 2 == 0 && is_sum_of_squares(*this, node.args[0])) {
+    return whole_power(at(node.args[0]), *whole / 2);
+  }
   if (const Node& node = base.node(); node.op == Op::hypot && *whole % 2 == 0) {
     const Expr re = at(node.args[0]);
     const Expr im = at(node.args[1]);
@@ -195,22 +201,47 @@ Expr Graph::reduce(Op op, Expr a) {
 
 Expr Graph::differentiate(const Derivative& derivative, Expr a) {
   if (derivative.is_identity()) return a;
-  if (a.is_uniform()) return constant(0);
+  if (a.is_uniform()) return on_constants(derivative) * a;
   return intern({.kind = Kind::derivative,
                  .domain = Domain::points,
                  .derivative = derivative,
                  .args = {a.id, -1, -1}});
 }
 
-Expr Graph::forward(Expr points, int part) {
-  if (points.is(0)) return points;
-  return intern(
-      {.kind = Kind::forward, .domain = Domain::modes, .tag = part, .args = {points.id, -1, -1}});
+Expr Graph::as_series(Expr a, Parity parity) {
+  if (a.is(0)) return a;
+  return intern({.kind = Kind::as_series,
+                 .domain = Domain::points,
+                 .value = static_cast<double>(parity),
+                 .args = {a.id, -1, -1}});
 }
 
-Expr Graph::inverse(Expr re, Expr im) {
-  if (re.is(0) && im.is(0)) return re;
-  return intern({.kind = Kind::inverse, .domain = Domain::points, .args = {re.id, im.id, -1}});
+Expr Graph::forward(Expr points, int part, Parity parity) {
+  if (points.is(0)) return points;
+  return intern({.kind = Kind::forward,
+                 .domain = Domain::modes,
+                 .tag = part,
+                 .value = static_cast<double>(parity),
+                 .args = {points.id, -1, -1}});
+}
+
+Expr Graph::inverse(Expr re, Expr im, Parity parity) {
+  if (re.is(0) && (im.graph == nullptr || im.is(0))) return re;
+  return intern({.kind = Kind::inverse,
+                 .domain = Domain::points,
+                 .value = static_cast<double>(parity),
+                 .args = {re.id, im.id, -1}});
+}
+
+int Graph::add_symbol(Symbol symbol) {
+  symbols_.push_back(std::move(symbol));
+  return static_cast<int>(symbols_.size()) - 1;
+}
+
+double Graph::on_constants(const Derivative& derivative) const {
+  double factor = derivative.keeps_constants() ? 1 : 0;
+  for (const int index : derivative.symbols) factor *= symbols_[index].at_zero;
+  return factor;
 }
 
 Expr Graph::keep(Expr a) {

@@ -6,11 +6,13 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <tuple>
 #include <vector>
 
 #include <meshwave/fields/formula/derivative.hpp>
 #include <meshwave/fields/formula/operations.hpp>
+#include <meshwave/fields/transform/spectral_layout.hpp>
 
 namespace meshwave::detail {
 
@@ -20,15 +22,30 @@ using NodeId = int;
 /// What a value has one number for.
 enum class Domain : std::uint8_t { uniform, points, modes };
 
-/// Values that follow from the mesh alone.
+/// Values that follow from the mesh alone. Those on modes depend on a field's parity too.
 enum class Geometry : std::uint8_t {
   coordinate,      ///< along the axis that is its parameter
+  alternation,     ///< likewise: 1 at even points, and -1 at odd ones
   wavenumber,      ///< likewise
   odd_wavenumber,  ///< the same, but zero at the Nyquist mode
   k_squared,
   aliased,  ///< not zero at the modes that dealiasing drops, for the degree that is its parameter
+  outer,    ///< not zero at those, nor at the highest of the rest
+  weight,   ///< its product over the parameters 0 to 2 is what a mode counts for in mean(u^2)
 };
-constexpr int geometry_kinds = 5;
+
+struct GeometryTag {
+  Geometry what;
+  int parameter;
+  Parity parity;
+
+  GeometryTag(Geometry kind, int its_parameter, Parity its_parity)
+      : what(kind), parameter(its_parameter), parity(its_parity) {}
+  explicit GeometryTag(int packed)
+      : GeometryTag(static_cast<Geometry>(packed % 16), packed / 128, packed / 16 % 8) {}
+  int packed() const { return static_cast<int>(what) + 16 * parity + 128 * parameter; }
+  Domain domain() const { return what <= Geometry::alternation ? Domain::points : Domain::modes; }
+};
 
 /// Numbers that the host gives to each run.
 enum class Input : std::uint8_t { time, step };
@@ -37,16 +54,17 @@ enum class Kind : std::uint8_t {
   constant,
   operation,
   input,      ///< tag: Input
-  geometry,   ///< tag: geometry_kinds * parameter + Geometry
+  geometry,   ///< tag: a packed GeometryTag
   random,     ///< tag: 1 for normal, 0 for uniform; value: the stream
   reduction,  ///< of all the values of its argument, by `op`
   // Only in formulas as typed. Lowering replaces them by the rest.
   field,  ///< tag: which real field, or part of a complex one
   derivative,
+  as_series,  ///< its argument, to be expanded in the series of its parity
   // Only after lowering.
   array,    ///< tag: which array in memory; value: 1 if it has an EvenLayout
   forward,  ///< tag: 0 for the real part of its argument's spectrum, and 1 for the imaginary part
-  inverse,  ///< the points of the spectrum whose parts are its arguments
+  inverse,  ///< the points of the spectrum whose parts are its arguments; real modes have one
   keep,     ///< its argument, stored for later passes and not worked out again
 };
 
@@ -63,6 +81,8 @@ struct Node {
   Derivative derivative{};
   std::array<NodeId, 3> args{-1, -1, -1};
 
+  /// Of a field, a series or a transform.
+  Parity parity() const { return static_cast<Parity>(value); }
   std::span<const NodeId> arguments() const {
     return {args.data(), args[0] < 0 ? 0U : args[1] < 0 ? 1U : args[2] < 0 ? 2U : 3U};
   }
@@ -83,6 +103,15 @@ struct Expr {
   bool is_uniform() const { return node().domain == Domain::uniform; }
 };
 
+/// A user's operator that keeps real fields real.
+struct Symbol {
+  std::string name;
+  /// On the modes of parity 0.
+  Expr re;
+  Expr im;
+  double at_zero;
+};
+
 /// Real expressions in which equal sub-expressions are one node, and constants are folded.
 ///
 /// Nothing is reordered that would change the rounding, except that whole powers become products.
@@ -95,25 +124,37 @@ class Graph {
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   int size() const { return static_cast<int>(nodes_.size()); }
+  bool is_zero(NodeId id) const {
+    return nodes_[id].kind == Kind::constant && nodes_[id].value == 0;
+  }
   Expr at(NodeId id) { return {this, id}; }
 
   Expr constant(double value);
   Expr input(Input which);
-  Expr geometry(Geometry what, int parameter = 0);
+  Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
   Expr random(bool is_normal, std::uint64_t stream);
-  Expr field(int index);
+  /// Normal, and drawn afresh in each step.
+  Expr noise(std::uint64_t stream);
+  Expr field(int index, Parity parity);
   /// A new array each time.
   Expr array(Domain domain, bool varies);
-  /// A new array for `values` over modes, which is kept small if they are even in each wavenumber.
-  Expr table_for(Expr values);
+  /// A new array for values on modes, which is kept small if they are even in each wavenumber.
+  Expr table(bool is_even);
 
   Expr apply(Op op, Expr a, Expr b = {}, Expr c = {});
   /// `op` is add, min or max. Needs a value that is not uniform.
   Expr reduce(Op op, Expr a);
   Expr differentiate(const Derivative& derivative, Expr a);
-  Expr forward(Expr points, int part);
-  Expr inverse(Expr re, Expr im);
+  Expr as_series(Expr a, Parity parity);
+  Expr forward(Expr points, int part, Parity parity);
+  /// For real modes, `im` is empty.
+  Expr inverse(Expr re, Expr im, Parity parity);
   Expr keep(Expr a);
+
+  int add_symbol(Symbol symbol);
+  const Symbol& symbol(int index) const { return symbols_[index]; }
+  /// What a derivative multiplies a constant by.
+  double on_constants(const Derivative& derivative) const;
 
   /// The node `id` with other arguments.
   Expr rebuild(NodeId id, std::span<const Expr> arguments);
@@ -122,7 +163,6 @@ class Graph {
   std::vector<NodeId> ancestors(std::span<const Expr> roots) const;
 
  private:
-  bool is_even(Expr values) const;
   std::optional<Expr> simplify(Op op, Expr a, Expr b, Expr c);
   std::optional<Expr> simplify_power(Expr base, double exponent);
   Expr intern(Node node);
@@ -131,6 +171,7 @@ class Graph {
   /// A deque, so that references to nodes outlast the adding of others.
   std::deque<Node> nodes_;
   std::map<Key, NodeId> known_;
+  std::deque<Symbol> symbols_;
   int array_count_ = 0;
 };
 

@@ -11,7 +11,8 @@ constexpr int most_arrays_of_plain_arithmetic = 16;
 
 }  // namespace
 
-std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& repeated) {
+std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& repeated,
+                                         std::span<Expr> results) {
   std::vector<Assignment> once;
   std::set<NodeId> needs_a_pass;
   std::map<NodeId, Expr> rewritten;
@@ -19,7 +20,7 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
   const auto operand = [&](NodeId id) {
     if (const auto found = rewritten.find(id); found != rewritten.end()) return found->second;
     const Node& node = graph[id];
-    // A symbol is cheaper to work out again than to fetch.
+    // A plain symbol is cheaper to work out again than to fetch.
     const bool is_worth_it = node.domain != Domain::uniform &&
                              (needs_a_pass.contains(id) ||
                               (node.domain == Domain::points && node.kind == Kind::operation &&
@@ -29,7 +30,9 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
     return rewritten[id] = once.back().array;
   };
 
-  for (const NodeId id : graph.ancestors(values_of(repeated))) {
+  std::vector<Expr> roots = values_of(repeated);
+  roots.insert(roots.end(), results.begin(), results.end());
+  for (const NodeId id : graph.ancestors(roots)) {
     const Node& node = graph[id];
     if (node.varies) {
       std::vector<Expr> arguments;
@@ -37,12 +40,14 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
       rewritten[id] = graph.rebuild(id, arguments);
       continue;
     }
+    if (node.domain == Domain::modes && is_transcendental(node.op)) needs_a_pass.insert(id);
     for (const NodeId argument : node.arguments()) {
       const bool is_pointwise = node.kind == Kind::operation || node.kind == Kind::keep;
       if (!is_pointwise || needs_a_pass.contains(argument)) needs_a_pass.insert(id);
     }
   }
   for (Assignment& assignment : repeated) assignment.value = operand(assignment.value.id);
+  for (Expr& result : results) result = operand(result.id);
   return once;
 }
 

@@ -17,13 +17,23 @@ std::string factor_text(std::complex<double> c) {
                      times(std::abs(c.imag())));
 }
 
+bool has_operator_outside_brackets(std::string_view text) {
+  int depth = 0;
+  for (const char c : text) {
+    depth += c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0;
+    if (depth == 0 && std::string_view("+-*/").find(c) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 LinearForm::LinearForm(ComplexExpr atom, std::string_view text, int field) {
+  const Derivative none;
   if (const auto value = atom.constant()) {
-    add({*value, {}, atom.like(1), "", no_field});
+    add({*value, none, atom.like(1), "", no_field});
   } else {
-    add({1, {}, atom, text, field});
+    add({1, none, atom, text, field});
   }
 }
 
@@ -50,8 +60,19 @@ void LinearForm::scale(std::complex<double> factor) {
 
 void LinearForm::differentiate(const Derivative& derivative) {
   for (auto [key, term] : std::exchange(terms_, {})) {
-    term.derivative = derivative * term.derivative;
-    if (!term.atom.is_uniform()) add(term);
+    if (term.atom.is_uniform()) {
+      term.coefficient *= term.atom.re.graph->on_constants(derivative);
+    } else {
+      term.derivative = derivative * term.derivative;
+    }
+    add(term);
+  }
+}
+
+void LinearForm::name_component(std::string_view text, int component) {
+  for (auto& [key, term] : terms_) {
+    if (term.text.data() == text.data() && term.text.size() == text.size())
+      term.component = component;
   }
 }
 
@@ -72,6 +93,26 @@ ComplexExpr LinearForm::sum(Graph& graph) const {
   return total;
 }
 
+std::string LinearForm::to_string(const Term& term) {
+  std::string text(term.text.empty() ? "1" : term.text);
+  if (term.component >= 0) {
+    const bool is_whole = !has_operator_outside_brackets(text);
+    text = fmt::format(fmt::runtime(is_whole ? "{}.{}" : "({}).{}"), text, "xyz"[term.component]);
+  }
+  const auto wrap = [&](std::string_view name, int times) {
+    for (int i = 0; i < times; ++i) text = fmt::format("{}({})", name, text);
+  };
+  const Derivative& derivative = term.derivative;
+  for (const int index : derivative.symbols) wrap(term.atom.re.graph->symbol(index).name, 1);
+  const int cancelled = derivative.removes_mean ? 1 : 0;
+  wrap("inv_laplacian", cancelled - derivative.laplacians);
+  wrap("laplacian", cancelled + derivative.laplacians);
+  wrap("dz", derivative.order[2]);
+  wrap("dy", derivative.order[1]);
+  wrap("dx", derivative.order[0]);
+  return text;
+}
+
 std::string LinearForm::to_string() const {
   std::string text;
   for (const Term& term : terms()) {
@@ -82,7 +123,7 @@ std::string LinearForm::to_string() const {
     if (term.text.empty()) {
       text += factor.empty() ? "1" : factor.substr(0, factor.size() - 1);
     } else {
-      text += factor + detail::to_string(term.derivative, std::string(term.text));
+      text += factor + to_string(term);
     }
   }
   return text.empty() ? "0" : text;

@@ -25,8 +25,10 @@ class LinearForm {
     ComplexExpr atom;
     /// Points into the formula; empty for the atom 1.
     std::string_view text;
-    /// Which field the atom is, if it was written as a field's bare name.
+    /// Which scalar field the atom is, if it was written as a field's bare name.
     int field;
+    /// Which component the atom is, if `text` is a vector.
+    int component = -1;
   };
 
   LinearForm() = default;
@@ -36,6 +38,8 @@ class LinearForm {
   void add(const LinearForm& other, double sign);
   void scale(std::complex<double> factor);
   void differentiate(const Derivative& derivative);
+  /// Notes that the atoms with this very text are one component of it.
+  void name_component(std::string_view text, int component);
 
   /// The terms for which `wanted(Term)` holds.
   template <class Predicate>
@@ -49,6 +53,8 @@ class LinearForm {
   ComplexExpr sum(Graph& graph) const;
   /// A formula with this value.
   std::string to_string() const;
+  /// One term, without its coefficient.
+  static std::string to_string(const Term& term);
 
  private:
   void add(const Term& term);

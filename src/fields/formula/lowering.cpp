@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <set>
 
+#include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
 
@@ -41,34 +41,27 @@ std::vector<bool> find_derived(const Graph& graph) {
   return derived;
 }
 
-/// 1 at mode 0, and 0 elsewhere.
-Expr is_mean_mode(Graph& graph) {
-  return apply(Op::equal, graph.geometry(Geometry::k_squared), graph.constant(0));
+/// An engine takes the odd points of a sine series with their signs changed.
+Expr alternated(Expr points, Parity parity) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((parity >> axis & 1) != 0)
+      points = points * points.graph->geometry(Geometry::alternation, axis);
+  }
+  return points;
 }
 
 }  // namespace
 
-ComplexExpr symbol_of(Graph& graph, const Derivative& derivative) {
-  const Expr one = graph.constant(1);
-  if (derivative.removes_mean) return one - is_mean_mode(graph);
+ComplexExpr to_modes(const Mesh& mesh, Expr points, Parity parity) {
+  Graph& graph = *points.graph;
+  points = alternated(points, parity);
+  return {graph.forward(points, 0, parity),
+          has_real_modes(mesh) ? graph.constant(0) : graph.forward(points, 1, parity)};
+}
 
-  Expr size = one;
-  if (derivative.laplacians != 0) {
-    const Expr k2 = graph.geometry(Geometry::k_squared);
-    const Expr base = derivative.laplacians > 0 ? k2 : where(k2, one / k2, graph.constant(0));
-    size = whole_power(base, std::abs(derivative.laplacians));
-  }
-  // Each derivative is a factor i, and each laplacian two.
-  int quarter_turns = 2 * std::abs(derivative.laplacians);
-  for (int axis = 0; axis < 3; ++axis) {
-    const int order = derivative.order.at(axis);
-    if (order == 0) continue;
-    const Geometry k = order % 2 == 1 ? Geometry::odd_wavenumber : Geometry::wavenumber;
-    size = size * whole_power(graph.geometry(k, axis), order);
-    quarter_turns += order;
-  }
-  const ComplexExpr symbol = quarter_turns % 4 < 2 ? size : -size;
-  return quarter_turns % 2 == 0 ? symbol : times_i(symbol);
+Expr to_points(const Mesh& mesh, ComplexExpr modes, Parity parity) {
+  return alternated(
+      modes.re.graph->inverse(modes.re, has_real_modes(mesh) ? Expr() : modes.im, parity), parity);
 }
 
 Lowering::Terms Lowering::terms_of(NodeId root) const {
@@ -85,20 +78,41 @@ Lowering::Terms Lowering::terms_of(NodeId root) const {
       pending[{node.args[0], derivative * node.derivative}] += weight;
     } else if (const auto parts = linear_parts(graph_, id); !parts.empty()) {
       for (const auto& [part, factor] : parts) pending[{part, derivative}] += weight * factor;
-    } else if (node.domain != Domain::uniform || derivative.is_identity()) {
-      terms[thing] = weight * std::pow(wavenumber_unit_, derivative.degree());
+    } else if (node.domain == Domain::uniform && !derivative.is_identity()) {
+      pending[{id, {}}] += weight * graph_.on_constants(derivative);
+    } else {
+      terms[thing] += weight * std::pow(wavenumber_unit_, derivative.degree());
     }
   }
   return terms;
 }
 
-Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms,
-                                           std::vector<Combination>& forwards) const {
+Lowering::Terms Lowering::terms_in_series(const Series& series) const {
+  // Terms of another parity go to the points, and are expanded afresh.
+  Terms terms = terms_of(series.formula.id);
+  std::array others{graph_.constant(0), graph_.constant(0)};
+  std::erase_if(terms, [&](const auto& term) {
+    const auto& [atom, derivative] = term.first;
+    if (parity_of(term.first) == series.parity) return false;
+    Expr& sum = others.at(graph_[atom].varies ? 1 : 0);
+    sum = sum + term.second / std::pow(wavenumber_unit_, derivative.degree()) *
+                    graph_.differentiate(derivative, graph_.at(atom));
+    return true;
+  });
+  for (const Expr sum : others) {
+    if (!sum.is(0)) terms[{graph_.as_series(sum, series.parity).id, {}}] = 1;
+  }
+  return terms;
+}
+
+Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms, std::vector<Combination>& forwards) {
   Spectrum spectrum;
   // Terms that never change go apart, to be transformed once for a whole run.
   std::map<std::pair<Derivative, bool>, Combination> sums;
   for (const auto& [thing, weight] : terms) {
     const Node& atom = graph_[thing.first];
+    const WallSymmetry symmetry = parities_.of(thing.first);
+    differentiates_roughly_ |= !thing.second.is_identity() && !symmetry.suits(symmetry.parity);
     if (atom.kind == Kind::field || atom.domain == Domain::uniform) {
       spectrum.direct[thing] = weight;
     } else {
@@ -113,8 +127,10 @@ Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms,
 }
 
 Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
-                   const std::vector<Expr>& spectra)
+                   const std::vector<Series>& spectra)
     : graph_(graph),
+      mesh_(mesh),
+      parities_(graph, mesh),
       point_count_(static_cast<double>(mesh.points().count())),
       wavenumber_unit_(wavenumber_unit(mesh)),
       value_roots_(std::move(values)) {
@@ -126,8 +142,8 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
   };
   std::vector<Combination> forwards;
   for (const Expr root : value_roots_) pending.insert(root.id);
-  for (const Expr root : spectra) {
-    const Terms terms = terms_of(root.id);
+  for (const Series& series : spectra) {
+    const Terms terms = terms_in_series(series);
     need_atoms(terms);
     root_spectra_.push_back(plan_spectrum(terms, forwards));
   }
@@ -145,8 +161,7 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
     }
     const Terms terms = terms_of(id);
     need_atoms(terms);
-    OnPoints& plan = on_points_[id] = {{}, static_cast<int>(inverses.size())};
-    Combination& spectral = inverses.emplace_back();
+    OnPoints& plan = on_points_[id];
     for (const auto& [thing, weight] : terms) {
       if (thing.second.is_identity() && graph_[thing.first].kind != Kind::field) {
         plan.local[thing] = weight;
@@ -154,7 +169,9 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
       }
       const auto [entry, is_new] = number_of_thing.try_emplace(thing, things.size());
       if (is_new) things.push_back(thing);
-      spectral[entry->second] = weight;
+      const auto [sum, is_first] = plan.inverses.try_emplace(parity_of(thing), inverses.size());
+      if (is_first) inverses.emplace_back();
+      inverses[sum->second][entry->second] = weight;
     }
   }
   std::ranges::reverse(needed_);
@@ -179,6 +196,8 @@ class Lowering::Builder {
         values_[id] = points_of(linear->second);
       } else if (node.kind == Kind::input) {
         values_[id] = time;
+      } else if (node.kind == Kind::as_series) {
+        values_[id] = value(node.args[0]);
       } else {
         std::vector<Expr> arguments;
         for (const NodeId argument : node.arguments()) arguments.push_back(value(argument));
@@ -193,15 +212,18 @@ class Lowering::Builder {
     // Each source's symbols are summed first, so that it is multiplied once.
     std::map<NodeId, ComplexExpr> symbol_of_atom;
     std::map<int, ComplexExpr> symbol_of_transform;
-    const auto add = [&](auto& symbols, int source, const Derivative& derivative, double weight) {
+    const auto add = [&](auto& symbols, int source, Parity parity, const Derivative& derivative,
+                         double weight) {
       ComplexExpr& sum = symbols.try_emplace(source, graph_.constant(0)).first->second;
-      sum = sum + weight * symbol_of(graph_, derivative);
+      sum = sum + weight * symbol_of(graph_, plan_.mesh_, derivative, parity);
     };
     for (const auto& [thing, weight] : wanted.direct)
-      add(symbol_of_atom, thing.first, thing.second, weight);
+      add(symbol_of_atom, thing.first, plan_.parities_.of(thing.first).parity, thing.second,
+          weight);
     for (const auto& [derivative, sum] : wanted.transformed) {
       for (const auto& [transform, weight] : plan_.forwards_.wanted[sum]) {
-        add(symbol_of_transform, transform, derivative, weight / plan_.point_count_);
+        add(symbol_of_transform, transform, parity_of_forward(transform), derivative,
+            weight / plan_.point_count_);
       }
     }
 
@@ -223,20 +245,25 @@ class Lowering::Builder {
   }
 
  private:
+  Parity parity_of_forward(int transform) const {
+    return plan_.parities_.of(plan_.forwards_.basis[transform].begin()->first).parity;
+  }
+
   ComplexExpr forward(int transform, double sign) const {
     Expr points = graph_.constant(0);
     for (const auto& [atom, weight] : plan_.forwards_.basis[transform])
       points = points + weight * value(atom);
-    return sign * ComplexExpr(graph_.forward(points, 0), graph_.forward(points, 1));
+    return sign * to_modes(plan_.mesh_, points, parity_of_forward(transform));
   }
 
   Expr points_of(const OnPoints& wanted) const {
     Expr total = graph_.constant(0);
     for (const auto& [thing, weight] : wanted.local) total = total + weight * value(thing.first);
-    for (const auto& [transform, weight] : plan_.inverses_.wanted[wanted.inverse]) {
-      const auto [factor, rest] = spectrum(plan_.inverse_spectra_[transform]);
-      const ComplexExpr modes = factor * rest;
-      total = total + weight * graph_.inverse(modes.re, modes.im);
+    for (const auto& [parity, sum] : wanted.inverses) {
+      for (const auto& [transform, weight] : plan_.inverses_.wanted[sum]) {
+        const auto [factor, rest] = spectrum(plan_.inverse_spectra_[transform]);
+        total = total + weight * to_points(plan_.mesh_, factor * rest, parity);
+      }
     }
     return total;
   }

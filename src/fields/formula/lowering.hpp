@@ -7,13 +7,14 @@
 
 #include <meshwave/fields/formula/combinations.hpp>
 #include <meshwave/fields/formula/complex_expr.hpp>
+#include <meshwave/fields/formula/parity.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 
-/// What a derivative multiplies each mode by, over wavenumber_unit() to its degree. Where it is odd
-/// along an axis, it is zero at that axis's Nyquist mode.
-ComplexExpr symbol_of(Graph& graph, const Derivative& derivative);
+/// The transforms of a mesh, as nodes of a graph. They are not normalised.
+ComplexExpr to_modes(const Mesh& mesh, Expr points, Parity parity);
+Expr to_points(const Mesh& mesh, ComplexExpr modes, Parity parity);
 
 /// Rewrites formulas of fields and derivatives as work on points, work on modes, and as few
 /// transforms between them as it can find. Spectra are normalised: mode 0 is the mean.
@@ -24,6 +25,11 @@ class Lowering {
     ComplexExpr factor;
     ComplexExpr rest;
   };
+  /// A formula, and the series in which its spectrum is wanted.
+  struct Series {
+    Expr formula;
+    Parity parity;
+  };
   struct Result {
     std::vector<Expr> values;
     std::vector<Factored> spectra;
@@ -31,7 +37,7 @@ class Lowering {
 
   /// Plans for the values (on points, or uniform) and the spectra of some formulas.
   Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
-           const std::vector<Expr>& spectra);
+           const std::vector<Series>& spectra);
 
   /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
   Result at(std::span<const ComplexExpr> fields, Expr time) const;
@@ -39,6 +45,8 @@ class Lowering {
   /// Whether anything but fields is differentiated on the way to the points. If not, the only
   /// modes that matter are those of the fields and of the results.
   bool differentiates_products() const;
+  /// Whether something is differentiated that is neither even nor odd at a wall.
+  bool differentiates_roughly() const { return differentiates_roughly_; }
 
  private:
   /// derivative(atom), where the atom is a field or is not linear.
@@ -57,16 +65,24 @@ class Lowering {
   struct OnPoints {
     /// Terms that are on points already.
     Terms local;
-    /// The rest: the wanted sum of this index in inverses_.
-    int inverse;
+    /// The rest: for each parity, the index of a wanted sum in inverses_.
+    std::map<Parity, int> inverses;
   };
 
   class Builder;
 
   Terms terms_of(NodeId root) const;
-  Spectrum plan_spectrum(const Terms& terms, std::vector<Combination>& forwards) const;
+  Parity parity_of(const Thing& thing) const {
+    return parities_.of(thing.first, thing.second).parity;
+  }
+  Terms terms_in_series(const Series& series) const;
+  Spectrum plan_spectrum(const Terms& terms, std::vector<Combination>& forwards);
 
   Graph& graph_;
+  Mesh mesh_;
+  /// It only caches.
+  mutable Parities parities_;
+  bool differentiates_roughly_ = false;
   double point_count_;
   double wavenumber_unit_;
   std::vector<Expr> value_roots_;

@@ -11,9 +11,8 @@
 namespace meshwave::detail {
 
 const char* to_string(Names::Kind kind) {
-  return kind == Names::Kind::parameter ? "parameter"
-         : kind == Names::Kind::field   ? "field"
-                                        : "definition";
+  constexpr std::array names{"parameter", "definition", "field", "Fourier operator"};
+  return names.at(static_cast<std::size_t>(kind));
 }
 
 void Names::declare(const std::string& name, Entry entry) {

@@ -13,18 +13,27 @@ namespace meshwave::detail {
 /// The names that a user has given. It points to their formulas, which must outlive it.
 class Names {
  public:
-  enum class Kind { parameter, definition, field };
+  enum class Kind { parameter, definition, field, fourier_operator };
+
+  /// A real or complex field.
+  struct Scalar {
+    /// Among all such, and of its real part among all real components.
+    int rank;
+    int component;
+    bool is_complex;
+    int parity;
+  };
 
   struct Entry {
     Kind kind;
-    /// A field's is its start.
+    /// A field's is its start, or null if that is given as values.
     const Formula* formula;
     /// Starts messages about the name.
     std::string where;
-    /// For a field: its rank among the fields, and that of its first real component.
-    int field = -1;
-    int component = -1;
-    bool is_complex = false;
+    /// A field's: itself, or each component of a vector.
+    std::vector<Scalar> scalars{};
+    bool is_vector = false;
+    const FourierOperator* fourier_operator = nullptr;
   };
 
   /// @throws InputError if the name is malformed, reserved or taken.

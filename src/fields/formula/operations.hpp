@@ -77,6 +77,17 @@ constexpr bool commutes(Op op) {
          op == Op::equal || op >= Op::multiply_add;
 }
 
+/// Whether f(-a) = -f(a).
+constexpr bool is_odd_function(Op op) {
+  return op == Op::copy || op == Op::negate || op == Op::sign || op == Op::erf || op == Op::sin ||
+         op == Op::tan || op == Op::asin || op == Op::atan || op == Op::sinh || op == Op::tanh;
+}
+
+/// Whether it calls the mathematical library, which costs more than fetching the result.
+constexpr bool is_transcendental(Op op) {
+  return (op >= Op::exp && op <= Op::tanh) || op == Op::power || op == Op::atan2 || op == Op::hypot;
+}
+
 /// `op` on one set of values.
 double evaluate(Op op, double a, double b, double c);
 

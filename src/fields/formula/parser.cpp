@@ -48,17 +48,14 @@ std::size_t name_length(std::string_view text) {
 }
 
 /// Each symbol as it may be typed or pasted, and what it means. Longer spellings come first.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 23> symbols{
-    {{"**", "^"}, {"<=", "<="}, {">=", ">="}, {"==", "=="}, {"!=", "!="}, {"+", "+"},
-     {"-", "-"},  {"*", "*"},   {"/", "/"},   {"^", "^"},   {"<", "<"},   {">", ">"},
-     {"(", "("},  {")", ")"},   {",", ","},   {"−", "-"},   {"–", "-"},   {"×", "*"},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 26> symbols{
+    {{"**", "^"}, {"<=", "<="}, {">=", ">="}, {"==", "=="}, {"!=", "!="}, {"+", "+"}, {"-", "-"},
+     {"*", "*"},  {"/", "/"},   {"^", "^"},   {"<", "<"},   {">", ">"},   {"(", "("}, {")", ")"},
+     {",", ","},  {"[", "["},   {"]", "]"},   {".", "."},   {"−", "-"},   {"–", "-"}, {"×", "*"},
      {"·", "*"},  {"⋅", "*"},   {"≤", "<="},  {"≥", ">="},  {"≠", "!="}}};
 
 std::string_view advice_for(std::string_view character) {
   if (character == "=") return " Write only the right-hand side, or compare with ==.";
-  if (character == "[" || character == "]" || character == ".") {
-    return " Vectors are not available in this version; group with ( ).";
-  }
   if (character == "{" || character == "}") return " Group with ( ).";
   if (character == "&" || character == "|")
     return R"( Multiply tests for "and"; use max for "or", and abs for |u|.)";
@@ -184,10 +181,33 @@ class Parser {
       factor();
     } else {
       operand();
+      while (accept(".")) component(start);
       if (token_.symbol == "^") finish_binary(start, &Parser::factor);
     }
     --depth_;
   }
+
+  void component(const char* start) {
+    const std::string_view letter = token_.text;
+    if (letter != "x" && letter != "y" && letter != "z") {
+      refuse(formula_, letter, "only x, y or z can follow the point, as in u.x.");
+    }
+    advance();
+    emit(Syntax::Kind::component, letter, start, 1);
+  }
+
+  /// Up to and with the bracket that closes `bracket`.
+  int list(std::string_view bracket) {
+    int items = 0;
+    for (bool more = token_.symbol != closer_of(bracket); more; more = accept(",")) {
+      comparison();
+      ++items;
+    }
+    close(bracket);
+    return items;
+  }
+
+  static std::string_view closer_of(std::string_view bracket) { return bracket == "(" ? ")" : "]"; }
 
   void operand() {
     const Token first = token_;
@@ -197,6 +217,10 @@ class Parser {
       close(first.text);
       steps_.back().text = {start, consumed_to_};
       return;
+    }
+    if (accept("[")) {
+      const int components = list(first.text);
+      return emit(Syntax::Kind::vector, "[", start, components);
     }
     if (first.text.empty())
       refuse(formula_, first.text, "the formula ends where a value is needed.");
@@ -208,12 +232,7 @@ class Parser {
     if (first.is_number) {
       steps_.push_back({Syntax::Kind::number, first.text, first.text, first.number});
     } else if (accept("(")) {
-      int arguments = 0;
-      for (bool more = token_.symbol != ")"; more; more = accept(",")) {
-        comparison();
-        ++arguments;
-      }
-      close(bracket);
+      const int arguments = list(bracket);
       emit(Syntax::Kind::call, first.text, start, arguments);
     } else {
       emit(Syntax::Kind::name, first.text, start, 0);
@@ -221,14 +240,19 @@ class Parser {
   }
 
   void close(std::string_view bracket) {
-    if (token_.text.empty()) refuse(formula_, bracket, "this \"(\" is never closed. Add a \")\".");
-    if (!accept(")")) refuse_token();
+    if (token_.text.empty())
+      refuse(formula_, bracket,
+             fmt::format(R"(this "{}" is never closed. Add a "{}".)", bracket, closer_of(bracket)));
+    if (!accept(closer_of(bracket))) refuse_token();
   }
 
   /// For a token that follows a whole value, and is no operator.
   [[noreturn]] void refuse_token() const {
-    if (token_.symbol == ")")
-      refuse(formula_, token_.text, "this \")\" closes nothing. Remove it.");
+    if (token_.symbol == ")" || token_.symbol == "]")
+      refuse(formula_, token_.text,
+             fmt::format("this \"{}\" closes nothing. Remove it.", token_.text));
+    if (token_.symbol == "[")
+      refuse(formula_, token_.text, "to take a component, write u.x. To multiply, write *.");
     if (token_.symbol == ",") {
       refuse(formula_, token_.text,
              "a comma only separates arguments. Write decimals with a point.");

@@ -10,10 +10,10 @@ namespace meshwave::detail {
 
 /// One step of a formula in postfix order, which lets long sums be walked without recursion.
 struct Syntax {
-  enum class Kind { number, name, call, negate, binary };
+  enum class Kind { number, name, call, negate, binary, vector, component };
 
   Kind kind;
-  /// The name, or the operator: + - * / ^ < <= > >= == !=
+  /// The name, the component's letter, or the operator: + - * / ^ < <= > >= == !=
   std::string_view word;
   /// All of the formula that this step stands for.
   std::string_view text;

@@ -65,6 +65,8 @@ class Scheduler {
           {.domain = domain_of_pass(pass),
            .arriving = pass > 0 ? static_cast<int>(drafts_[pass - 1].leaving.size()) : 0,
            .leaving = static_cast<int>(own.leaving.size()),
+           .arriving_parities = pass > 0 ? drafts_[pass - 1].parities : std::vector<Parity>(),
+           .leaving_parities = own.parities,
            .host_work = take_host_work(host_work.upper_bound(pass)),
            .program = assemble(graph_, own.task),
            .reductions = own.task.reductions});
@@ -75,8 +77,9 @@ class Scheduler {
  private:
   struct Draft {
     PassTask task;
-    /// The channel of each transform that begins here, by its arguments.
-    std::map<std::array<NodeId, 3>, int> leaving;
+    /// The channel of each transform that begins here, by its arguments and parity.
+    std::map<std::pair<std::array<NodeId, 3>, Parity>, int> leaving;
+    std::vector<Parity> parities;
     /// Values of this pass that later ones need.
     std::set<NodeId> spills;
     /// Values of earlier passes that this one needs.
@@ -98,7 +101,9 @@ class Scheduler {
     if (node.kind == Kind::forward || node.kind == Kind::inverse) {
       const int pass = first_pass_over(node.domain, earliest + 1) - 1;
       Draft& from = draft(pass);
-      const auto [entry, is_new] = from.leaving.try_emplace(node.args, from.leaving.size());
+      const auto [entry, is_new] =
+          from.leaving.try_emplace({node.args, node.parity()}, from.leaving.size());
+      if (is_new) from.parities.push_back(node.parity());
       const int channel = entry->second;
       for (int part = 0; is_new && part < std::ssize(node.arguments()); ++part) {
         from.task.stores.emplace_back(Location{Space::channel, channel, part}, node.args.at(part));

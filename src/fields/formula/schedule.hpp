@@ -45,6 +45,8 @@ struct Pass {
   Domain domain;
   int arriving = 0;
   int leaving = 0;
+  std::vector<Parity> arriving_parities{};
+  std::vector<Parity> leaving_parities{};
   /// Uniform nodes for the host to work out first, in order.
   std::vector<NodeId> host_work{};
   Program program{};

@@ -32,7 +32,7 @@ class StripMachine<Real>::Run {
           dispatch<Real>(i_->op, *this);
           operands_[i_->result] = out_;
           break;
-        case Code::load: operands_[i_->result] = array(*i_).values.data() + rank_; break;
+        case Code::load: load(); break;
         case Code::load_channel: operands_[i_->result] = channel(*i_); break;
         case Code::load_separable: load_separable(); break;
         case Code::load_even: load_even(); break;
@@ -112,6 +112,23 @@ class StripMachine<Real>::Run {
     }
   }
 
+  /// Of the run's points in the mesh's own order.
+  void each_natural_rank(auto visit) const {
+    for (std::int64_t row = 0; row < box_.extents.y; ++row) {
+      const std::int64_t first = program_.layout.natural_rank(box_.first.shift_y(row));
+      for (std::int64_t x = 0; x < box_.extents.x; ++x) visit(program_.natural(first + x));
+    }
+  }
+
+  void load() {
+    const ArrayRef<Real> field = array(*i_);
+    operands_[i_->result] = field.natural_step == 0 ? field.values.data() + rank_ : own_register();
+    if (field.natural_step == 0) return;
+    Real* out = own_register();
+    each_natural_rank(
+        [&](std::int64_t rank) { *out++ = field.values.data()[rank * field.natural_step]; });
+  }
+
   void load_separable() {
     const Extents extents = program_.layout.extents;
     const Real* const table = array(*i_).values.data();
@@ -159,12 +176,9 @@ class StripMachine<Real>::Run {
       if (target != values) fill(target, count_, [&](std::int64_t j) { return values[j]; });
       return;
     }
-    const auto [field, step] = array(*i_);
-    for (std::int64_t row = 0; row < box_.extents.y; ++row) {
-      Real* const target =
-          field.data() + step * program_.layout.natural_rank(box_.first.shift_y(row));
-      for (std::int64_t x = 0; x < box_.extents.x; ++x) target[x * step] = *values++;
-    }
+    const ArrayRef<Real> field = array(*i_);
+    each_natural_rank(
+        [&](std::int64_t rank) { field.values.data()[rank * field.natural_step] = *values++; });
   }
 
   /// Folds the run in halves, which is accurate and vectorises. One partial serves a strip.
@@ -193,11 +207,8 @@ class StripMachine<Real>::Run {
   void draw() {
     Real* out = own_register();
     operands_[i_->result] = out;
-    for (std::int64_t row = 0; row < box_.extents.y; ++row) {
-      const std::int64_t first = program_.layout.natural_rank(box_.first.shift_y(row));
-      for (std::int64_t x = 0; x < box_.extents.x; ++x)
-        *out++ = random_value<Real>(*i_, program_.seed, first + x);
-    }
+    each_natural_rank(
+        [&](std::int64_t rank) { *out++ = random_value<Real>(*i_, program_.seed, rank); });
   }
 
   Register* registers_;

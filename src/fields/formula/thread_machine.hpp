@@ -33,7 +33,7 @@ class ThreadMachine {
       switch (i_.code) {
         case Code::compute: dispatch<Real>(i_.op, *this); break;
         case Code::load:
-          each_lane([&](int lane, std::int64_t n) { result(lane) = array().values[n]; });
+          each_lane([&](int lane, std::int64_t n) { result(lane) = value(n); });
           break;
         case Code::load_separable:
           each_lane([&](int lane, std::int64_t n) {
@@ -51,12 +51,7 @@ class ThreadMachine {
         case Code::load_channel:
           each_lane([&](int lane, std::int64_t n) { result(lane) = channels(i_.a, i_.c, n); });
           break;
-        case Code::store:
-          // A GPU's layout is the natural order already.
-          each_lane([&](int lane, std::int64_t n) {
-            array().values[array().natural_step > 1 ? n * array().natural_step : n] = b(lane);
-          });
-          break;
+        case Code::store: each_lane([&](int lane, std::int64_t n) { value(n) = b(lane); }); break;
         case Code::store_channel:
           each_lane([&](int lane, std::int64_t n) { channels(i_.a, i_.c, n) = b(lane); });
           break;
@@ -66,7 +61,7 @@ class ThreadMachine {
         case Code::random_uniform:
         case Code::random_normal:
           each_lane([&](int lane, std::int64_t n) {
-            result(lane) = random_value<Real>(i_, program_.seed, n);
+            result(lane) = random_value<Real>(i_, program_.seed, program_.natural(n));
           });
           break;
       }
@@ -103,6 +98,10 @@ class ThreadMachine {
     return i_.b < 0 ? program_.scalars.data()[~i_.b] : at(i_.b, lane);
   }
   MESHWAVE_HOST_DEVICE ArrayRef<Real> array() const { return program_.arrays.data()[i_.a]; }
+  MESHWAVE_HOST_DEVICE Real& value(std::int64_t rank) const {
+    const ArrayRef<Real> own = array();
+    return own.values[own.natural_step == 0 ? rank : program_.natural(rank) * own.natural_step];
+  }
   MESHWAVE_HOST_DEVICE Real& even_value(Index place) const {
     const EvenLayout& even = program_.even;
     return array()

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <meshwave/fields/formula/fourier_symbol.hpp>
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/hash.hpp>
 #include <meshwave/mesh/suggestion.hpp>
@@ -17,7 +19,7 @@ using Value = Translator::Value;
 
 constexpr std::size_t longest_chain = 200;
 
-Value atom(ComplexExpr expr, std::string_view text) { return {expr, {expr, text}}; }
+constexpr auto atom = Value::atom;
 
 Value scaled(Value value, ComplexExpr result, std::complex<double> factor) {
   value.expr = result;
@@ -51,22 +53,65 @@ Expr mean_of(Expr u, const Mesh& mesh) {
   return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
 }
 
-}  // namespace
-
-void refuse_complex_for_real_field(const Formula& formula) {
-  refuse(
-      formula,
-      "this is complex, but the field is real. Give the field type = \"complex\", or take real().");
+/// One value for each scalar of a field. A plain 0 serves for a vector.
+std::vector<Value> fitted(Value value, const Names::Entry& field, const Formula& formula) {
+  const std::size_t count = field.scalars.size();
+  if (!value.is_vector() && value.expr.constant() == 0.0) return {count, value};
+  if (value.is_vector() && !field.is_vector) {
+    refuse(formula,
+           "this is a vector, but the field is a scalar. Give the field type = \"vector\", or take "
+           "a component.");
+  }
+  if (field.is_vector && value.components.size() != count) {
+    refuse(formula,
+           fmt::format(
+               "the field is a vector of {} components, but this {}. Write it as [a, b].", count,
+               value.is_vector() ? fmt::format("has {}", value.components.size()) : "is a scalar"));
+  }
+  std::vector<Value> scalars =
+      value.is_vector() ? std::move(value.components) : std::vector{std::move(value)};
+  for (Value& scalar : scalars) {
+    if (!field.scalars[0].is_complex && !scalar.expr.is_real()) {
+      refuse(formula, field.is_vector ? "this is complex, but a vector field is real. Take real()."
+                                      : "this is complex, but the field is real. Give the field "
+                                        "type = \"complex\", or take real().");
+    }
+    scalar.is_complex = field.scalars[0].is_complex;
+  }
+  return scalars;
 }
+
+Value whole_of(const Names::Entry& field, std::vector<Value> scalars) {
+  if (!field.is_vector) return std::move(scalars[0]);
+  return {.is_random = std::ranges::any_of(scalars, &Value::is_random),
+          .components = std::move(scalars)};
+}
+
+std::span<const Value> scalars_of(const Value& value) {
+  return value.is_vector() ? std::span(value.components) : std::span(&value, 1);
+}
+
+}  // namespace
 
 Value Translator::translate(const Formula& formula) {
   Value value = read({formula, ""});
-  if (value.is_random && context_ == Context::running) {
+  if (value.is_random && context_ != Context::start) {
     refuse(formula,
            "normal() and uniform() belong in a field's initial value only, but this uses one, "
            "perhaps through a definition.");
   }
   return value;
+}
+
+Value Translator::translate_scalar(const Formula& formula) {
+  Value value = translate(formula);
+  if (value.is_vector())
+    refuse(formula, "a scalar is needed, but this is a vector. Take a component, or its abs.");
+  return value;
+}
+
+std::vector<Value> Translator::translate_for(const Names::Entry& field, const Formula& formula) {
+  return fitted(translate(formula), field, formula);
 }
 
 const Value& Translator::value_of(const std::string& name) {
@@ -78,23 +123,44 @@ const Value& Translator::value_of(const std::string& name) {
 }
 
 Value Translator::define(const std::string& name, const Names::Entry& entry) {
-  if (entry.kind == Names::Kind::field && context_ == Context::running) {
-    const ComplexExpr field(graph_.field(entry.component), entry.is_complex
-                                                               ? graph_.field(entry.component + 1)
-                                                               : graph_.constant(0));
-    return {field, {field, names_.spelling(name), entry.field}, false, entry.is_complex};
+  if (entry.kind == Names::Kind::field) {
+    return context_ == Context::start && entry.formula != nullptr ? start_of(name, entry)
+                                                                  : present_value(name, entry);
   }
   Value value = read({*entry.formula, name});
-  if (entry.kind == Names::Kind::parameter && !value.expr.constant()) {
+  const auto is_constant = [](const Value& scalar) { return scalar.expr.constant().has_value(); };
+  if (entry.kind == Names::Kind::parameter &&
+      !std::ranges::all_of(scalars_of(value), is_constant)) {
     refuse(*entry.formula,
            "a parameter must be constant, but this depends on a field, place or time. Move it to "
            "[define].");
   }
-  if (entry.kind == Names::Kind::field && !entry.is_complex && !value.expr.is_real()) {
-    refuse_complex_for_real_field(*entry.formula);
-  }
-  if (entry.kind == Names::Kind::field) value.is_complex = entry.is_complex;
   return value;
+}
+
+Value Translator::present_value(const std::string& name, const Names::Entry& field) const {
+  std::vector<Value> scalars;
+  for (const auto& [rank, component, is_complex, parity] : field.scalars) {
+    const ComplexExpr value(graph_.field(component, parity),
+                            is_complex ? graph_.field(component + 1, parity) : graph_.constant(0));
+    LinearForm form(value, names_.spelling(name), rank);
+    if (field.is_vector)
+      form.name_component(names_.spelling(name), static_cast<int>(scalars.size()));
+    scalars.push_back({value, form, false, is_complex});
+  }
+  return whole_of(field, std::move(scalars));
+}
+
+Value Translator::start_of(const std::string& name, const Names::Entry& field) {
+  Value value = read({*field.formula, name});
+  if (field.is_vector && !value.is_vector()) {
+    // A scalar starts each component, with random numbers of its own.
+    std::vector<Value> each{value};
+    while (each.size() < field.scalars.size())
+      each.push_back(read({*field.formula, name + '.' + "xyz"[each.size()]}));
+    value = whole_of(field, std::move(each));
+  }
+  return whole_of(field, fitted(std::move(value), field, *field.formula));
 }
 
 Value Translator::read(Scope scope) {
@@ -105,13 +171,18 @@ Value Translator::read(Scope scope) {
     const bool is_complex =
         std::ranges::any_of(arguments, &Value::is_complex) && !gives_real(syntax);
     Value value = step(scope, syntax, arguments);
-    if (!arguments.empty()) value.is_complex = is_complex;
+    if (!arguments.empty())
+      value.is_complex = is_complex || (!value.is_vector() && !value.expr.is_real());
+    for (Value& component : value.components) component.is_complex = value.is_complex;
     value.is_random |= is_random;
     stack.resize(stack.size() - arguments.size());
     stack.push_back(std::move(value));
   }
-  for (const LinearForm::Term& term : stack.back().form.terms()) {
-    if (std::isfinite(std::abs(term.coefficient))) continue;
+  const auto is_finite = [](const LinearForm::Term& term) {
+    return std::isfinite(std::abs(term.coefficient));
+  };
+  for (const Value& scalar : scalars_of(stack.back())) {
+    if (std::ranges::all_of(scalar.form.terms(), is_finite)) continue;
     refuse(scope.formula,
            "a constant here is not finite. Look for a division by zero, or for the root or "
            "logarithm of a negative number.");
@@ -120,7 +191,16 @@ Value Translator::read(Scope scope) {
 }
 
 Value Translator::step(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
+  if (syntax.kind == Syntax::Kind::call) {
+    const Function* const function = function_called(scope, syntax);
+    if (function != nullptr && function->kind == Function::Kind::vector)
+      return call_vector_function(scope, syntax, arguments);
+  }
+  if (std::ranges::any_of(arguments, &Value::is_vector))
+    return vector_step(scope, syntax, arguments);
   switch (syntax.kind) {
+    case Syntax::Kind::vector:
+    case Syntax::Kind::component: return vector_step(scope, syntax, arguments);
     case Syntax::Kind::number: return atom(graph_.constant(syntax.number), syntax.text);
     case Syntax::Kind::name: return named(scope, syntax);
     case Syntax::Kind::call: return call(scope, syntax, arguments);
@@ -134,7 +214,9 @@ Value Translator::step(Scope& scope, const Syntax& syntax, std::span<Value> argu
 
 Value Translator::named(const Scope& scope, const Syntax& syntax) {
   const std::string name(syntax.word);
-  if (names_.find(name) != nullptr) {
+  if (const Names::Entry* const entry = names_.find(name)) {
+    if (entry->fourier_operator != nullptr)
+      refuse(scope.formula, syntax.word, fmt::format("{0} is an operator. Write {0}(u).", name));
     if (const auto again = std::ranges::find(chain_, name); again != chain_.end()) {
       refuse(scope.formula, syntax.word,
              fmt::format("\"{0}\" depends on itself: {1} -> {0}. Break the cycle.", name,
@@ -150,6 +232,14 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
   if (name == "I") {
     const ComplexExpr i(graph_.constant(0), graph_.constant(1));
     return {i, {i, syntax.word}, false, true};
+  }
+  if (const auto* const wave = std::ranges::find(wave_names, name);
+      wave != wave_names.end() && context_ == Context::symbol) {
+    const int axis = static_cast<int>(wave - wave_names.begin());
+    const double unit = wavenumber_unit(mesh_with_axis(scope, syntax, axis % 3));
+    return atom(axis < 3 ? unit * graph_.geometry(Geometry::wavenumber, axis)
+                         : unit * unit * graph_.geometry(Geometry::k_squared),
+                syntax.word);
   }
   if (name == "t") return atom(graph_.input(Input::time), syntax.word);
   for (int axis = 0; axis < 3; ++axis) {
@@ -198,9 +288,20 @@ Value Translator::binary(const Scope& scope, const Syntax& syntax, Value a, Valu
       syntax.text);
 }
 
-Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
+const Function* Translator::function_called(const Scope& scope, const Syntax& syntax) const {
   const Function* const function = find_function(syntax.word);
+  const int count = syntax.argument_count;
+  const auto require_count = [&](int fewest, int most, std::string_view arguments) {
+    if (count >= fewest && count <= most) return;
+    refuse(scope.formula, syntax.text,
+           fmt::format("{0} is given {1} argument{2}. Write {0}({3}).", syntax.word, count,
+                       count == 1 ? "" : "s", arguments));
+  };
   if (const Names::Entry* entry = names_.find(syntax.word)) {
+    if (entry->fourier_operator != nullptr && context_ != Context::symbol) {
+      require_count(1, 1, "u");
+      return nullptr;
+    }
     refuse(scope.formula, syntax.word,
            fmt::format("\"{}\" is a {} ({}), not a function. {}", syntax.word,
                        to_string(entry->kind), entry->where,
@@ -212,12 +313,40 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
            fmt::format("{} is not a function. To multiply, write *.", syntax.word));
   }
   if (function == nullptr) refuse_unknown(scope, syntax);
-  const int count = syntax.argument_count;
-  if (count < function->fewest_arguments || count > function->most_arguments) {
-    refuse(scope.formula, syntax.text,
-           fmt::format("{0} is given {1} argument{2}. Write {0}({3}).", function->name, count,
-                       count == 1 ? "" : "s", function->arguments));
+  require_count(function->fewest_arguments, function->most_arguments, function->arguments);
+  return function;
+}
+
+Value Translator::differentiated(const Derivative& derivative, Value value) const {
+  value.expr = {graph_.differentiate(derivative, value.expr.re),
+                graph_.differentiate(derivative, value.expr.im)};
+  value.form.differentiate(derivative);
+  return value;
+}
+
+const std::array<std::optional<Derivative>, 2>& Translator::parts_of(const FourierOperator& user) {
+  if (!operators_.contains(user.name))
+    operators_[user.name] = define_operator(graph_, names_, *mesh_, user);
+  return operators_[user.name];
+}
+
+Value Translator::apply_operator(const FourierOperator& user, const Value& value) {
+  Value sum = atom(graph_.constant(0), "");
+  for (const int i : {0, 1}) {
+    const std::optional<Derivative>& part = parts_of(user).at(i);
+    if (!part) continue;
+    Value term = differentiated(*part, value);
+    if (i == 1) term.form.scale({0, 1});
+    sum.expr = sum.expr + (i == 1 ? times_i(term.expr) : term.expr);
+    sum.form.add(term.form, 1);
   }
+  return sum;
+}
+
+Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
+  const Function* const function = function_called(scope, syntax);
+  if (function == nullptr)
+    return apply_operator(*names_.find(syntax.word)->fourier_operator, arguments[0]);
 
   // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
   if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
@@ -230,11 +359,7 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
   }
   const Derivative& derivative = function->derivative;
   mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
-  Value value = std::move(arguments[0]);
-  value.expr = {graph_.differentiate(derivative, value.expr.re),
-                graph_.differentiate(derivative, value.expr.im)};
-  value.form.differentiate(derivative);
-  return value;
+  return differentiated(derivative, std::move(arguments[0]));
 }
 
 ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const Function& function,

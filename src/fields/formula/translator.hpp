@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -23,23 +24,36 @@ class Translator {
     start,
     /// A field's name stands for its present value.
     running,
+    /// kx, ky, kz and k2 stand for the wavenumbers of parity 0.
+    symbol,
   };
 
+  /// A scalar, or a vector of them.
   struct Value {
-    ComplexExpr expr;
-    LinearForm form;
+    ComplexExpr expr{};
+    LinearForm form{};
     bool is_random = false;
     /// As written, even if a parameter happens to make the imaginary part zero.
     bool is_complex = false;
+    /// A vector has these, and no `expr` or `form`.
+    std::vector<Value> components{};
+
+    static Value atom(ComplexExpr expr, std::string_view text) { return {expr, {expr, text}}; }
+    bool is_vector() const { return !components.empty(); }
   };
 
   /// Without a mesh, formulas cannot use coordinates, spacings, derivatives or reductions.
   Translator(Graph& graph, const Names& names, const Mesh* mesh, Context context)
       : graph_(graph), names_(names), mesh_(mesh), context_(context) {}
 
-  /// Both throw InputError.
+  /// All throw InputError.
   Value translate(const Formula& formula);
+  Value translate_scalar(const Formula& formula);
+  /// For a formula that must have the shape of a field: one value for each of its scalars.
+  std::vector<Value> translate_for(const Names::Entry& field, const Formula& formula);
   const Value& value_of(const std::string& name);
+  /// H and A of an operator, as define_operator() gives them.
+  const std::array<std::optional<Derivative>, 2>& parts_of(const FourierOperator& user);
 
  private:
   /// The formula being read.
@@ -54,10 +68,25 @@ class Translator {
   Value step(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
   Value named(const Scope& scope, const Syntax& syntax);
   Value define(const std::string& name, const Names::Entry& entry);
+  Value present_value(const std::string& name, const Names::Entry& field) const;
+  Value start_of(const std::string& name, const Names::Entry& field);
   Value binary(const Scope& scope, const Syntax& syntax, Value a, Value b) const;
   Value call(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
   ComplexExpr call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
                              std::span<const Value> arguments);
+
+  /// Null for a user's operator.
+  const Function* function_called(const Scope& scope, const Syntax& syntax) const;
+  Value differentiated(const Derivative& derivative, Value value) const;
+  Value apply_operator(const FourierOperator& user, const Value& value);
+
+  // In vectors.cpp.
+  Value vector_step(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
+  Value on_each_component(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
+  Value call_vector_function(const Scope& scope, const Syntax& syntax,
+                             std::span<const Value> arguments);
+  static std::size_t common_size(const Scope& scope, const Syntax& syntax,
+                                 std::span<const Value> arguments);
 
   const Mesh& mesh_with_axis(const Scope& scope, const Syntax& syntax, int axis) const;
   [[noreturn]] void refuse_unknown(const Scope& scope, const Syntax& syntax) const;
@@ -67,10 +96,9 @@ class Translator {
   const Mesh* mesh_;
   Context context_;
   std::map<std::string, Value, std::less<>> known_;
+  std::map<std::string, std::array<std::optional<Derivative>, 2>> operators_;
   /// The names whose formulas are being read, outermost first.
   std::vector<std::string> chain_;
 };
-
-[[noreturn]] void refuse_complex_for_real_field(const Formula& formula);
 
 }  // namespace meshwave::detail

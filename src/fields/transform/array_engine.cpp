@@ -1,5 +1,6 @@
 #include <meshwave/fields/transform/array_engine.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
+#include <meshwave/fields/transform/wall_kernels.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 
 namespace meshwave::detail {
@@ -8,8 +9,15 @@ namespace {
 /// Every channel starts on a boundary that suits cuFFT and coalesced access, whatever the mesh.
 std::int64_t aligned(std::int64_t values) { return round_up(values, 64); }
 
+Extents half_of(Extents points) { return {points.x / 2 + 1, points.y, points.z}; }
+
+/// Periodic, whatever the mesh.
 template <class Real>
-std::unique_ptr<ArrayTransform<Real>> make_transform(const SpectralLayout& layout) {
+std::unique_ptr<ArrayTransform<Real>> make_transform(const SpectralLayout& stored) {
+  const Extents n = stored.points().extents;
+  std::vector<std::int64_t> points{n.x, n.y, n.z};
+  points.resize(stored.mesh().dimension());
+  const SpectralLayout layout({stored.mesh().executor(), {points}}, sizeof(Real));
   if constexpr (MESHWAVE_HAS_CUDA) {
     if (layout.mesh().executor().device().kind == BackendKind::cuda) {
       return make_cufft_transform<Real>(layout);
@@ -23,32 +31,67 @@ std::unique_ptr<ArrayTransform<Real>> make_transform(const SpectralLayout& layou
 template <class Real>
 ArrayEngine<Real>::ArrayEngine(const SpectralLayout& layout, int channels, bool symmetrises)
     : executor_(layout.mesh().executor()),
+      extents_(layout.points().extents),
+      has_real_modes_(layout.has_real_modes()),
       point_stride_(aligned(layout.points().count())),
-      mode_stride_(aligned(2 * layout.modes().count())),
+      mode_stride_(aligned(2 * half_of(layout.points().extents).count())),
       points_(executor_, channels * point_stride_, "points in transit"),
       modes_(executor_, channels * mode_stride_, "modes in transit"),
       transform_(make_transform<Real>(layout)) {
   if (symmetrises) pairs_.emplace(executor_, layout.conjugate_pairs(), "conjugate pairs");
+  for (const int axis : {2, 1, 0}) {
+    if (!layout.has_walls_along(axis) || (axis > 0 && extents_[axis] == 1)) continue;
+    walls_.push_back({axis,
+                      layout.point_axis(axis),
+                      {executor_, quarter_turns<Real>(extents_[axis]), "twiddles"}});
+  }
 }
 
 template <class Real>
 std::size_t ArrayEngine<Real>::bytes(const SpectralLayout& layout, int channels) {
   return sizeof(Real) * channels *
-         (aligned(layout.points().count()) + aligned(2 * layout.modes().count()));
+         (aligned(layout.points().count()) + aligned(2 * half_of(layout.points().extents).count()));
+}
+
+template <class Real>
+void ArrayEngine<Real>::turn(const Wall& wall, int channel, Parity parity, bool is_forward) const {
+  const Extents half = half_of(extents_);
+  const View<Complex<Real>> spectrum(reinterpret_cast<Complex<Real>*>(modes_of(channel)), half);
+  const bool is_sine = (parity >> wall.mesh_axis & 1) != 0;
+  if (wall.axis == 0) {
+    executor_.for_each(
+        half,
+        TurnHalves<Real>{
+            spectrum, {points_of(channel), extents_}, wall.turns.span(), is_sine, is_forward});
+    return;
+  }
+  const Box pairs = wall.axis == 1 ? Box({0, 1, 0}, {half.x, half.y / 2, half.z})
+                                   : Box({0, 0, 1}, {half.x, half.y, half.z / 2});
+  executor_.for_each(pairs,
+                     TurnPairs<Real>{spectrum, wall.turns.span(), wall.axis, is_sine, is_forward});
 }
 
 template <class Real>
 void ArrayEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
-  for (int c = 0; c < traffic.arriving; ++c) transform_->inverse(modes_of(c), points_of(c));
+  for (int c = 0; c < traffic.arriving; ++c) {
+    for (auto wall = walls_.rbegin(); wall != walls_.rend(); ++wall)
+      turn(*wall, c, traffic.parity(c, true), false);
+    transform_->inverse(modes_of(c), points_of(c));
+  }
   backend_of(executor_).count_transforms(traffic.arriving);
   work.on_arrays({points_.span(), point_stride_, 0, 1});
 }
 
 template <class Real>
 void ArrayEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
-  for (int c = 0; c < traffic.arriving; ++c) transform_->forward(points_of(c), modes_of(c));
+  for (int c = 0; c < traffic.arriving; ++c) {
+    transform_->forward(points_of(c), modes_of(c));
+    for (const Wall& wall : walls_) turn(wall, c, traffic.parity(c, true), true);
+  }
   backend_of(executor_).count_transforms(traffic.arriving);
-  const Channels<Real> channels{modes_.span(), mode_stride_, 1, 2};
+  const Channels<Real> channels = has_real_modes_
+                                      ? Channels<Real>{points_.span(), point_stride_, 0, 1}
+                                      : Channels<Real>{modes_.span(), mode_stride_, 1, 2};
   work.on_arrays(channels);
   if (pairs_) {
     executor_.for_each(Extents{pairs_->size(), traffic.leaving},

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <meshwave/fields/transform/array_transform.hpp>
 #include <meshwave/fields/transform/engine.hpp>
@@ -10,6 +11,7 @@
 namespace meshwave::detail {
 
 /// The engine of `cuda` and `check`: transforms of whole arrays, and one kernel between them.
+/// Each axis with walls adds a kernel to each transform.
 template <class Real>
 class ArrayEngine final : public TransformEngine<Real> {
  public:
@@ -20,15 +22,27 @@ class ArrayEngine final : public TransformEngine<Real> {
   void mode_pass(const Traffic& traffic, const PassWork<Real>& work) override;
 
  private:
+  struct Wall {
+    int axis;
+    int mesh_axis;
+    DeviceArray<Real> turns;
+  };
+
   Real* points_of(int channel) const { return points_.data() + channel * point_stride_; }
   Real* modes_of(int channel) const { return modes_.data() + channel * mode_stride_; }
+  void turn(const Wall& wall, int channel, Parity parity, bool is_forward) const;
 
   MeshExecutor executor_;
+  Extents extents_;
+  /// They then take the place of the points, which a mode pass does not need.
+  bool has_real_modes_;
   std::int64_t point_stride_;
   std::int64_t mode_stride_;
   DeviceArray<Real> points_;
   DeviceArray<Real> modes_;
   std::optional<DeviceArray<ConjugatePair>> pairs_;
+  /// In the order of a forward transform, with x last.
+  std::vector<Wall> walls_;
   std::unique_ptr<ArrayTransform<Real>> transform_;
 };
 

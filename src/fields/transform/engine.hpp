@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include <meshwave/fields/transform/lookahead.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
@@ -11,7 +12,7 @@
 namespace meshwave::detail {
 
 /// The values of the fields in flight, for one piece of a pass. Values are counted from the start
-/// of the piece, x fastest. Points have one part, and modes a real and an imaginary one.
+/// of the piece, x fastest. Points and real modes have one part, and other modes two.
 template <class Real>
 struct Channels {
   Span<Real> values;
@@ -38,6 +39,15 @@ struct Traffic {
   /// Outside it, an engine may skip lines and their work, as if all that left there were zero. It
   /// must be the same in all passes of a chain.
   Band band{};
+  /// Between walls, one for each channel. The work must change the sign of the odd points of a sine
+  /// series, both on arriving and before leaving.
+  std::span<const Parity> arriving_parities{};
+  std::span<const Parity> leaving_parities{};
+
+  Parity parity(int channel, bool is_arriving) const {
+    const std::span<const Parity> all = is_arriving ? arriving_parities : leaving_parities;
+    return all.empty() ? 0 : all[channel];
+  }
 };
 
 /// What a pass does between its transforms.

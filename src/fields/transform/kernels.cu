@@ -1,6 +1,7 @@
 #include <meshwave/fields/transform/gather_spectrum.hpp>
 #include <meshwave/fields/transform/legs.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
+#include <meshwave/fields/transform/wall_kernels.hpp>
 
 using namespace meshwave;
 using namespace meshwave::detail;
@@ -17,5 +18,9 @@ MESHWAVE_PRECOMPILE_LEGS(Complex<float>);
 MESHWAVE_PRECOMPILE_LEGS(Complex<double>);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<double>>);
+MESHWAVE_PRECOMPILE(EachPoint<TurnPairs<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<TurnPairs<double>>);
+MESHWAVE_PRECOMPILE(EachPoint<TurnHalves<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<TurnHalves<double>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<double>>);

@@ -64,7 +64,7 @@ std::int64_t LineOrder::position_of(std::int64_t frequency) const {
 }
 
 template <class Real>
-LineTransform<Real>::LineTransform(std::int64_t length, Simd simd)
+LineTransform<Real>::LineTransform(std::int64_t length, Simd simd, bool in_blocks)
     : length_(length),
       lanes_(static_cast<std::int64_t>(vector_bytes(simd) / sizeof(Real))),
       block_length_(length) {
@@ -73,7 +73,8 @@ LineTransform<Real>::LineTransform(std::int64_t length, Simd simd)
   std::int64_t span = length;
   for (int i = 0; i < order.stage_count(); ++i) {
     const int radix = order.radix(i);
-    const bool is_outer = span * 2 * lanes_ * std::int64_t{sizeof(Real)} > largest_block_bytes;
+    const bool is_outer =
+        in_blocks && span * 2 * lanes_ * std::int64_t{sizeof(Real)} > largest_block_bytes;
     if (is_outer) block_length_ = span / radix;
     LineStage<Real>& stage = (is_outer ? outer_stages_ : block_stages_)
                                  .emplace_back(make_line_stage<Real>(span, radix, simd));

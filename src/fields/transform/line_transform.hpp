@@ -77,7 +77,8 @@ class FftwLine;
 template <class Real>
 class LineTransform {
  public:
-  LineTransform(std::int64_t length, Simd simd);
+  /// Without `in_blocks`, a line of any length is one block.
+  LineTransform(std::int64_t length, Simd simd, bool in_blocks = true);
   LineTransform(const LineTransform&) = delete;
   LineTransform& operator=(const LineTransform&) = delete;
   ~LineTransform();

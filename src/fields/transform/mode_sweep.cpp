@@ -37,6 +37,48 @@ struct StripEngine<Real>::ModeSweep {
     }
   }
 
+  /// The real modes that are one part of some values in transit. There may be none.
+  static Box real_modes_in(const StripEngine& engine, const Box& box, int part) {
+    const StripLayout& modes = engine.modes_;
+    const bool pairs_planes = engine.points_.extents.z > 1 || !engine.fold_twiddles_.empty();
+    const Box strip = pairs_planes ? modes.strip(box.first.x / modes.width, 2 * box.first.z + part)
+                                   : modes.strip(2 * box.first.x / modes.width + part, 0);
+    if (strip.empty() || strip.first.z >= modes.extents.z) return {};
+    return {strip.first.shift_y(box.first.y), {strip.extents.x, box.extents.y, 1}};
+  }
+
+  /// Hands a block of frequencies along x to the work, and takes back what leaves.
+  template <class L>
+  static void work_on(const StripEngine& engine, const Share& share, const Box& box,
+                      const Channels<Real>& channels) {
+    const auto part_of = [&](int c, int part) {
+      return channels.values.data() + c * channels.channel_stride + part * channels.part_stride;
+    };
+    const bool is_folded_wall = engine.has_real_modes_ && !engine.fold_twiddles_.empty();
+    const std::array<Box, 2> boxes{engine.has_real_modes_ ? real_modes_in(engine, box, 0) : box,
+                                   engine.has_real_modes_ ? real_modes_in(engine, box, 1) : box};
+    for (int c = 0; c < share.arriving; ++c) {
+      const Parity parity = share.traffic.parity(c, true);
+      engine.x_walls_.template turn<L, true>(part_of(c, 0), part_of(c, 1), L::count, parity);
+      for (const int part : {0, 1}) pack(part_of(c, part), boxes[part], L::count);
+      if (is_folded_wall)
+        engine.folded_wall_.template turn<true>(box, part_of(c, 0), part_of(c, 1), parity);
+    }
+    share.work.on_strip(boxes[0], channels, share.thread);
+    if (engine.has_real_modes_ && !boxes[1].empty()) {
+      const Span<Real> second(part_of(0, 1), channels.values.size() - channels.part_stride);
+      share.work.on_strip(boxes[1], {second, channels.channel_stride}, share.thread);
+    }
+    for (int c = 0; c < share.leaving; ++c) {
+      const Parity parity = share.traffic.parity(c, false);
+      if (is_folded_wall)
+        engine.folded_wall_.template turn<false>(box, part_of(c, 0), part_of(c, 1), parity);
+      for (const int part : {0, 1}) unpack(part_of(c, part), boxes[part], L::count);
+      if (boxes[1].empty()) std::fill_n(part_of(c, 1), box.extents.y * L::count, 0);
+      engine.x_walls_.template turn<L, false>(part_of(c, 0), part_of(c, 1), L::count, parity);
+    }
+  }
+
   static bool is_in_band(const StripEngine& engine, const Share& share, const Box& strip) {
     return strip.first.x <= share.highest_kz || engine.points_.extents.z == 1 ||
            strip.first.x + strip.extents.x > engine.points_.extents.z - share.highest_kz;
@@ -59,7 +101,10 @@ struct StripEngine<Real>::ModeSweep {
         lookahead.add_stream(cells + at, strides.chunk * sizeof(Real));
       }
     }
-    share.work.look_ahead(next, lookahead);
+    for (int part = 0; part < (engine.has_real_modes_ ? 2 : 1); ++part) {
+      const Box modes = engine.has_real_modes_ ? real_modes_in(engine, next, part) : next;
+      if (!modes.empty()) share.work.look_ahead(modes, lookahead);
+    }
   }
 
   template <class L>
@@ -78,7 +123,7 @@ struct StripEngine<Real>::ModeSweep {
     constexpr std::int64_t cell = 2 * L::count;
     const Strides& strides = engine.strides_;
     const LineTransform<Real>& along_x = engine.along_x_;
-    const Box strip = engine.modes_.strip(index, plane);
+    const Box strip = strides.transit.strip(index, plane);
     const auto plane_of = [&](int c) {
       return engine.cells_.data() + c * strides.channel + plane * strides.plane;
     };
@@ -115,18 +160,14 @@ struct StripEngine<Real>::ModeSweep {
           twiddle<L>(engine, strip, line_of(c), 1);
           along_x.forward_outer(line_of(c), context);
         }
-        const Lines<Real> block = block_of(c);
-        along_x.forward_block(block, context);
-        for (Real* const part : {block.re, block.im}) pack(part, box, L::count);
+        along_x.forward_block(block_of(c), context);
       }
-      share.work.on_strip(box, channels, share.thread);
-      if (is_last && index + 1 < engine.modes_.strips_per_plane()) {
-        look_ahead(engine, share, engine.modes_.strip(index + 1, plane), context.lookahead);
+      work_on<L>(engine, share, box, channels);
+      if (is_last && index + 1 < strides.transit.strips_per_plane()) {
+        look_ahead(engine, share, strides.transit.strip(index + 1, plane), context.lookahead);
       }
       for (int c = 0; c < share.leaving; ++c) {
-        const Lines<Real> block = block_of(c);
-        for (Real* const part : {block.re, block.im}) unpack(part, box, L::count);
-        along_x.inverse_block(block, context);
+        along_x.inverse_block(block_of(c), context);
         if (is_last) {
           along_x.inverse_outer(line_of(c), context);
           twiddle<L>(engine, strip, line_of(c), -1);
@@ -137,8 +178,10 @@ struct StripEngine<Real>::ModeSweep {
     }
   }
 
-  static void along_z(const StripEngine& engine, std::int64_t plane, int channels, bool is_forward,
-                      LineContext<Real>& context) {
+  template <class L>
+  static void along_z(const StripEngine& engine, const Share& share, std::int64_t plane,
+                      bool is_forward, LineContext<Real>& context) {
+    const int channels = is_forward ? share.arriving : share.leaving;
     const Strides& strides = engine.strides_;
     const std::int64_t columns = engine.points_.extents.x;
     const std::int64_t line_bytes = engine.points_.extents.z * 2 * strides.lanes * sizeof(Real);
@@ -154,8 +197,14 @@ struct StripEngine<Real>::ModeSweep {
           context.lookahead.add_range(cells + strides.chunk, line_bytes);
         }
         const auto used = static_cast<int>(std::min(columns - x, strides.lanes));
-        is_forward ? engine.along_z_.forward(cells, used, context)
-                   : engine.along_z_.inverse(cells, used, context);
+        const Parity parity = share.traffic.parity(c, is_forward);
+        if (is_forward) {
+          engine.along_z_.forward(cells, used, context);
+          engine.z_walls_.template turn<L, true>(cells, cells + L::count, 2 * L::count, parity);
+        } else {
+          engine.z_walls_.template turn<L, false>(cells, cells + L::count, 2 * L::count, parity);
+          engine.along_z_.inverse(cells, used, context);
+        }
       }
     }
   }
@@ -169,12 +218,12 @@ struct StripEngine<Real>::ModeSweep {
         visit_strip<L>(engine, share, item, 0, context);
         continue;
       }
-      along_z(engine, item, share.arriving, true, context);
-      look_ahead(engine, share, engine.modes_.strip(0, item), context.lookahead);
-      for (std::int64_t strip = 0; strip < engine.modes_.strips_per_plane(); ++strip) {
+      along_z<L>(engine, share, item, true, context);
+      look_ahead(engine, share, engine.strides_.transit.strip(0, item), context.lookahead);
+      for (std::int64_t strip = 0; strip < engine.strides_.transit.strips_per_plane(); ++strip) {
         visit_strip<L>(engine, share, strip, item, context);
       }
-      along_z(engine, item, share.leaving, false, context);
+      along_z<L>(engine, share, item, false, context);
     }
   }
 };

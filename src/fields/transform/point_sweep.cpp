@@ -47,6 +47,25 @@ struct StripEngine<Real>::PointSweep {
     }
   }
 
+  /// In place of those two between walls, where the two lines' coefficients are apart already.
+  template <class L, bool IsJoining>
+  static void move_real_rows(const StripEngine& engine, Real* cells, Real* strip, Parity parity) {
+    const std::int64_t chunk = engine.strides_.chunk;
+    if (!IsJoining)
+      engine.y_walls_.template turn<L, true>(strip, strip + L::count, 2 * L::count, parity);
+    for (const auto& [in_strip, in_cells] : engine.real_rows_) {
+      Real* const row = cells + in_cells;
+      if (!IsJoining) {
+        L::store(row, row + chunk,
+                 in_strip < 0 ? typename L::Complex{} : L::load_cell(strip + in_strip));
+      } else if (in_strip >= 0) {
+        L::store_cell(strip + in_strip, L::load(row, row + chunk));
+      }
+    }
+    if (IsJoining)
+      engine.y_walls_.template turn<L, false>(strip, strip + L::count, 2 * L::count, parity);
+  }
+
   /// z runs fastest, as its cells are neighbours.
   static Box strip_of(const StripEngine& engine, std::int64_t item) {
     return engine.points_.strip(item / engine.points_.extents.z, item % engine.points_.extents.z);
@@ -92,7 +111,12 @@ struct StripEngine<Real>::PointSweep {
       const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
       for (int c = 0; c < share.arriving; ++c) {
         Real* const strip = strips + c * strides.point_strip;
-        join<L>(engine, share.ky_end, cells + c * strides.channel, strip);
+        if (engine.real_rows_.empty()) {
+          join<L>(engine, share.ky_end, cells + c * strides.channel, strip);
+        } else {
+          move_real_rows<L, true>(engine, cells + c * strides.channel, strip,
+                                  share.traffic.parity(c, true));
+        }
         engine.along_y_.inverse(strip, used_lanes, context);
         pack(strip, box, width);
       }
@@ -101,7 +125,12 @@ struct StripEngine<Real>::PointSweep {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
         engine.along_y_.forward(strip, used_lanes, context);
-        separate<L>(engine, share.ky_end, strip, cells + c * strides.channel);
+        if (engine.real_rows_.empty()) {
+          separate<L>(engine, share.ky_end, strip, cells + c * strides.channel);
+        } else {
+          move_real_rows<L, false>(engine, cells + c * strides.channel, strip,
+                                   share.traffic.parity(c, false));
+        }
       }
     }
   }

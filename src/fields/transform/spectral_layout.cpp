@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -36,31 +37,85 @@ Extents fold(std::int64_t n, std::int64_t lanes) {
 
 }  // namespace
 
-SpectralLayout::SpectralLayout(const Mesh& mesh, std::size_t real_size) : mesh_(mesh) {
-  Extents n = mesh.points();
-  if (mesh.executor().device().kind != BackendKind::cpu) {
-    // cuFFT's layout.
-    points_ = {n, n.x};
-    modes_ = {{n.x / 2 + 1, n.y, n.z}, n.x / 2 + 1};
-    axes_ = {Axis{0, n.x}, Axis{1, n.y}, Axis{2, n.z}};
+Parity wall_axes(const Mesh& mesh) {
+  Parity bits = 0;
+  for (int axis = 0; axis < 3; ++axis)
+    bits |= mesh.boundary(axis) == Boundary::periodic ? 0 : 1 << axis;
+  return bits;
+}
+
+bool has_real_modes(const Mesh& mesh) {
+  const auto has_waves = [&](int axis) {
+    return mesh.boundary(axis) == Boundary::periodic && mesh.points()[axis] > 1;
+  };
+  return mesh.has_walls() && !has_waves(0) && !has_waves(1) && !has_waves(2);
+}
+
+SpectralLayout::SpectralLayout(const Mesh& mesh, std::size_t real_size)
+    : mesh_(mesh), has_real_modes_(detail::has_real_modes(mesh)), natural_order_{mesh.points()} {
+  const bool is_on_cpu = mesh.executor().device().kind == BackendKind::cpu;
+  if (mesh.has_walls()) order_points(is_on_cpu);
+  if (is_on_cpu) {
+    lay_out_for_cpu(static_cast<std::int64_t>(vector_bytes(simd_of(mesh.executor())) / real_size));
     return;
   }
+  // cuFFT's layout.
+  const Extents n = natural_order_.extents;
+  const std::int64_t row = has_real_modes_ ? n.x : n.x / 2 + 1;
+  points_ = {n, n.x};
+  modes_ = {{row, n.y, n.z}, row};
+  axes_ = {axis_along(0), axis_along(1), axis_along(2)};
+  half_axis_ = has_real_modes_ ? -1 : 0;
+}
 
-  const auto lanes = static_cast<std::int64_t>(vector_bytes(simd_of(mesh.executor())) / real_size);
-  const bool is_line = n.y == 1 && n.z == 1;
-  if (is_line) n = fold(n.x, lanes);
-  points_ = {n, 2 * lanes};
-  const Axis x{0, n.x, true, is_line ? n.y : 1};
-  const Axis y{is_line ? 0 : 1, n.y};
-  const Axis z{2, n.z};
-  if (n.z == 1) {
-    modes_ = {{n.y / 2 + 1, n.x, 1}, lanes};
-    axes_ = {y, x, z};
-  } else {
-    modes_ = {{n.z, n.x, n.y / 2 + 1}, lanes};
-    axes_ = {z, x, y};
-    half_axis_ = 2;
+void SpectralLayout::order_points(bool is_on_cpu) {
+  const Extents n = mesh_.points();
+  const auto is_long = [&](int axis) { return n[axis] > 1; };
+  const auto is_periodic = [&](int axis) {
+    return is_long(axis) && mesh_.boundary(axis) == Boundary::periodic;
+  };
+  std::ranges::stable_partition(point_axes_, is_long);
+  // The axis that an engine halves must be periodic, if any is.
+  const int halved = is_on_cpu && is_long(point_axes_[1]) ? 1 : 0;
+  if (!has_real_modes_ && !is_periodic(point_axes_.at(halved))) {
+    std::swap(point_axes_.at(halved), *std::ranges::find_if(point_axes_, is_periodic));
   }
+
+  const Index strides{1, n.x, n.x * n.y};
+  const auto [a, b, c] = point_axes_;
+  natural_order_ = {{n[a], n[b], n[c]}, {strides[a], strides[b], strides[c]}, 0, false};
+  for (int axis = 0; axis < 3; ++axis) {
+    const int own = point_axis(axis);
+    if (is_long(own) ? !is_periodic(own) : has_real_modes_) natural_order_.wall_axes |= 1 << axis;
+  }
+}
+
+SpectralLayout::Axis SpectralLayout::axis_along(int point_axis) const {
+  return {point_axes_.at(point_axis), natural_order_.extents[point_axis],
+          has_walls_along(point_axis)};
+}
+
+void SpectralLayout::lay_out_for_cpu(std::int64_t lanes) {
+  const Extents whole = natural_order_.extents;
+  const Extents n = whole.y == 1 && whole.z == 1 ? fold(whole.x, lanes) : whole;
+  points_ = {n, 2 * lanes};
+  Axis x = axis_along(0);
+  x.is_scrambled = true;
+  if (is_folded()) {
+    // Between walls, a second plane holds the coefficients that are the imaginary parts.
+    modes_ = {{n.y / 2 + 1, n.x, has_real_modes_ ? 2 : 1}, lanes};
+    axes_ = {Axis{x.mesh_axis, n.y}, Axis{x.mesh_axis, n.x, false, true, n.y}, axis_along(2)};
+    return;
+  }
+  const std::int64_t along_y = has_real_modes_ ? n.y : n.y / 2 + 1;
+  if (n.z == 1) {
+    modes_ = {{along_y, n.x, 1}, lanes};
+    axes_ = {axis_along(1), x, axis_along(2)};
+  } else {
+    modes_ = {{n.z, n.x, along_y}, lanes};
+    axes_ = {axis_along(2), x, axis_along(1)};
+  }
+  half_axis_ = has_real_modes_ ? -1 : n.z == 1 ? 0 : 2;
 }
 
 std::int64_t SpectralLayout::frequency_at(int mode_axis, std::int64_t position) const {
@@ -71,8 +126,16 @@ std::int64_t SpectralLayout::frequency_at(int mode_axis, std::int64_t position) 
 std::int64_t SpectralLayout::index_at(int mode_axis, std::int64_t position) const {
   const Axis& axis = axes_.at(mode_axis);
   const std::int64_t frequency = frequency_at(mode_axis, position);
-  const bool is_negative = mode_axis != half_axis_ && 2 * frequency >= axis.length;
+  const bool is_negative =
+      mode_axis != half_axis_ && !axis.has_walls && 2 * frequency >= axis.length;
   return (is_negative ? frequency - axis.length : frequency) * axis.index_step;
+}
+
+std::int64_t SpectralLayout::folded_index(Index place) const {
+  const std::int64_t index = index_at(0, place.x) + index_at(1, place.y);
+  if (!has_real_modes_) return index;
+  const std::int64_t n = points_.count();
+  return place.z == 0 ? (index + n) % n : n - (index + n) % n;
 }
 
 bool SpectralLayout::is_self_conjugate(std::int64_t half_frequency) const {
@@ -102,6 +165,7 @@ std::vector<double> SpectralLayout::weight_table() const {
 
 std::vector<ConjugatePair> SpectralLayout::conjugate_pairs() const {
   std::vector<ConjugatePair> pairs;
+  if (has_real_modes_) return pairs;
   for (std::int64_t half = 0; half < modes_.extents[half_axis_]; ++half) {
     if (!is_self_conjugate(half)) continue;
 
@@ -118,7 +182,8 @@ std::vector<ConjugatePair> SpectralLayout::conjugate_pairs() const {
       const std::int64_t borrow = axis.index_step > 1 && half != 0 ? 1 : 0;
       for (std::int64_t i = 0; i < axis.length; ++i) {
         const std::int64_t opposite =
-            (axis.length - frequency_at(mode_axis, i) - borrow) % axis.length;
+            axis.has_walls ? frequency_at(mode_axis, i)
+                           : (axis.length - frequency_at(mode_axis, i) - borrow) % axis.length;
         mirrors.at(mode_axis).emplace_back(
             i, axis.is_scrambled ? order.position_of(opposite) : opposite);
       }

@@ -5,10 +5,20 @@
 #include <cstdint>
 #include <vector>
 
+#include <meshwave/fields/transform/natural_order.hpp>
 #include <meshwave/fields/transform/strip_layout.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
+
+/// A bit for each axis of the mesh along which a field is a sine series. Along other axes with
+/// walls it is a cosine series.
+using Parity = int;
+
+/// The bits of the axes that have walls.
+Parity wall_axes(const Mesh& mesh);
+/// Whether no periodic axis has more than one point, while some axis has walls.
+bool has_real_modes(const Mesh& mesh);
 
 /// The places of two modes with opposite wavevectors. They are one place if the mode is real.
 struct ConjugatePair {
@@ -18,7 +28,8 @@ struct ConjugatePair {
 
 /// The order in which a mesh's device keeps points and modes while it transforms real fields.
 ///
-/// Modes are half a spectrum: along one axis, only the frequencies from 0 to n/2 are kept.
+/// Modes are half a spectrum: along one periodic axis, only the frequencies from 0 to n/2 are kept.
+/// If there is no such axis, all modes are kept, and they are real.
 class SpectralLayout {
  public:
   /// For values of `real_size` bytes. Takes no device memory.
@@ -27,43 +38,61 @@ class SpectralLayout {
   const Mesh& mesh() const { return mesh_; }
   const StripLayout& points() const { return points_; }
   const StripLayout& modes() const { return modes_; }
+  bool has_real_modes() const { return has_real_modes_; }
+
+  /// Without walls, points are in the mesh's own order.
+  const NaturalOrder& natural_order() const { return natural_order_; }
+  /// The axis of the mesh that an axis of points() runs along.
+  int point_axis(int axis) const { return point_axes_.at(axis); }
+  bool has_walls_along(int axis) const { return (natural_order_.wall_axes >> axis & 1) != 0; }
 
   /// Whether a line of points is treated as rows, x = column + columns * row, so that SIMD lanes
   /// have lines to share out. points() then has those extents, and not the mesh's.
-  bool is_folded() const { return points_.extents != mesh_.points(); }
+  bool is_folded() const { return points_.extents != natural_order_.extents; }
 
   /// A separable table over modes() of the signed index of each mode along an axis of the mesh.
   std::vector<double> index_table(int axis) const;
-  /// The same of how many modes of the whole spectrum each stands for: 1 or 2.
+  /// The same of how many modes of the whole spectrum each stands for: 1 or 2. Not for walls.
   std::vector<double> weight_table() const;
   /// The modes that half a spectrum holds together with their conjugates.
   std::vector<ConjugatePair> conjugate_pairs() const;
 
   /// The axis of the mesh that an axis of modes() runs along.
   int mesh_axis(int mode_axis) const { return axes_.at(mode_axis).mesh_axis; }
-  /// The signed index of the modes at a position along an axis of modes(). On a folded mesh, the
-  /// index is the sum of those of two axes.
+  /// The index of the modes at a position along an axis of modes(): signed if it is periodic, and
+  /// between walls the place from 0 to n - 1. On a folded mesh, it is the sum of those of two axes.
   std::int64_t index_at(int mode_axis, std::int64_t position) const;
+  /// That sum, at a place of a folded mesh.
+  std::int64_t folded_index(Index place) const;
+
+  /// The axis of modes() that is halved, or -1.
+  int half_axis() const { return half_axis_; }
+  bool is_self_conjugate(std::int64_t half_frequency) const;
 
  private:
   struct Axis {
     int mesh_axis = 0;
     /// Of the transform along this axis.
     std::int64_t length = 1;
+    bool has_walls = false;
     /// Whether positions are in the order that LineTransform leaves.
     bool is_scrambled = false;
     /// The step in the mode's index from one frequency to the next.
     std::int64_t index_step = 1;
   };
 
+  void order_points(bool is_on_cpu);
+  void lay_out_for_cpu(std::int64_t lanes);
+  Axis axis_along(int point_axis) const;
   std::int64_t frequency_at(int mode_axis, std::int64_t position) const;
-  bool is_self_conjugate(std::int64_t half_frequency) const;
 
   Mesh mesh_;
+  bool has_real_modes_;
+  std::array<int, 3> point_axes_{0, 1, 2};
+  NaturalOrder natural_order_;
   StripLayout points_;
   StripLayout modes_;
   std::array<Axis, 3> axes_;
-  /// The axis of modes() that is halved.
   int half_axis_ = 0;
 };
 

@@ -29,15 +29,27 @@ std::vector<Real> fold_twiddles(const SpectralLayout& layout) {
   return twiddles;
 }
 
+StripLayout transit_layout(const SpectralLayout& layout) {
+  StripLayout transit = layout.modes();
+  if (!layout.has_real_modes()) return transit;
+  if (layout.is_folded() || layout.points().extents.z > 1) {
+    transit.extents.z = ceil_div(transit.extents.z, 2);
+  } else {
+    transit.extents.x = ceil_div(transit.strips_per_plane(), 2) * transit.width;
+  }
+  return transit;
+}
+
 }  // namespace
 
 template <class Real>
 StripEngine<Real>::Strides::Strides(const SpectralLayout& layout)
-    : lanes(layout.modes().width),
+    : transit(transit_layout(layout)),
+      lanes(layout.modes().width),
       chunks(2 * layout.points().strips_per_plane()),
-      chunk(unaliased<Real>(round_up(layout.modes().extents.x, lanes) * 2 * lanes)),
+      chunk(unaliased<Real>(round_up(transit.extents.x, lanes) * 2 * lanes)),
       plane(unaliased<Real>(chunks * chunk)),
-      channel(unaliased<Real>(layout.modes().extents.z * plane)),
+      channel(unaliased<Real>(transit.extents.z * plane)),
       ky(layout.points().extents.z > 1 ? plane : 2 * lanes),
       point_strip(unaliased<Real>(layout.points().extents.y * 2 * lanes)),
       mode_strip(unaliased<Real>(chunks * lanes * lanes)) {}
@@ -51,11 +63,16 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
       looks_ahead_(layout.points().count() * sizeof(Real) >= bytes_worth_prefetching),
       points_(layout.points()),
       modes_(layout.modes()),
+      has_real_modes_(layout.has_real_modes()),
       strides_(layout),
       cells_(executor_, channels * strides_.channel, "fields in transit"),
-      along_x_(points_.extents.x, simd_),
+      along_x_(points_.extents.x, simd_, layout.is_folded() || !layout.has_walls_along(0)),
       along_y_(points_.extents.y, simd_),
       along_z_(points_.extents.z, simd_),
+      x_walls_(layout, 0),
+      y_walls_(layout, 1),
+      z_walls_(layout, 2),
+      folded_wall_(layout),
       fold_twiddles_(fold_twiddles<Real>(layout)),
       strips_size_(std::max(channels * strides_.point_strip, channels * 4 * strides_.mode_strip)),
       // A page apart, so that one core's prefetching does not take the other's lines.
@@ -65,18 +82,7 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
                    1024) +
           1024),
       scratch_(executor_, threads_ * thread_stride_, "strips in transit") {
-  const std::int64_t rows = points_.extents.y;
-  const LineOrder order(rows);
-  for (std::int64_t ky = 0; ky <= rows / 2; ++ky) {
-    y_offsets_.emplace_back(order.position_of(ky) * points_.width,
-                            order.position_of((rows - ky) % rows) * points_.width);
-  }
-  const std::int64_t planes = points_.extents.z;
-  const LineOrder z_order(planes);
-  for (std::int64_t row = 0; row < round_up(modes_.extents.x, modes_.width); ++row) {
-    row_offsets_.push_back((planes > 1 && row < planes ? z_order.position_of(row) : row) *
-                           points_.width);
-  }
+  find_offsets(layout);
   // Padding must hold zeros. Threads clear what they will use, which places it near them.
   CpuBackend::share_out(cells_.size() / std::max(channels, 1), threads_,
                         [&](int, std::int64_t first, std::int64_t end) {
@@ -87,14 +93,40 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
 }
 
 template <class Real>
+void StripEngine<Real>::find_offsets(const SpectralLayout& layout) {
+  const std::int64_t rows = points_.extents.y;
+  const LineOrder order(rows);
+  for (std::int64_t ky = 0; ky <= rows / 2; ++ky) {
+    y_offsets_.emplace_back(order.position_of(ky) * points_.width,
+                            order.position_of((rows - ky) % rows) * points_.width);
+  }
+  const std::int64_t planes = points_.extents.z;
+  const LineOrder z_order(planes);
+  for (std::int64_t row = 0; row < round_up(strides_.transit.extents.x, modes_.width); ++row) {
+    row_offsets_.push_back((planes > 1 && row < planes ? z_order.position_of(row) : row) *
+                           points_.width);
+  }
+  if (!has_real_modes_ || layout.is_folded()) return;
+  const std::int64_t lanes = strides_.lanes;
+  const std::int64_t run = planes > 1 ? 1 : lanes;
+  for (std::int64_t ky = 0; ky < round_up(rows, 2 * run); ++ky) {
+    const std::int64_t pair = ky / (2 * run) * run + ky % run;
+    real_rows_.emplace_back(ky < rows ? order.position_of(ky) * points_.width : -1,
+                            pair * strides_.ky + ky / run % 2 * lanes);
+  }
+}
+
+template <class Real>
 std::size_t StripEngine<Real>::bytes(const SpectralLayout& layout, int channels) {
-  const std::int64_t twiddles = layout.is_folded() ? 2 * layout.modes().count() : 0;
+  const std::int64_t twiddles =
+      layout.is_folded() ? (layout.has_real_modes() ? 3 : 2) * layout.modes().count() : 0;
   return sizeof(Real) * (channels * Strides(layout).channel + twiddles);
 }
 
 template <class Real>
 std::int64_t StripEngine<Real>::ky_end(const Band& band) const {
   if (!fold_twiddles_.empty()) return std::ssize(y_offsets_);
+  if (has_real_modes_) return std::ssize(real_rows_) / 2;
   // In two dimensions, values of ky go through a mode pass in whole strips.
   return std::min(round_up(band.highest.y + 1, points_.extents.z > 1 ? 1 : modes_.width),
                   std::ssize(y_offsets_));

@@ -5,6 +5,7 @@
 
 #include <meshwave/fields/transform/engine.hpp>
 #include <meshwave/fields/transform/line_transform.hpp>
+#include <meshwave/fields/transform/wall_lines.hpp>
 #include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
@@ -15,6 +16,9 @@ namespace meshwave::detail {
 /// wide, as the real and imaginary parts of complex lines along y. A mode pass takes one plane of
 /// equal ky, transforms it along z where it lies, and then transposes a few rows at a time to
 /// transform them along x. Each line sees the same arithmetic on any number of threads.
+///
+/// Real modes travel in pairs too, as the parts of complex values: two planes of ky in three
+/// dimensions, and two strips in two.
 template <class Real>
 class StripEngine final : public TransformEngine<Real> {
  public:
@@ -31,6 +35,8 @@ class StripEngine final : public TransformEngine<Real> {
   struct Strides {
     explicit Strides(const SpectralLayout& layout);
 
+    /// The complex values of a mode pass. Unless modes are real, they are the modes.
+    StripLayout transit;
     std::int64_t lanes;
     std::int64_t chunks;
     std::int64_t chunk;
@@ -44,6 +50,7 @@ class StripEngine final : public TransformEngine<Real> {
 
   /// One thread's share of a pass.
   struct Share {
+    const Traffic& traffic;
     int arriving;
     int leaving;
     /// The frequencies in the band: below this along y, and up to this in size along z.
@@ -57,6 +64,7 @@ class StripEngine final : public TransformEngine<Real> {
 
   struct PointSweep;
   struct ModeSweep;
+  void find_offsets(const SpectralLayout& layout);
   std::int64_t ky_end(const Band& band) const;
   template <class Sweep>
   void sweep(std::int64_t items, const Traffic& traffic, const PassWork<Real>& work);
@@ -70,13 +78,21 @@ class StripEngine final : public TransformEngine<Real> {
   bool looks_ahead_;
   StripLayout points_;
   StripLayout modes_;
+  bool has_real_modes_;
   Strides strides_;
   DeviceArray<Real> cells_;
   LineTransform<Real> along_x_;
   LineTransform<Real> along_y_;
   LineTransform<Real> along_z_;
+  WallLines<Real> x_walls_;
+  WallLines<Real> y_walls_;
+  WallLines<Real> z_walls_;
+  FoldedWall<Real> folded_wall_;
   /// For each ky, the offsets in a strip of points of that frequency and of its negative.
   std::vector<std::pair<std::int64_t, std::int64_t>> y_offsets_;
+  /// In their place for real modes: the offsets of each ky in a strip and among the cells. The
+  /// first is -1 for a ky that only completes a pair.
+  std::vector<std::pair<std::int64_t, std::int64_t>> real_rows_;
   /// For each row of a plane of modes, padding included, its offset within a chunk. Along z this
   /// undoes the order of the butterflies, so that the rows outside a band are neighbours.
   std::vector<std::int64_t> row_offsets_;

@@ -45,8 +45,8 @@ void StripEngine<Real>::sweep(std::int64_t items, const Traffic& traffic,
                               const PassWork<Real>& work) {
   const auto run = SimdVersions<Sweep, const StripEngine&, const Share&>::pick(simd_);
   CpuBackend::share_out(items, threads_, [&](int thread, std::int64_t first, std::int64_t end) {
-    run(*this, {traffic.arriving, traffic.leaving, ky_end(traffic.band), traffic.band.highest.z,
-                work, thread, first, end});
+    run(*this, {traffic, traffic.arriving, traffic.leaving, ky_end(traffic.band),
+                traffic.band.highest.z, work, thread, first, end});
   });
   backend_of(executor_).count_transforms(traffic.arriving);
 }

@@ -1,65 +1,74 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
-#include <span>
 #include <vector>
 
+#include <meshwave/solvers/pde/coupled_phi.hpp>
 #include <meshwave/solvers/pde/model.hpp>
 
 namespace meshwave::detail {
 
-/// The half spectra of all real components.
-struct Spectra {
-  std::vector<ComplexExpr> components;
+/// A sum of phi 0 to 3 of  z = step * L,  or of half that.
+struct PhiSum {
+  std::array<double, 4> weights;
+  bool of_half_step = false;
 };
 
-Spectra operator+(const Spectra& a, const Spectra& b);
-Spectra operator-(const Spectra& a, const Spectra& b);
-Spectra operator*(double factor, const Spectra& a);
-/// Graph::keep for each.
-Spectra keep(const Spectra& a);
-
-/// For each mode, a small matrix that acts on the components.
-struct Multiplier {
-  struct Entry {
-    int row;
-    int column;
-    ComplexExpr value;
-  };
-  std::vector<Entry> entries;
-};
-
-Spectra operator*(const Multiplier& multiplier, const Spectra& a);
-
-/// Functions of  z = step * L,  for the stiff part L. They are kept in tables, which need filling
-/// again whenever the step changes.
+/// Functions of the stiff part L. They are kept in tables, which need filling again whenever the
+/// step changes.
 class LinearPart {
  public:
-  using Function = std::function<ComplexExpr(ComplexExpr z)>;
-
-  /// Each component's explicit part is its `factor` times a rest, and is wanted only where `mask`,
-  /// which is 1 or 0, is 1.
-  LinearPart(Graph& graph, std::span<const StiffSymbol> symbols,
-             const std::vector<ComplexExpr>& factors, Expr mask);
+  /// Each component's explicit part is its `factor` times a rest, and is wanted only where its
+  /// `mask`, which is 1 or 0, is 1.
+  LinearPart(Graph& graph, const Model& model, const std::vector<ComplexExpr>& factors,
+             std::vector<Expr> masks);
 
   /// For multiplying fields.
-  Multiplier function(const Function& f) { return tabulate(f, false); }
-  /// For multiplying explicit parts. Its tables hold the mask, and most factors, at no cost.
-  Multiplier weight(const Function& f) { return tabulate(f, true); }
+  Multiplier function(const PhiSum& sum) { return tabulate(sum, false); }
+  /// The step times the sum, for multiplying explicit parts. Its tables hold the masks, and most
+  /// factors, at no cost.
+  Multiplier weight(const PhiSum& sum) { return tabulate(sum, true); }
   /// The factors that weights do not hold, and 1 for the others.
   const std::vector<ComplexExpr>& factors_left() const { return factors_left_; }
 
-  /// What fills the tables that `step` reads.
-  std::vector<Assignment> tables_for(const std::vector<Assignment>& step) const;
+  /// What turns white noise into its exact integral over a step. The noise of a component must have
+  /// variance 1 if is_coupled(), and otherwise the model's.
+  Multiplier noise();
+  bool is_coupled(int component) const;
+
+  /// What fills the tables that `roots` read, once coupled() are at half the step.
+  std::vector<Assignment> tables_for(const std::vector<Expr>& roots) const;
+  const std::vector<CoupledPhi>& coupled() const { return coupled_; }
+  /// A bound on the norm of the coupled part of L at each mode.
+  Expr coupled_norm() const;
 
  private:
-  Multiplier tabulate(const Function& function, bool is_weight);
-  ComplexExpr tabulated(ComplexExpr value);
+  /// A field that is coupled to no other. Its L is  A + iB,  for operators that keep real fields
+  /// real.
+  struct Single {
+    const Unknown& field;
+    ComplexExpr a;
+    ComplexExpr b;
+  };
+  using Function = std::function<ComplexExpr(ComplexExpr z)>;
+
+  void choose_factors();
+  Multiplier tabulate(const PhiSum& sum, bool is_weight);
+  void add_single(const Single& single, const Function& function, ComplexExpr factor,
+                  Multiplier& multiplier);
+  void add_coupled(const Multiplier& values, const std::vector<ComplexExpr>& factors,
+                   Multiplier& multiplier);
+  ComplexExpr tabulated(ComplexExpr value, bool is_known_even = false);
 
   Graph& graph_;
-  std::span<const StiffSymbol> symbols_;
-  /// One for each field, and one for each component.
+  const Model& model_;
+  std::vector<Single> singles_;
+  std::vector<CoupledPhi> coupled_;
+  bool coupling_is_even_ = true;
+  /// One for each component.
+  std::vector<Expr> masks_;
   std::vector<ComplexExpr> factors_held_;
   std::vector<ComplexExpr> factors_left_;
   /// By value, so that fields with equal stiff parts share their tables.

@@ -1,45 +1,22 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
+
+#include <fmt/core.h>
 
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/pde/model.hpp>
+#include <meshwave/solvers/pde/stiff_split.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-Names names_of(const PdeProblem& problem) {
-  Names names;
-  names.declare_all(Names::Kind::parameter, problem.parameters);
-  int field = 0;
-  int component = 0;
-  for (const Equation& equation : problem.equations) {
-    const bool is_complex = equation.type == FieldType::complex;
-    names.declare(equation.name, {Names::Kind::field, &equation.initial, equation.where, field++,
-                                  component, is_complex});
-    component += is_complex ? 2 : 1;
-  }
-  names.declare_all(Names::Kind::definition, problem.definitions);
-  return names;
-}
-
-StiffSymbol stiff_symbol(Graph& graph, const Mesh& mesh, const Names::Entry& field,
-                         const LinearForm& stiff) {
-  StiffSymbol symbol{field.component, field.is_complex, graph.constant(0), graph.constant(0)};
-  for (const LinearForm::Term& term : stiff.terms()) {
-    const std::complex<double> weight =
-        term.coefficient * std::pow(wavenumber_unit(mesh), term.derivative.degree());
-    symbol.a = symbol.a + weight.real() * symbol_of(graph, term.derivative);
-    symbol.b = symbol.b + weight.imag() * symbol_of(graph, term.derivative);
-  }
-  return symbol;
-}
-
 /// The highest degree in the fields of some expressions. What is no polynomial counts as a cubic.
-int degree_of(const Graph& graph, const std::vector<Expr>& roots) {
+int degree_of(const Graph& graph, const std::vector<Lowering::Series>& parts) {
+  std::vector<Expr> roots(parts.size());
+  std::ranges::transform(parts, roots.begin(), &Lowering::Series::formula);
   constexpr int beyond_any_use = 64;
   std::vector<int> degree(graph.size());
   for (const NodeId id : graph.ancestors(roots)) {
@@ -62,52 +39,124 @@ int degree_of(const Graph& graph, const std::vector<Expr>& roots) {
   return highest;
 }
 
-Expr checked_diagnostic(const Formula& formula, ComplexExpr value) {
+Expr one_real_number(Translator& translator, const Formula& formula, const char* what) {
+  const ComplexExpr value = translator.translate_scalar(formula).expr;
   if (!value.is_uniform()) {
-    refuse(formula,
-           "a diagnostic is one number, but this has one for each point. Take its mean, integral, "
-           "min or max.");
+    refuse(formula, fmt::format("{} is one number, but this has one for each point. Take its mean, "
+                                "integral, min or max.",
+                                what));
   }
   if (!value.is_real()) {
-    refuse(formula, "a diagnostic is real, but this is complex. Take its real, imag or abs.");
+    refuse(formula,
+           fmt::format("{} is real, but this is complex. Take its real, imag or abs.", what));
   }
   return value.re;
 }
 
+void add_components(std::vector<Lowering::Series>& all, const Unknown& unknown, ComplexExpr value) {
+  all.push_back({value.re, unknown.parity});
+  if (unknown.is_complex) all.push_back({value.im, unknown.parity});
+}
+
+std::string place_of(const Formula& formula) {
+  return formula.where.empty() ? "formula" : formula.where;
+}
+
+/// For each term that is not smooth in the series of its field.
+void warn_of_rough_terms(Parities& parities, const Formula& formula, const Unknown& unknown,
+                         const LinearForm& form, std::vector<std::string>& warnings) {
+  for (const LinearForm::Term& term : form.terms()) {
+    const auto suits = [&](Expr part) {
+      return parities.of(part.id, term.derivative).suits(unknown.parity);
+    };
+    if (suits(term.atom.re) && suits(term.atom.im)) continue;
+    warnings.push_back(fmt::format(
+        "{}: the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
+        "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
+        place_of(formula), LinearForm::to_string(term), unknown.name));
+  }
+}
+
+Expr checked_variance(Translator& translator, const Noise& noise, bool is_coupled) {
+  const ComplexExpr value = translator.translate_scalar(noise.variance).expr;
+  if (!value.is_real() || value.re.constant().value_or(0) < 0)
+    refuse(noise.variance, "a variance is real and not negative.");
+  const Graph& graph = *value.re.graph;
+  const auto is_field = [&](NodeId id) { return graph[id].kind == Kind::field; };
+  if (std::ranges::any_of(graph.ancestors({&value.re, 1}), is_field)) {
+    refuse(noise.variance, "noise is additive, so its variance cannot depend on a field.");
+  }
+  if (noise.is_conserved && !value.is_uniform())
+    refuse(noise.variance, "the variance of conserved noise cannot depend on place.");
+  if (is_coupled && !value.constant()) {
+    refuse(noise.variance,
+           "this must be constant, as linear terms couple the field to others. To keep it, give "
+           "each field a stiff part in itself alone.");
+  }
+  return value.re;
+}
+
+const Mesh& rectangular(const Mesh& mesh) {
+  if (!mesh.is_rectangular())
+    throw InputError("Formulas need a rectangular mesh. Give lengths, not edges.");
+  return mesh;
+}
+
 }  // namespace
 
-Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem) {
+Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
+    : unknowns(unknowns_of(rectangular(mesh), problem)),
+      projection(graph, mesh, problem, unknowns) {
   if (problem.equations.empty()) throw InputError("The problem has no equation. Add a field.");
-  if (!mesh.is_rectangular() || mesh.has_walls())
-    throw InputError("Formulas need a periodic, rectangular mesh.");
-  const Names names = names_of(problem);
+  const Names names = names_of(problem, unknowns);
   warnings = names.warnings();
 
   // Names that nothing uses are checked too.
   Translator running(graph, names, &mesh, Translator::Context::running);
   for (const NamedFormula& parameter : problem.parameters) running.value_of(parameter.name);
+  for (const FourierOperator& user : problem.operators) running.parts_of(user);
   for (const NamedFormula& definition : problem.definitions) running.value_of(definition.name);
 
   Translator starting(graph, names, &mesh, Translator::Context::start);
-  for (const Equation& equation : problem.equations) {
-    const Names::Entry& field = *names.find(equation.name);
-    const ComplexExpr start = starting.value_of(equation.name).expr;
-    const Translator::Value rhs = running.translate(equation.rhs);
-    if (!field.is_complex && !rhs.expr.is_real()) refuse_complex_for_real_field(equation.rhs);
+  for (const Unknown& unknown : unknowns) {
+    const Equation& equation = problem.equations[unknown.equation];
+    const int part = unknown.rank - names.find(equation.name)->scalars[0].rank;
+    const Translator::Value& start = starting.value_of(equation.name);
+    add_components(starts, unknown, (start.is_vector() ? start.components[part] : start).expr);
+  }
 
-    const auto is_stiff = [&](const LinearForm::Term& term) { return term.field == field.field; };
-    const LinearForm stiff_part = rhs.form.only(is_stiff);
-    const LinearForm explicit_part = rhs.form.only(std::not_fn(is_stiff));
-    stiff.push_back(stiff_symbol(graph, mesh, field, stiff_part));
-    splits.push_back({equation.name, stiff_part.to_string(), explicit_part.to_string()});
+  const StiffSplit split(graph, mesh, problem, unknowns, names, running, projection);
+  stiff = split.matrix;
+  groups = split.groups;
+  warnings.insert(warnings.end(), split.warnings.begin(), split.warnings.end());
+  Parities parities(graph, mesh);
+  const bool has_after_step = std::ranges::any_of(
+      problem.equations, [](const Equation& each) { return each.after_step.has_value(); });
+  for (const Unknown& unknown : unknowns) {
+    const Equation& equation = problem.equations[unknown.equation];
+    const LinearForm& rest = split.explicit_parts[unknown.rank];
+    splits.push_back({unknown.name, split.stiff_parts[unknown.rank].to_string(), rest.to_string()});
+    add_components(explicit_parts, unknown, rest.sum(graph));
+    warn_of_rough_terms(parities, equation.rhs, unknown, rest, warnings);
 
-    const ComplexExpr rest = explicit_part.sum(graph);
-    starts.push_back(start.re);
-    explicit_parts.push_back(rest.re);
-    if (field.is_complex) {
-      starts.push_back(start.im);
-      explicit_parts.push_back(rest.im);
+    if (has_after_step) {
+      const Names::Entry& field = *names.find(equation.name);
+      const Formula formula = equation.after_step.value_or(Formula{equation.name});
+      const Translator::Value value =
+          running.translate_for(field, formula)[unknown.rank - field.scalars[0].rank];
+      add_components(after_step, unknown, value.expr);
+      warn_of_rough_terms(parities, formula, unknown, value.form, warnings);
     }
+
+    const bool is_coupled = std::ranges::count(groups, std::vector{unknown.rank}) == 0;
+    const Expr variance =
+        equation.noise ? checked_variance(running, *equation.noise, is_coupled) : graph.constant(0);
+    const Expr k_squared =
+        std::pow(wavenumber_unit(mesh), 2) * graph.geometry(Geometry::k_squared, 0, unknown.parity);
+    variances.resize(explicit_parts.size(), (unknown.is_complex ? 0.5 : 1) * variance);
+    variance_factors.resize(explicit_parts.size(), equation.noise && equation.noise->is_conserved
+                                                       ? k_squared
+                                                       : graph.constant(1));
   }
 
   dealiased_degree = problem.dealias == Dealias::automatic    ? degree_of(graph, explicit_parts)
@@ -116,8 +165,17 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem) {
                                                               : 0;
 
   for (const auto& [name, formula] : problem.diagnostics) {
-    diagnostics.push_back(checked_diagnostic(formula, running.translate(formula).expr));
+    diagnostics.push_back(one_real_number(running, formula, "a diagnostic"));
+    if (!mesh.has_walls() ||
+        !Lowering(graph, mesh, {diagnostics.back()}, {}).differentiates_roughly())
+      continue;
+    warnings.push_back(fmt::format(
+        "{}: this differentiates something that is neither even nor odd at the walls, so it is "
+        "inaccurate near them.",
+        place_of(formula)));
   }
+  if (problem.stop_when)
+    stop_when = one_real_number(running, *problem.stop_when, "a test for stopping");
 }
 
 }  // namespace meshwave::detail

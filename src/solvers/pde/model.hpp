@@ -1,41 +1,42 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <meshwave/fields/formula/complex_expr.hpp>
+#include <meshwave/fields/formula/lowering.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
+#include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
-
-/// The symbol of one field's stiff part, as  A + iB  for operators A and B that keep real fields
-/// real.
-struct StiffSymbol {
-  /// The field's real component. If `is_complex`, its imaginary one is the next.
-  int component;
-  bool is_complex;
-  ComplexExpr a;
-  ComplexExpr b;
-
-  int last_component() const { return is_complex ? component + 1 : component; }
-};
 
 /// A problem, checked and split, as expressions of real components.
 struct Model {
   /// @throws InputError
   Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem);
 
-  /// One for each field.
-  std::vector<StiffSymbol> stiff;
+  std::vector<Unknown> unknowns;
+  Projection projection;
+  /// The stiff part, and the groups of unknowns that it ties together.
+  Multiplier stiff;
+  std::vector<std::vector<int>> groups;
   std::vector<PdeExplanation::Split> splits;
+
   /// One for each component.
-  std::vector<Expr> starts;
-  std::vector<Expr> explicit_parts;
+  std::vector<Lowering::Series> starts;
+  std::vector<Lowering::Series> explicit_parts;
+  /// Empty if no field has such a formula.
+  std::vector<Lowering::Series> after_step;
+  /// Of the noise; 0 where there is none. It is multiplied by the factor
+  /// on modes, which is k^2 if it is conserved.
+  std::vector<Expr> variances;
+  std::vector<Expr> variance_factors;
 
   /// The degree to dealias for; below 2, none.
   int dealiased_degree = 0;
 
   std::vector<Expr> diagnostics;
+  std::optional<Expr> stop_when;
   std::vector<std::string> warnings;
 };
 

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <type_traits>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,35 +15,56 @@
 #include <meshwave/mesh/suggestion.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
+#include <meshwave/solvers/pde/step_control.hpp>
+#include <meshwave/solvers/pde/steppers.hpp>
 
 namespace meshwave {
 
 using detail::Evaluator;
 
+namespace {
+
+template <class Real>
+const PdeProblem& checked(const PdeProblem& problem) {
+  if (problem.error_control)
+    detail::validate(*problem.error_control, problem, std::numeric_limits<Real>::epsilon());
+  return problem;
+}
+
+}  // namespace
+
 template <class Real>
 class PdeSolver<Real>::Impl {
  public:
   Impl(const Mesh& mesh, const PdeProblem& problem)
-      : equations_(problem.equations),
+      : equations_(checked<Real>(problem).equations),
         compiled_(mesh, problem),
         layout_(mesh, sizeof(Real)),
         workspace_(layout_, compiled_.memory_plan(layout_), problem.seed),
         pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs"),
-        symmetrise_{pairs_.span(), workspace_.spectra(compiled_.state)},
-        tabulate_(load(compiled_.tabulate)),
-        step_(load(compiled_.step)),
-        diagnose_(load(compiled_.diagnose)),
-        measure_(load(compiled_.measure)),
         time_(problem.start_time),
         finite_at_(time_) {
     for (const detail::Schedule& schedule : compiled_.extract) extract_.push_back(load(schedule));
-    load(compiled_.start).run({time_});
+    for (const detail::Schedule& schedule : compiled_.insert) insert_.push_back(load(schedule));
+    if (!layout_.has_real_modes())
+      symmetrise_ = {pairs_.span(), workspace_.spectra(compiled_.state)};
+    insert_given_starts();
+    Evaluator<Real> start = load(compiled_.start);
+    start.run({time_});
+    coupled_norm_ = start.result(compiled_.coupled_norm);
     if (const auto faulty = not_finite(); !faulty.empty()) {
+      if (faulty[0]->initial_values)
+        detail::refuse(*faulty[0], "the start is not finite at some point.");
       detail::refuse(
           faulty[0]->initial,
           "this is not finite at some point. Look for a division by zero, an overflow, or "
           "the root or logarithm of a negative number.");
     }
+    if (!problem.error_control) return;
+    survey_.run({});
+    control_.emplace(*problem.error_control, detail::order_of_error(problem.method), rounding,
+                     roots(survey_, compiled_.squares));
+    sizes_.resize(equations_.size());
   }
 
   void step(double dt, double end_time) {
@@ -49,13 +72,57 @@ class PdeSolver<Real>::Impl {
       throw InputError(fmt::format(
           "PdeSolver::step: a step must be positive and finite, but {} was given.", dt));
     }
-    if (dt != tabulated_for_) tabulate_.run({time_, dt});
-    tabulated_for_ = dt;
-    step_.begin_repeat({time_, dt});
-    symmetrise();
-    step_.finish_repeat({time_, dt});
-    time_ = end_time;
-    ++steps_;
+    attempt(dt);
+    accept(end_time);
+  }
+
+  void step_towards(double target) {
+    if (!control_ || !(target > time_) || !std::isfinite(target)) {
+      throw InputError(
+          fmt::format("PdeSolver::step_towards: this needs a problem with error_control, and a "
+                      "target after t = {}.",
+                      time_));
+    }
+    const double remaining = target - time_;
+    const double noise_of_time = 1e-13 * std::max(std::abs(time_), std::abs(target));
+    for (;; ++rejected_steps_) {
+      double dt = control_->propose(remaining);
+      const bool is_last = dt == remaining;
+      if (!is_last && dt <= noise_of_time) {
+        throw BlowUp(
+            fmt::format("At t = {:.10g}, not even a step of {:.1g} meets the tolerance. The "
+                        "solution may be singular "
+                        "there, or a right-hand side not finite.",
+                        time_, dt));
+      }
+      if (std::abs(dt - tabulated_for_) * (remaining / dt) <= noise_of_time && tabulated_for_ > 0)
+        dt = tabulated_for_;
+      attempt(dt);
+      for (std::size_t i = 0; i < sizes_.size(); ++i) {
+        sizes_[i] = {std::sqrt(step_.result(compiled_.new_squares[i])),
+                     std::sqrt(step_.result(compiled_.error_squares[i]))};
+      }
+      if (control_->accepts(dt, sizes_)) return accept(is_last ? target : time_ + dt);
+      restore_.run({});
+    }
+  }
+
+  bool should_stop() {
+    settle();
+    test_stop_.run({time_});
+    return std::abs(test_stop_.result(compiled_.stop)) > 0;
+  }
+
+  std::vector<double> spectral_tails() {
+    settle();
+    survey_.run({});
+    const double largest = std::ranges::max(roots(survey_, compiled_.squares));
+    std::vector<double> tails(equations_.size());
+    for (std::size_t i = 0; i < tails.size(); ++i) {
+      const double tail = survey_.result(compiled_.tails[i]);
+      tails[i] = tail > 100 * rounding * largest ? tail / survey_.result(compiled_.peaks[i]) : 0;
+    }
+    return tails;
   }
 
   void check_finite() {
@@ -73,6 +140,7 @@ class PdeSolver<Real>::Impl {
   }
 
   std::vector<double> diagnostics() {
+    settle();
     diagnose_.run({time_});
     std::vector<double> values;
     values.reserve(compiled_.diagnostics.size());
@@ -83,6 +151,7 @@ class PdeSolver<Real>::Impl {
 
   template <class T>
   void get(std::string_view name, SpectralField<T>& amplitudes) {
+    settle();
     const detail::GatherSpectrum<Real> gather{
         symmetrise_.spectra, component_for<T>(name, amplitudes),
         detail::ScalarTraits<T>::components == 2, amplitudes.view().amplitudes()};
@@ -91,23 +160,28 @@ class PdeSolver<Real>::Impl {
 
   template <class T>
   void get(std::string_view name, Field<T>& values) {
-    constexpr int parts = detail::ScalarTraits<T>::components;
     const int first = component_for<T>(name, values);
-    if (!values.is_dense()) {
-      Field<T> dense(values.mesh(), values.name());
-      get(name, dense);
-      return values.copy_from(dense);
-    }
-    Real* const data = reinterpret_cast<Real*>(values.view().data());
-    for (int part = 0; part < parts; ++part) {
-      const Span<Real> memory(data + part, parts * values.view().box().count() - part);
-      extract_[first + part].bind(compiled_.output, {memory, parts});
-      extract_[first + part].run({});
-    }
+    settle();
+    if (values.is_dense()) return transfer(extract_, first, values);
+    Field<T> dense(values.mesh(), values.name());
+    transfer(extract_, first, dense);
+    values.copy_from(dense);
+  }
+
+  template <class T>
+  void set(std::string_view name, const Field<T>& values) {
+    const int first = component_for<T>(name, values);
+    // A vector is projected only when it is next used, so that all its components can be set.
+    needs_constraining_ = true;
+    if (values.is_dense()) return transfer(insert_, first, values);
+    Field<T> dense(values.mesh(), values.name());
+    dense.copy_from(values);
+    transfer(insert_, first, dense);
   }
 
   void start_profile() {
-    for (Evaluator<Real>* const evaluator : {&step_, &tabulate_, &diagnose_, &measure_})
+    for (Evaluator<Real>* const evaluator :
+         {&step_, &seed_, &doubling_, &tabulate_, &after_step_, &diagnose_, &test_stop_, &measure_})
       evaluator->start_timing();
   }
 
@@ -116,20 +190,27 @@ class PdeSolver<Real>::Impl {
     for (const detail::PassCost& cost : step_.costs()) {
       entries.push_back({detail::pass_name(entries.size(), cost.domain), cost.seconds, cost.bytes});
     }
-    for (const auto& [name, evaluator] : {std::pair("coefficient tables", &tabulate_),
-                                          {"checks for blow-up", &measure_},
-                                          {"diagnostics", &diagnose_}}) {
+    const auto add = [&](const char* name,
+                         std::initializer_list<const Evaluator<Real>*> evaluators) {
       ProfileEntry& entry = entries.emplace_back(ProfileEntry{name});
-      for (const detail::PassCost& cost : evaluator->costs()) {
-        entry.seconds += cost.seconds;
-        entry.bytes += cost.bytes;
+      for (const Evaluator<Real>* const evaluator : evaluators) {
+        for (const detail::PassCost& cost : evaluator->costs()) {
+          entry.seconds += cost.seconds;
+          entry.bytes += cost.bytes;
+        }
       }
-    }
+    };
+    if (!compiled_.after_step.passes.empty()) add("after_step", {&after_step_});
+    add("coefficient tables", {&seed_, &doubling_, &tabulate_});
+    add("checks for blow-up", {&measure_});
+    add("diagnostics", {&diagnose_, &test_stop_});
     return entries;
   }
 
   double time() const { return time_; }
   std::int64_t steps() const { return steps_; }
+  std::int64_t rejected_steps() const { return rejected_steps_; }
+  std::int64_t tabulations() const { return tabulations_; }
   const std::vector<std::string>& warnings() const { return compiled_.model.warnings; }
 
  private:
@@ -137,9 +218,77 @@ class PdeSolver<Real>::Impl {
     return {compiled_.graph, schedule, workspace_};
   }
 
-  void symmetrise() const {
-    const Extents box{pairs_.size(), std::ssize(compiled_.state) / 2};
-    layout_.mesh().executor().for_each(box, symmetrise_);
+  static std::vector<double> roots(const Evaluator<Real>& evaluator,
+                                   const std::vector<detail::Expr>& squares) {
+    std::vector<double> values(squares.size());
+    std::ranges::transform(squares, values.begin(), [&](detail::Expr square) {
+      return std::sqrt(evaluator.result(square));
+    });
+    return values;
+  }
+
+  /// Runs extract_ or insert_ for each part of a dense field.
+  template <class T>
+  void transfer(std::vector<Evaluator<Real>>& evaluators, int first, const Field<T>& values) {
+    constexpr int parts = detail::ScalarTraits<T>::components;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only get() writes, and to its own
+    // field
+    Real* const data = reinterpret_cast<Real*>(const_cast<T*>(values.view().data()));
+    for (int part = 0; part < parts; ++part) {
+      const Span<Real> memory(data + part, parts * values.view().box().count() - part);
+      evaluators[first + part].bind(compiled_.borrowed, {memory, parts});
+      evaluators[first + part].run({});
+    }
+  }
+
+  void insert_given_starts() {
+    const std::vector<detail::Unknown>& unknowns = compiled_.model.unknowns;
+    for (const detail::Unknown& unknown : unknowns) {
+      const Equation& equation = equations_[unknown.equation];
+      const int first =
+          std::ranges::find(unknowns, unknown.equation, &detail::Unknown::equation)->component;
+      for (int i = unknown.component; equation.initial_values && i <= unknown.last_component();
+           ++i) {
+        const std::vector<double> values = equation.initial_values(i - first);
+        Field<Real> field(layout_.mesh(), unknown.name);
+        field.assign(std::vector<Real>(values.begin(), values.end()));
+        transfer(insert_, i, field);
+      }
+    }
+  }
+
+  void settle() {
+    if (std::exchange(needs_constraining_, false)) constrain_.run({});
+  }
+
+  void tabulate(double dt) {
+    if (!compiled_.seed.passes.empty()) {
+      // A norm that is not finite gives tables that are not, and is reported as a blow-up.
+      const double halvings = std::log2(dt * coupled_norm_ / detail::CoupledPhi::largest_seed);
+      const int doublings =
+          halvings > 1 && std::isfinite(halvings) ? static_cast<int>(std::ceil(halvings)) : 1;
+      seed_.run({time_, std::ldexp(dt, -doublings)});
+      for (int i = 1; i < doublings; ++i) doubling_.run({});
+    }
+    tabulate_.run({time_, dt});
+    tabulated_for_ = dt;
+    ++tabulations_;
+  }
+
+  void attempt(double dt) {
+    settle();
+    if (dt != tabulated_for_) tabulate(dt);
+    const detail::Inputs inputs{time_, dt, static_cast<std::uint64_t>(steps_) + 1};
+    step_.begin_repeat(inputs);
+    layout_.mesh().executor().for_each(Extents{pairs_.size(), std::ssize(compiled_.state) / 2},
+                                       symmetrise_);
+    step_.finish_repeat(inputs);
+  }
+
+  void accept(double end_time) {
+    time_ = end_time;
+    ++steps_;
+    after_step_.run({time_});
   }
 
   std::vector<const Equation*> not_finite() {
@@ -154,36 +303,52 @@ class PdeSolver<Real>::Impl {
   /// The first component of the field `name`, once it is known to fit `target`.
   template <class T>
   int component_for(std::string_view name, const auto& target) const {
-    detail::require_mesh("PdeSolver::get", target.name(), target.mesh(), layout_.mesh());
-    const FieldType type = std::is_same_v<T, Real> ? FieldType::real : FieldType::complex;
+    detail::require_mesh("PdeSolver", target.name(), target.mesh(), layout_.mesh());
+    constexpr bool is_complex = !std::is_same_v<T, Real>;
     std::vector<std::string> names;
-    for (std::size_t i = 0; i < equations_.size(); ++i) {
-      names.push_back(equations_[i].name);
-      if (equations_[i].name != name) continue;
-      if (equations_[i].type == type) return compiled_.model.stiff[i].component;
-      throw InputError(fmt::format("PdeSolver::get: \"{0}\" is {1}. Pass a {1} field.", name,
-                                   type == FieldType::real ? "complex" : "real"));
+    for (const detail::Unknown& unknown : compiled_.model.unknowns) {
+      names.push_back(unknown.name);
+      if (unknown.name != name) continue;
+      if (unknown.is_complex == is_complex) return unknown.component;
+      throw InputError(fmt::format("PdeSolver: \"{0}\" is {1}. Pass a {1} field.", name,
+                                   is_complex ? "real" : "complex"));
     }
-    throw InputError(fmt::format("PdeSolver::get: there is no field \"{}\".{}", name,
+    throw InputError(fmt::format("PdeSolver: there is no field \"{}\".{}", name,
                                  detail::did_you_mean(name, names)));
   }
+
+  static constexpr double rounding = std::numeric_limits<Real>::epsilon();
 
   std::vector<Equation> equations_;
   detail::CompiledProblem compiled_;
   detail::SpectralLayout layout_;
   detail::Workspace<Real> workspace_;
   DeviceArray<detail::ConjugatePair> pairs_;
-  detail::Symmetrise<Real> symmetrise_;
-  Evaluator<Real> tabulate_;
-  Evaluator<Real> step_;
-  Evaluator<Real> diagnose_;
-  Evaluator<Real> measure_;
+  detail::Symmetrise<Real> symmetrise_{};
+  Evaluator<Real> seed_ = load(compiled_.seed);
+  Evaluator<Real> doubling_ = load(compiled_.doubling);
+  Evaluator<Real> tabulate_ = load(compiled_.tabulate);
+  Evaluator<Real> step_ = load(compiled_.step);
+  Evaluator<Real> after_step_ = load(compiled_.after_step);
+  Evaluator<Real> constrain_ = load(compiled_.constrain);
+  Evaluator<Real> restore_ = load(compiled_.restore);
+  Evaluator<Real> diagnose_ = load(compiled_.diagnose);
+  Evaluator<Real> test_stop_ = load(compiled_.test_stop);
+  Evaluator<Real> measure_ = load(compiled_.measure);
+  Evaluator<Real> survey_ = load(compiled_.survey);
   std::vector<Evaluator<Real>> extract_;
+  std::vector<Evaluator<Real>> insert_;
 
+  std::optional<detail::StepControl> control_;
+  std::vector<detail::StepControl::Sizes> sizes_;
+  double coupled_norm_ = 0;
+  bool needs_constraining_ = false;
   double time_;
   double finite_at_;
   double tabulated_for_ = 0;
   std::int64_t steps_ = 0;
+  std::int64_t rejected_steps_ = 0;
+  std::int64_t tabulations_ = 0;
 };
 
 template <class Real>
@@ -204,6 +369,41 @@ void PdeSolver<Real>::step(double dt) {
 template <class Real>
 void PdeSolver<Real>::step(double dt, double end_time) {
   impl_->step(dt, end_time);
+}
+
+template <class Real>
+void PdeSolver<Real>::step_towards(double target) {
+  impl_->step_towards(target);
+}
+
+template <class Real>
+std::int64_t PdeSolver<Real>::rejected_steps() const {
+  return impl_->rejected_steps();
+}
+
+template <class Real>
+std::int64_t PdeSolver<Real>::tabulations() const {
+  return impl_->tabulations();
+}
+
+template <class Real>
+bool PdeSolver<Real>::should_stop() {
+  return impl_->should_stop();
+}
+
+template <class Real>
+std::vector<double> PdeSolver<Real>::spectral_tails() {
+  return impl_->spectral_tails();
+}
+
+template <class Real>
+void PdeSolver<Real>::set(std::string_view name, const Field<Real>& values) {
+  impl_->set(name, values);
+}
+
+template <class Real>
+void PdeSolver<Real>::set(std::string_view name, const Field<Complex<Real>>& values) {
+  impl_->set(name, values);
 }
 
 template <class Real>
@@ -263,7 +463,7 @@ const std::vector<std::string>& PdeSolver<Real>::warnings() const {
 
 template <class Real>
 PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
-  const detail::CompiledProblem compiled(mesh, problem);
+  const detail::CompiledProblem compiled(mesh, checked<Real>(problem));
   const detail::SpectralLayout layout(mesh, sizeof(Real));
   return {.splits = compiled.model.splits,
           .transforms_per_step = compiled.step.transforms(),

@@ -15,7 +15,8 @@ namespace meshwave {
 
 /// How a problem is solved, and at what cost.
 struct PdeExplanation {
-  /// One equation's right-hand side as two formulas, each "0" if empty.
+  /// The right-hand side of one field, or of one component of a vector, as two formulas, each "0"
+  /// if empty.
   struct Split {
     std::string field;
     std::string stiff_part;     ///< integrated exactly
@@ -47,7 +48,7 @@ PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem);
 
 /// Integrates  du/dt = L u + N(u, t)  by a pseudo-spectral method, in float or double.
 ///
-/// L, the terms that are linear in a field's own value with constant coefficients, is found
+/// L, the terms that are linear in the fields with constant coefficients, is found
 /// automatically and integrated exactly. Construction takes all the memory that steps need.
 template <class Real>
 class PdeSolver {
@@ -65,8 +66,24 @@ class PdeSolver {
   /// The same, but time() then becomes `end_time` exactly, so that sums of steps do not drift.
   void step(double dt, double end_time);
 
+  /// Takes one step that meets the problem's error control, and ends no later than `target`. Waits
+  /// for the device. Steps up to one target are of equal size where they can be.
+  /// @throws InputError without error control, or unless `target` is after time(); BlowUp if no
+  ///         step is small enough.
+  void step_towards(double target);
+
   double time() const;
   std::int64_t steps() const;
+  /// How many steps error control has taken back, and how often the tables were filled.
+  std::int64_t rejected_steps() const;
+  std::int64_t tabulations() const;
+
+  /// Whether the problem's `stop_when` is not zero. Waits for the device.
+  bool should_stop();
+  /// For each equation, the largest amplitude among its highest modes, over the largest of all but
+  /// the mean. It is 0 for a field that is uniform to rounding. The error from the mesh is seldom
+  /// much less. Waits for the device.
+  std::vector<double> spectral_tails();
 
   /// Waits for the device.
   /// @throws BlowUp, naming the fields and the time, if any is no longer finite.
@@ -75,13 +92,18 @@ class PdeSolver {
   /// The problem's diagnostics at time(), in order. Waits for the device.
   std::vector<double> diagnostics();
 
-  /// Overwrites `values` with the field of this name.
+  /// Overwrites `values` with the field of this name, or with a component such as "u.x".
   /// @throws InputError if there is no such field of that type; MeshMismatch.
   void get(std::string_view name, Field<Real>& values);
   void get(std::string_view name, Field<Complex<Real>>& values);
-  /// The same for its amplitudes, which is the form in which the solver keeps it.
+  /// The same for its amplitudes, which is the form in which the solver keeps it. Not for walls.
   void get(std::string_view name, SpectralField<Real>& amplitudes);
   void get(std::string_view name, SpectralField<Complex<Real>>& amplitudes);
+
+  /// Replaces a field or component. It is dealiased and projected as a start is.
+  /// @throws As get() does.
+  void set(std::string_view name, const Field<Real>& values);
+  void set(std::string_view name, const Field<Complex<Real>>& values);
 
   /// Times the work from now on. Every pass then waits for the device.
   void start_profile();

@@ -1,14 +1,30 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <meshwave/fields/formula/formula.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave {
 
-enum class FieldType { real, complex };
+/// A vector is real, and has a component for each axis of the mesh.
+enum class FieldType { real, complex, vector };
+
+/// Gaussian noise that is added to a right-hand side, with the correlation
+/// variance * delta(x - x') delta(t - t'). That holds for each component of a vector, and for a
+/// complex value with its conjugate.
+struct Noise {
+  /// It may depend on time, and unless it is conserved on place. In a field that is coupled
+  /// linearly to others, it must be constant.
+  Formula variance;
+  /// Puts -laplacian before the delta.
+  bool is_conserved = false;
+};
 
 /// d(name)/dt = rhs, starting from `initial`.
 struct Equation {
@@ -18,17 +34,41 @@ struct Equation {
   Formula rhs;
   /// Starts messages about the name, as in "quench.toml:12: fields.c".
   std::string where{};
+
+  /// The linear part to integrate exactly, in place of the automatic one. `rhs` is still the whole.
+  std::optional<Formula> stiff{};
+  /// For each axis with walls, this field's own condition; if empty, the mesh's. For a vector,
+  /// `neumann` is free slip: its normal component is zero. Or give one for each component.
+  std::array<std::vector<Boundary>, 3> boundary{};
+  std::optional<Noise> noise{};
+  /// Projects a vector, and its start, onto zero divergence.
+  bool is_solenoidal = false;
+  /// Replaces the field after each step. All such formulas see the fields as the step left them.
+  std::optional<Formula> after_step{};
+  /// In place of `initial`, gives the start of each real part, x fastest: part 1 of a complex field
+  /// is its imaginary one, and the parts of a vector are its components.
+  std::function<std::vector<double>(int part)> initial_values{};
 };
 
 /// Exponential time differencing of order 4 and 2 (Cox and Matthews), and of order 1.
 enum class Method { etdrk4, etdrk2, etd1 };
 
-/// Which modes are kept: those with indices below n / (p + 1) on every axis.
+/// Which modes are kept: those with indices below n / (p + 1) on every axis, or between walls
+/// 2n / (p + 1).
 enum class Dealias {
   none,
   two_thirds,  ///< p = 2
   half,        ///< p = 3
   automatic,   ///< p is the degree of the explicit parts in the fields
+};
+
+/// Steps whose size follows from an estimate of their error.
+struct ErrorControl {
+  /// For each step and field, as a share of that field's root mean square.
+  double tolerance = 1e-6;
+  double first_step = 0;
+  /// Starts messages about it.
+  std::string where{};
 };
 
 /// A system of evolution equations, and how to integrate it.
@@ -37,15 +77,25 @@ struct PdeProblem {
   std::vector<NamedFormula> parameters{};
   /// Named sub-expressions.
   std::vector<NamedFormula> definitions{};
+  std::vector<FourierOperator> operators{};
   std::vector<Equation> equations;
   /// Real scalars, such as "mean(c)".
   std::vector<NamedFormula> diagnostics{};
+  /// A real scalar, such as "max(c) > 2", for PdeSolver::should_stop.
+  std::optional<Formula> stop_when{};
 
   Method method = Method::etdrk4;
   Dealias dealias = Dealias::none;
+  /// For PdeSolver::step_towards. It cannot go with noise, nor with etd1.
+  std::optional<ErrorControl> error_control{};
   double start_time = 0;
-  /// Keys `normal()` and `uniform()`.
+  /// Keys `normal()`, `uniform()` and noise.
   std::uint64_t seed = 0;
 };
+
+/// What holds along each axis for a field, or for one component of a vector.
+/// @throws InputError if the equation's own conditions do not fit the mesh.
+std::array<Boundary, 3> boundaries_of(const Mesh& mesh, const Equation& equation,
+                                      int component = 0);
 
 }  // namespace meshwave

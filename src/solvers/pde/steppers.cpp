@@ -1,33 +1,28 @@
 // The schemes of Cox and Matthews, J. Comput. Phys. 176 (2002) 430, in terms of phi functions.
 // keep() marks what is stored between stages; all else is worked out again where it is needed.
 
-#include <meshwave/solvers/pde/phi.hpp>
 #include <meshwave/solvers/pde/steppers.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-using Z = ComplexExpr;
-
-Spectra etd1(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier decay = of_hl.function([](Z z) { return phi(0, z); });
-  const Multiplier weight = of_hl.weight([&](Z z) { return h * phi(1, z); });
-  return decay * u + weight * n(u, t);
+Step etd1(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr /*h*/) {
+  return {linear.function({{1, 0, 0, 0}}) * u + linear.weight({{0, 1, 0, 0}}) * n(u, t), 0 * u};
 }
 
-Spectra etdrk2(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier weight = of_hl.weight([&](Z z) { return h * phi(2, z); });
-  const Spectra a = etd1(of_hl, n, u, t, h);
-  return keep(a - weight * n(u, t)) + weight * n(a, t + h);
+Step etdrk2(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+  const Multiplier weight = linear.weight({{0, 0, 1, 0}});
+  const Spectra a = etd1(linear, n, u, t, h).next;
+  const Spectra last = weight * n(a, t + h);
+  return {keep(a - weight * n(u, t)) + last, last - keep(weight * n(u, t))};
 }
 
-Spectra etdrk4(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
-  const Multiplier half_decay = of_hl.function([](Z z) { return phi(0, 0.5 * z); });
-  const Multiplier half_weight = of_hl.weight([&](Z z) { return 0.5 * h * phi(1, 0.5 * z); });
-  const Multiplier first =
-      of_hl.weight([&](Z z) { return h * (phi(1, z) - 3 * phi(2, z) + 4 * phi(3, z)); });
-  const Multiplier middle = of_hl.weight([&](Z z) { return h * (2 * phi(2, z) - 4 * phi(3, z)); });
-  const Multiplier last = of_hl.weight([&](Z z) { return h * (4 * phi(3, z) - phi(2, z)); });
+Step etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+  const Multiplier half_decay = linear.function({{1, 0, 0, 0}, true});
+  const Multiplier half_weight = linear.weight({{0, 0.5, 0, 0}, true});
+  const Multiplier first = linear.weight({{0, 1, -3, 4}});
+  const Multiplier middle = linear.weight({{0, 0, 2, -4}});
+  const Multiplier last = linear.weight({{0, 0, -1, 4}});
 
   const Spectra decayed = half_decay * u;
   const Spectra n_u = keep(n(u, t));
@@ -36,15 +31,22 @@ Spectra etdrk4(LinearPart& of_hl, const ExplicitPart& n, const Spectra& u, Expr 
   const Spectra b = keep(decayed + half_weight * n_a);
   const Spectra n_b = n(b, t + 0.5 * h);
   const Spectra c = keep(half_decay * a + half_weight * (2 * n_b - n_u));
-  return keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n(c, t + h);
+  const Spectra n_c = n(c, t + h);
+  // With n_u and n_c in place of the two middle stages, the scheme is of second order.
+  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n_c,
+          middle * (keep(n_a + n_b - n_u) - n_c)};
 }
 
 }  // namespace
 
-Spectra take_step(Method method, LinearPart& function_of_hl, const ExplicitPart& n,
-                  const Spectra& u, Expr t, Expr h) {
+Step take_step(Method method, LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
+               Expr h) {
   const auto scheme = method == Method::etd1 ? etd1 : method == Method::etdrk2 ? etdrk2 : etdrk4;
-  return scheme(function_of_hl, n, u, t, h);
+  return scheme(linear, n, u, t, h);
+}
+
+int order_of_error(Method method) {
+  return method == Method::etd1 ? 0 : method == Method::etdrk2 ? 2 : 3;
 }
 
 }  // namespace meshwave::detail

@@ -6,12 +6,20 @@
 
 namespace meshwave::detail {
 
-/// The explicit part of the right-hand sides, for some state of the fields at some time, without
-/// what the weights of a LinearPart hold.
-using ExplicitPart = std::function<Spectra(const Spectra& u, Expr time)>;
+/// N(u, t), but for the factors that the linear part's weights hold.
+using ExplicitPart = std::function<Spectra(const Spectra& u, Expr t)>;
 
-/// The state one step of size `h` after `u` at time `t`, as expressions.
-Spectra take_step(Method method, LinearPart& function_of_hl, const ExplicitPart& n,
-                  const Spectra& u, Expr t, Expr h);
+struct Step {
+  Spectra next;
+  /// Its difference from a scheme of lower order, made of the same stages.
+  Spectra error;
+};
+
+/// One step of size `h` from time `t`, as expressions.
+Step take_step(Method method, LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
+               Expr h);
+
+/// The power of the step to which Step::error is proportional; 0 if the method has none.
+int order_of_error(Method method);
 
 }  // namespace meshwave::detail

@@ -1,0 +1,173 @@
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/formula/fourier_symbol.hpp>
+#include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/fields/formula/reflection.hpp>
+#include <meshwave/fields/formula/translator.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// `value` with each geometry node replaced by what `replace` gives.
+ComplexExpr substituted(ComplexExpr value, const std::function<Expr(GeometryTag)>& replace) {
+  Graph& graph = *value.re.graph;
+  std::map<NodeId, Expr> rebuilt;
+  for (const NodeId id : graph.ancestors(std::array{value.re, value.im})) {
+    std::vector<Expr> arguments;
+    for (const NodeId argument : graph[id].arguments()) arguments.push_back(rebuilt.at(argument));
+    rebuilt[id] = graph[id].kind == Kind::geometry ? replace(GeometryTag(graph[id].tag))
+                                                   : graph.rebuild(id, arguments);
+  }
+  return {rebuilt.at(value.re.id), rebuilt.at(value.im.id)};
+}
+
+Expr as_it_is(Graph& graph, GeometryTag tag) {
+  return graph.geometry(tag.what, tag.parameter, tag.parity);
+}
+
+bool is_k(GeometryTag tag) {
+  return tag.what == Geometry::wavenumber || tag.what == Geometry::odd_wavenumber;
+}
+
+bool is(Expr value, Reflection wanted, int axes) {
+  return value.is(0) || under_reflection(value, axes) == wanted;
+}
+
+ComplexExpr read_symbol(Graph& graph, const Names& names, const Mesh& mesh,
+                        const Formula& formula) {
+  const ComplexExpr symbol =
+      Translator(graph, names, &mesh, Translator::Context::symbol).translate_scalar(formula).expr;
+  for (const NodeId id : graph.ancestors(std::array{symbol.re, symbol.im})) {
+    const Node& node = graph[id];
+    if (node.kind == Kind::constant || node.kind == Kind::operation ||
+        (node.kind == Kind::geometry && node.domain == Domain::modes)) {
+      continue;
+    }
+    refuse(formula,
+           "a symbol is made of kx, ky, kz, k2 and constants, but this depends on a field, place "
+           "or time.");
+  }
+  return symbol;
+}
+
+std::complex<double> value_at_zero(Graph& graph, const Names& names, const Mesh& mesh,
+                                   const FourierOperator& user, ComplexExpr symbol) {
+  if (user.at_zero) {
+    const auto given = read_symbol(graph, names, mesh, *user.at_zero).constant();
+    if (!given) refuse(*user.at_zero, "this must be a constant.");
+    return *given;
+  }
+  // Through the graph, 0/0 would fold to 0.
+  std::map<NodeId, double> values{{-1, 0}};
+  for (const NodeId id : graph.ancestors(std::array{symbol.re, symbol.im})) {
+    const Node& node = graph[id];
+    values[id] = node.kind == Kind::operation ? evaluate(node.op, values[node.args[0]],
+                                                         values[node.args[1]], values[node.args[2]])
+                                              : node.value;
+  }
+  const std::complex<double> value(values[symbol.re.id], values[symbol.im.id]);
+  if (!std::isfinite(std::abs(value)))
+    refuse(user.symbol, "this is not finite at k = 0. Give the value there as at_zero.");
+  return value;
+}
+
+/// The mean over both signs of each wavenumber that is at its Nyquist mode.
+ComplexExpr balanced_at_nyquist(const Mesh& mesh, const FourierOperator& user, ComplexExpr symbol) {
+  Graph& graph = *symbol.re.graph;
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    if (is(symbol.re, Reflection::even, 1 << axis) && is(symbol.im, Reflection::even, 1 << axis))
+      continue;
+    if (mesh.boundary(axis) != Boundary::periodic) {
+      refuse(user.symbol,
+             fmt::format("between walls a symbol must be even in k{0}. Apply d{0} apart from it.",
+                         "xyz"[axis]));
+    }
+    if (mesh.points()[axis] % 2 == 1) continue;
+    symbol = 0.5 * (symbol + substituted(symbol, [&](GeometryTag tag) {
+                      const Expr k = as_it_is(graph, tag);
+                      return is_k(tag) && tag.parameter == axis
+                                 ? 2 * graph.geometry(Geometry::odd_wavenumber, axis) - k
+                                 : k;
+                    }));
+  }
+  return symbol;
+}
+
+}  // namespace
+
+Expr is_mean_mode(Graph& graph, Parity parity) {
+  return apply(Op::equal, graph.geometry(Geometry::k_squared, 0, parity), graph.constant(0));
+}
+
+ComplexExpr symbol_of(Graph& graph, const Mesh& mesh, const Derivative& derivative, Parity parity) {
+  const Expr one = graph.constant(1);
+  Expr size = derivative.removes_mean ? one - is_mean_mode(graph, parity) : one;
+  if (derivative.laplacians != 0) {
+    const Expr k2 = graph.geometry(Geometry::k_squared, 0, parity);
+    const Expr base = derivative.laplacians > 0 ? k2 : where(k2, one / k2, graph.constant(0));
+    size = whole_power(base, std::abs(derivative.laplacians));
+  }
+  // Each derivative is a factor i, and each laplacian two.
+  int quarter_turns = 2 * std::abs(derivative.laplacians);
+  for (int axis = 0; axis < 3; ++axis) {
+    const int order = derivative.order.at(axis);
+    if (order == 0) continue;
+    const Geometry k = order % 2 == 1 ? Geometry::odd_wavenumber : Geometry::wavenumber;
+    size = size * whole_power(graph.geometry(k, axis, parity), order);
+    quarter_turns += order;
+    // Between walls, one derivative takes a sine to a cosine, and a cosine to minus a sine.
+    if (order % 2 == 1 && mesh.boundary(axis) != Boundary::periodic)
+      quarter_turns += (parity >> axis & 1) != 0 ? 3 : 1;
+  }
+  ComplexExpr symbol = quarter_turns % 4 < 2 ? size : -size;
+  if (quarter_turns % 2 == 1) symbol = times_i(symbol);
+
+  for (const int index : derivative.symbols) {
+    symbol = symbol *
+             substituted({graph.symbol(index).re, graph.symbol(index).im}, [&](GeometryTag tag) {
+               return graph.geometry(tag.what, tag.parameter, parity);
+             });
+  }
+  return symbol;
+}
+
+std::array<std::optional<Derivative>, 2> define_operator(Graph& graph, const Names& names,
+                                                         const Mesh& mesh,
+                                                         const FourierOperator& user) {
+  const ComplexExpr typed = read_symbol(graph, names, mesh, user.symbol);
+  const std::complex<double> at_zero = value_at_zero(graph, names, mesh, user, typed);
+
+  // m(k) = H(k) + iA(k), where H(-k) and A(-k) are the conjugates of H(k) and A(k).
+  const ComplexExpr opposite = conj(substituted(typed, [&](GeometryTag tag) {
+    return is_k(tag) ? -as_it_is(graph, tag) : as_it_is(graph, tag);
+  }));
+  const auto part = [&](Expr here, Expr there, Reflection kept) {
+    if (is(here, kept, 7)) return here;
+    return under_reflection(here, 7) != Reflection::unknown ? graph.constant(0)
+                                                            : 0.5 * (here + there);
+  };
+  const std::array parts{ComplexExpr(part(typed.re, opposite.re, Reflection::even),
+                                     part(typed.im, opposite.im, Reflection::odd)),
+                         ComplexExpr(part(typed.im, -opposite.im, Reflection::even),
+                                     part(-typed.re, opposite.re, Reflection::odd))};
+
+  std::array<std::optional<Derivative>, 2> operators;
+  for (const int i : {0, 1}) {
+    const double mean = i == 0 ? at_zero.real() : at_zero.imag();
+    if (parts.at(i).constant() == 0.0 && mean == 0) continue;
+    ComplexExpr symbol = balanced_at_nyquist(mesh, user, parts.at(i));
+    if (user.at_zero)
+      symbol = where(is_mean_mode(graph), ComplexExpr(graph.constant(mean)), symbol);
+    const std::string name = i == 0 ? user.name : user.name + "_over_I";
+    operators.at(i) = Derivative{.symbols = {graph.add_symbol({name, symbol.re, symbol.im, mean})}};
+  }
+  return operators;
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/fields/formula/graph.hpp>
+
+namespace meshwave::detail {
+
+enum class Reflection : std::uint8_t { even, odd, unknown };
+
+/// What can be proved of a value on modes when the wavenumbers of some axes, a bit each, change
+/// sign.
+Reflection under_reflection(Expr value, int axes);
+
+/// Whether a value on modes is even in each wavenumber.
+inline bool is_even_in_k(Expr value) {
+  return under_reflection(value, 1) == Reflection::even &&
+         under_reflection(value, 2) == Reflection::even &&
+         under_reflection(value, 4) == Reflection::even;
+}
+
+}  // namespace meshwave::detail

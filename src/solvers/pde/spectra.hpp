@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include <meshwave/fields/formula/complex_expr.hpp>
+
+namespace meshwave::detail {
+
+/// The half spectra of all real components.
+struct Spectra {
+  std::vector<ComplexExpr> components;
+};
+
+Spectra operator+(const Spectra& a, const Spectra& b);
+Spectra operator-(const Spectra& a, const Spectra& b);
+Spectra operator*(double factor, const Spectra& a);
+/// Graph::keep for each.
+Spectra keep(const Spectra& a);
+
+/// For each mode, a small sparse matrix that acts on the components.
+struct Multiplier {
+  /// By row and column.
+  std::map<std::pair<int, int>, ComplexExpr> entries;
+
+  /// Leaves out zeros.
+  void add(int row, int column, ComplexExpr value);
+};
+
+Spectra operator*(const Multiplier& multiplier, const Spectra& a);
+Multiplier operator*(const Multiplier& a, const Multiplier& b);
+Multiplier operator*(ComplexExpr factor, const Multiplier& a);
+Multiplier operator*(double factor, const Multiplier& a);
+Multiplier operator+(Multiplier a, const Multiplier& b);
+/// The conjugate transpose.
+Multiplier adjoint(const Multiplier& a);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/pde/step_control.hpp>
+
+namespace meshwave::detail {
+
+void validate(const ErrorControl& control, const PdeProblem& problem, double rounding) {
+  const auto refuse_if = [&](bool is_wrong, const std::string& message) {
+    if (is_wrong)
+      throw InputError(
+          fmt::format("{}: {}", control.where.empty() ? "tolerance" : control.where, message));
+  };
+  for (const Equation& equation : problem.equations) {
+    refuse_if(
+        equation.noise.has_value(),
+        fmt::format("this cannot go with the noise in \"{}\": taking a step again because of its "
+                    "random numbers would bias their statistics. Use a fixed step.",
+                    equation.name));
+  }
+  refuse_if(problem.method == Method::etd1,
+            "etd1 has no estimate of its error. Use etdrk4 or etdrk2.");
+  refuse_if(
+      !(control.tolerance >= 8 * rounding && control.tolerance < 1),
+      fmt::format("a tolerance must be from {:.1g} to below 1 in this precision, but it is {}.",
+                  9 * rounding, control.tolerance));
+  refuse_if(
+      !(control.first_step > 0 && std::isfinite(control.first_step)),
+      fmt::format("the first step must be positive and finite, but it is {}.", control.first_step));
+}
+
+StepControl::StepControl(const ErrorControl& control, int order, double rounding,
+                         std::vector<double> start)
+    : tolerance_(control.tolerance),
+      order_(order),
+      faint_(std::clamp(100 * rounding / tolerance_, 1e-6, 1.0)),
+      peaks_(std::move(start)),
+      longest_step_(control.first_step) {}
+
+double StepControl::propose(double remaining) const {
+  return remaining / std::max(std::ceil(remaining / longest_step_ - 1e-6), 1.0);
+}
+
+double StepControl::error_over_tolerance(const std::vector<Sizes>& sizes) const {
+  // While all is zero, nothing gives a scale.
+  const double largest = std::ranges::max(peaks_);
+  const double least_scale = largest > 0 ? faint_ * largest : 1;
+  double worst = 0;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (!std::isfinite(sizes[i].value + sizes[i].error)) return HUGE_VAL;
+    worst =
+        std::max(worst, sizes[i].error / std::max({sizes[i].value, 1e-3 * peaks_[i], least_scale}));
+  }
+  return worst / tolerance_;
+}
+
+bool StepControl::accepts(double step, const std::vector<Sizes>& sizes) {
+  const double error = error_over_tolerance(sizes);
+  const double factor = 0.85 * std::pow(error, -1.0 / order_);
+  if (error > 1) {
+    longest_step_ = step * std::max(factor, 0.2);
+    // At the limit of stability the error stays small for a while, and would tempt the step back.
+    steps_to_hold_ = 10;
+    has_rejected_ = true;
+    return false;
+  }
+
+  for (std::size_t i = 0; i < sizes.size(); ++i) peaks_[i] = std::max(peaks_[i], sizes[i].value);
+  if (--steps_to_hold_ <= 0 && step * factor > 1.2 * longest_step_) {
+    longest_step_ = std::max(longest_step_, step * std::min(factor, has_rejected_ ? 2.0 : 5.0));
+    steps_to_hold_ = factor > 2 ? 1 : 5;
+  } else if (factor < 0.9) {
+    longest_step_ = step * factor * 0.95;
+  }
+  steps_to_hold_ = std::max(steps_to_hold_, 0);
+  return true;
+}
+
+}  // namespace meshwave::detail

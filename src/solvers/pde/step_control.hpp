@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include <meshwave/solvers/pde/problem.hpp>
+
+namespace meshwave::detail {
+
+/// Chooses the sizes of steps from their errors. A new size means new tables, which cost a few
+/// steps, so it changes only when it must or when that gains enough.
+class StepControl {
+ public:
+  /// The root mean squares of one field after a step, and of that step's error.
+  struct Sizes {
+    double value;
+    double error;
+  };
+
+  /// `start` has the root mean square of each field. `rounding` is that of the precision.
+  StepControl(const ErrorControl& control, int order, double rounding, std::vector<double> start);
+
+  /// The step to try. Steps up to a target are equal, so that none needs tables of its own.
+  double propose(double remaining) const;
+  /// Whether a step of this size may stand.
+  bool accepts(double step, const std::vector<Sizes>& sizes);
+
+ private:
+  double error_over_tolerance(const std::vector<Sizes>& sizes) const;
+
+  double tolerance_;
+  int order_;
+  /// Fields smaller than this share of the largest may be mere rounding.
+  double faint_;
+  std::vector<double> peaks_;
+  double longest_step_;
+  int steps_to_hold_ = 0;
+  bool has_rejected_ = false;
+};
+
+/// @throws InputError unless the problem can be solved with this control in this precision.
+void validate(const ErrorControl& control, const PdeProblem& problem, double rounding);
+
+}  // namespace meshwave::detail

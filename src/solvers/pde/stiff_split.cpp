@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include <meshwave/fields/formula/fourier_symbol.hpp>
+#include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/solvers/pde/stiff_split.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Term = LinearForm::Term;
+
+/// The work on the tables grows as the cube of this, and their memory as the square.
+constexpr int most_coupled_components = 12;
+
+/// Whether every component of a vector has the same terms, in itself alone. The projection then
+/// commutes with them.
+bool is_scalar_multiple(std::span<const Unknown> vector, const std::vector<LinearForm>& stiff) {
+  const std::vector<Term> first = stiff[vector[0].rank].terms();
+  return std::ranges::all_of(vector, [&](const Unknown& own) {
+    return std::ranges::equal(stiff[own.rank].terms(), first, [&](const Term& a, const Term& b) {
+      return a.field == own.rank && a.derivative == b.derivative && a.coefficient == b.coefficient;
+    });
+  });
+}
+
+/// One unknown's rows of L. A complex coefficient acts as A + iB on the real components.
+Multiplier rows_for(Graph& graph, const Mesh& mesh, const std::vector<Unknown>& unknowns,
+                    const Unknown& own, const LinearForm& stiff) {
+  Multiplier rows;
+  for (const Term& term : stiff.terms()) {
+    const Unknown& source = unknowns[term.field];
+    const std::complex<double> weight =
+        term.coefficient * std::pow(wavenumber_unit(mesh), term.derivative.degree());
+    const ComplexExpr symbol = symbol_of(graph, mesh, term.derivative, source.parity);
+    rows.add(own.component, source.component, weight.real() * symbol);
+    if (source.is_complex) rows.add(own.component, source.component + 1, -(weight.imag() * symbol));
+    if (own.is_complex) rows.add(own.component + 1, source.component, weight.imag() * symbol);
+    if (own.is_complex && source.is_complex)
+      rows.add(own.component + 1, source.component + 1, weight.real() * symbol);
+  }
+  return rows;
+}
+
+std::span<const Unknown> unknowns_of_equation(const std::vector<Unknown>& unknowns, int equation) {
+  return std::ranges::equal_range(unknowns, equation, {}, &Unknown::equation);
+}
+
+std::vector<std::vector<int>> find_groups(const PdeProblem& problem,
+                                          const std::vector<Unknown>& unknowns,
+                                          const std::vector<LinearForm>& stiff) {
+  std::vector<int> leader(unknowns.size());
+  std::iota(leader.begin(), leader.end(), 0);
+  const auto join = [&](int a, int b) {
+    std::ranges::replace(leader, int{std::max(leader[a], leader[b])},
+                         int{std::min(leader[a], leader[b])});
+  };
+  for (const Unknown& own : unknowns) {
+    for (const Term& term : stiff[own.rank].terms()) join(own.rank, term.field);
+  }
+  // A projection ties a vector's components to each other, and so to all that any of them is tied
+  // to.
+  for (const Unknown& own : unknowns) {
+    if (!problem.equations[own.equation].is_solenoidal) continue;
+    const std::span<const Unknown> vector = unknowns_of_equation(unknowns, own.equation);
+    if (std::ranges::count(leader, leader[own.rank]) == 1 && is_scalar_multiple(vector, stiff))
+      continue;
+    for (const Unknown& other : vector) join(own.rank, other.rank);
+  }
+  std::vector<std::vector<int>> groups(unknowns.size());
+  for (const Unknown& own : unknowns) groups[leader[own.rank]].push_back(own.rank);
+  std::erase_if(groups, [](const std::vector<int>& group) { return group.empty(); });
+  return groups;
+}
+
+}  // namespace
+
+StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem,
+                       const std::vector<Unknown>& unknowns, const Names& names,
+                       Translator& translator, const Projection& projection) {
+  for (const Equation& equation : problem.equations) {
+    const Names::Entry& field = *names.find(equation.name);
+    const std::vector<Translator::Value> rhs = translator.translate_for(field, equation.rhs);
+    const std::vector<Translator::Value> chosen =
+        equation.stiff ? translator.translate_for(field, *equation.stiff) : rhs;
+    for (std::size_t i = 0; i < rhs.size(); ++i) {
+      const auto can_be_exact = [&](const Term& term) {
+        return term.field != LinearForm::no_field &&
+               (unknowns[term.field].parity ^ (term.derivative.odd_axes() & wall_axes(mesh))) ==
+                   field.scalars[i].parity;
+      };
+      for (const Term& term : chosen[i].form.terms()) {
+        if (!equation.stiff || can_be_exact(term)) continue;
+        refuse(*equation.stiff,
+               fmt::format("the term {} {}. Leave it to rhs alone.", LinearForm::to_string(term),
+                           term.field == LinearForm::no_field
+                               ? "is not linear in the fields with a constant coefficient"
+                               : "does not keep the field's condition at the walls"));
+      }
+      stiff_parts.push_back(chosen[i].form.only(can_be_exact));
+      explicit_parts.push_back(rhs[i].form);
+    }
+  }
+
+  for (const std::vector<int>& group : find_groups(problem, unknowns, stiff_parts)) {
+    int components = 0;
+    for (const int rank : group) components += unknowns[rank].is_complex ? 2 : 1;
+    if (components <= most_coupled_components) continue;
+    warnings.push_back(fmt::format(
+        "Linear terms couple \"{}\" and {} more fields, which is over {} real components. So that "
+        "coupling is explicit, and may limit the step. Choose a part of it with stiff.",
+        unknowns[group[0]].name, group.size() - 1, most_coupled_components));
+    for (const int rank : group)
+      stiff_parts[rank] =
+          stiff_parts[rank].only([&](const Term& term) { return term.field == rank; });
+  }
+  groups = find_groups(problem, unknowns, stiff_parts);
+
+  for (int index = 0; index < std::ssize(problem.equations); ++index) {
+    const std::span<const Unknown> own = unknowns_of_equation(unknowns, index);
+    Multiplier rows;
+    for (const Unknown& unknown : own) {
+      explicit_parts[unknown.rank].add(stiff_parts[unknown.rank], -1);
+      rows = rows + rows_for(graph, mesh, unknowns, unknown, stiff_parts[unknown.rank]);
+    }
+    const bool needs_projecting =
+        problem.equations[index].is_solenoidal && !is_scalar_multiple(own, stiff_parts);
+    matrix = matrix + (needs_projecting ? projection.matrix_for(own[0].component) * rows : rows);
+  }
+}
+
+}  // namespace meshwave::detail
