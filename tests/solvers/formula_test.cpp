@@ -78,7 +78,7 @@ TEST(Messages, SayWhereWhatAndWhatToDo) {
       {"floor(I*u)", "needs real values"},
       {"u + normal()", "initial value only"},
       {"u/(kappa - 2)", "not finite"},
-      {"grad(u)", "Vectors"},
+      {"grad(u)", "this is a vector"},
       {std::string(5000, '(') + "u", "nested"}};
   for (const auto& [rhs, advice] : cases) {
     PdeProblem problem = problem_of("0", rhs);

@@ -1,0 +1,71 @@
+#include <gmock/gmock.h>
+
+#include "solvers/problems.hpp"
+#include "support/devices.hpp"
+
+namespace meshwave::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+using ErrorControls = OnEachDevice;
+MESHWAVE_TEST_ON_EACH_DEVICE(ErrorControls);
+
+PdeSolver<double> solved(const Mesh& mesh, PdeProblem problem, double tolerance, double end,
+                         double first_step = 1) {
+  problem.error_control = {tolerance, first_step};
+  PdeSolver<double> solver(mesh, problem);
+  while (solver.time() < end) solver.step_towards(end);
+  EXPECT_EQ(solver.time(), end);
+  return solver;
+}
+
+/// Burgers' equation, with the solution of Cole and Hopf.
+const PdeProblem burgers = problem_of("2*sin(x)/(1.5 + cos(x))", "laplacian(u) - u*dx(u)",
+                                      {"max(abs(u - 2*sin(x)/(1.5*exp(t) + cos(x))))"});
+
+TEST(ErrorControl, KeepsTheErrorBelowTheToleranceAndFallingWithIt) {
+  const Mesh mesh = torus(MeshExecutor("cpu"), {64});
+  for (const Method method : {Method::etdrk4, Method::etdrk2}) {
+    PdeProblem problem = burgers;
+    problem.method = method;
+    double last = HUGE_VAL;
+    for (const double tolerance : {1e-3, 1e-5, 1e-7}) {
+      const double error = solved(mesh, problem, tolerance, 2).diagnostics()[0];
+      EXPECT_LT(error, std::min(tolerance, last / 20));
+      last = error;
+    }
+  }
+}
+
+TEST(ErrorControl, SeldomFillsItsTables) {
+  const PdeSolver<double> solver = solved(torus(MeshExecutor("cpu"), {64}), burgers, 1e-9, 10);
+  EXPECT_GT(solver.steps(), 20 * solver.tabulations());
+}
+
+TEST_P(ErrorControls, TakeBackAStepThatOverflowsAndLeaveNoTrace) {
+  const Mesh mesh(executor(), {{3, 3}, {}, {}, {Boundary::neumann, Boundary::neumann}});
+  const PdeProblem problem = problem_of("10", "-u^7", {"abs(mean(u) - (6*t + 1e-6)^(-1/6))"});
+  PdeSolver<double> solver = solved(mesh, problem, 1e-3, 1e-4, 1e-4);
+  EXPECT_GT(solver.rejected_steps(), 2);
+  EXPECT_LT(solver.diagnostics()[0], 1e-3);
+}
+
+TEST(ErrorControl, SeesAForcingThatStartsFromNothing) {
+  const PdeProblem problem = problem_of(
+      "0", "t^2*cos(9*t)", {"abs(mean(u) - (t^2/9 - 2/729)*sin(9*t) - 2*t*cos(9*t)/81)"});
+  EXPECT_LT(solved(torus(MeshExecutor("cpu"), {2}), problem, 1e-6, 3).diagnostics()[0], 1e-6);
+}
+
+TEST(ErrorControl, ReportsASingularityAndRefusesWhatItCannotDo) {
+  const Mesh mesh = torus(MeshExecutor("cpu"), {2});
+  EXPECT_THAT([&] { solved(mesh, problem_of("1", "u^2"), 1e-6, 2); },
+              ThrowsMessage<BlowUp>(testing::ContainsRegex("t = (1|0.9999)")));
+  EXPECT_THAT([&] { solved(mesh, burgers, 1e-18, 2); },
+              ThrowsMessage<InputError>(HasSubstr("in this precision")));
+  EXPECT_THROW(PdeSolver<double>(mesh, burgers).step_towards(1), InputError);
+}
+
+}  // namespace
+}  // namespace meshwave::test
