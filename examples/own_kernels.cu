@@ -1,11 +1,11 @@
-// For code that has its own __global__ kernels and streams, such as code written for PSCF's
+// For code that has its own arrays, __global__ kernels and streams, such as code written for PSCF's
 // ThreadMesh. docs/own-kernels.md goes with it. Without a GPU it stops after planning, with
 // status 77.
 
 #include <cstdio>
 #include <cstdlib>
 
-#include <meshwave/fields/field.hpp>
+#include <meshwave/fields/arithmetic.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/launch/planner.hpp>
 
@@ -48,21 +48,23 @@ void print(const char* title, const LaunchPlan& plan) {
               grid.z, block.x, block.y, block.z, 100 * plan.idle_share());
 }
 
-double mean_on_gpu(cudaStream_t stream, Extents n, const LaunchOptions& shaped) {
-  const MeshExecutor executor = MeshExecutor::on_stream(stream);
+double mean_on_gpu(double* array, cudaStream_t stream, Extents n, const LaunchOptions& shaped) {
+  // Your kernels, with meshwave's plans.
   const DeviceDescription& gpu = describe_device_of(stream);
-  Field<double> u(Mesh(executor, {.points = {n.x, n.y, n.z}}), "u");
-  const View<double> view = u.view();
-
   const LaunchPlan tiles = plan_launch(gpu, resources_of(add_indices), n, shaped);
-  add_indices<<<tiles.grid(), tiles.block(), 0, stream>>>(view.data(), n);
+  add_indices<<<tiles.grid(), tiles.block(), 0, stream>>>(array, n);
   check(cudaGetLastError());
 
   const LaunchPlan flat = plan_launch(gpu, resources_of(scale), n);
-  scale<<<flat.grid(), flat.block(), 0, stream>>>(view.data(), n.count(), 2.0);
+  scale<<<flat.grid(), flat.block(), 0, stream>>>(array, n.count(), 2.0);
   check(cudaGetLastError());
 
-  // The executor's launches are on the same stream, so they follow yours without a wait.
+  // meshwave's work on your array. It is on the same stream, so it follows yours without a wait.
+  const MeshExecutor executor = MeshExecutor::on_stream(stream);
+  auto u = Field<double>::wrap(Mesh(executor, {.points = {n.x, n.y, n.z}}), array, "u");
+  u = u + 3;
+
+  const View<double> view = u.view();
   return executor.reduce(n, Sum<double>{}, [=] MESHWAVE_HOST_DEVICE(Index p) { return view(p); }) /
          n.count();
 }
@@ -82,9 +84,12 @@ int main() {
   try {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreate(&stream));
-    const double mean = mean_on_gpu(stream, n, shaped);
+    double* array = nullptr;
+    check(cudaMalloc(&array, sizeof(double) * n.count()));
+    const double mean = mean_on_gpu(array, stream, n, shaped);
+    check(cudaFree(array));
     check(cudaStreamDestroy(stream));
-    const double expected = n.x + n.y + n.z - 3;
+    const double expected = n.x + n.y + n.z;
     std::printf("mean %g, expected %g\n", mean, expected);
     return mean == expected ? 0 : 1;
   } catch (const Error& error) {

@@ -70,6 +70,9 @@ run_tests() {
     ((count == 0)) || check "${program##*/}: $count tests on $device" "$program" "$filter"
     total=$((total + count))
   done
+  for program in first_field custom_kernel shared_stencil diblock soliton; do
+    check "example: $program" "$here/examples/$program" "$device"
+  done
   [[ $device != cuda ]] || check "example: own_kernels" "$here/examples/own_kernels"
   ((total > 0)) && return
   echo "FAILED   no test runs on $device"

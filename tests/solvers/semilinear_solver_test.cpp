@@ -99,8 +99,9 @@ class Semilinear : public OnEachDevice {
                      const SemilinearSolver<T>::OnField& n, const Field<T>& at_two) {
     for (const auto& [method, order] :
          {std::pair{Method::etd1, 1}, {Method::etdrk2, 2}, {Method::etdrk4, 4}}) {
+      const SemilinearOptions options{.method = method, .start_time = 1};
       const auto error = [&](double dt) {
-        SemilinearSolver solver(start, symbol, n, {.method = method, .start_time = 1});
+        SemilinearSolver solver(start, symbol, n, options);
         integrate(solver, 2, dt);
         return deviation(solver, at_two);
       };

@@ -27,9 +27,11 @@ using LinearSymbol = std::function<std::complex<double>(Wavevector k)>;
 
 /// How a SemilinearSolver integrates.
 struct SemilinearOptions {
+  /// N is called once a step for each order of the method.
   Method method = Method::etdrk4;
   /// Applied to the start and to N. Not `automatic`, since the degree of your N is not known.
   Dealias dealias = Dealias::none;
+  /// The time of the starting fields.
   double start_time = 0;
 };
 
@@ -55,8 +57,8 @@ class SemilinearSolver {
 
   /// One field of a system, and its own L. Coupling belongs in N.
   struct Unknown {
-    std::reference_wrapper<const Field<T>> start;
-    LinearSymbol symbol;
+    std::reference_wrapper<const Field<T>> start;  ///< Its values at the start
+    LinearSymbol symbol;                           ///< Its L
   };
 
   /// Copies the starting values, and takes their mesh and names.
@@ -104,6 +106,7 @@ class SemilinearSolver {
   std::unique_ptr<Impl> impl_;
 };
 
+/// With one unknown, T is that of the starting field.
 template <class T, class Symbol, class Nonlinear>
 SemilinearSolver(const Field<T>&, Symbol, Nonlinear, SemilinearOptions = {}) -> SemilinearSolver<T>;
 
