@@ -9,9 +9,9 @@
 #include <meshwave/mesh/error.hpp>
 
 using namespace meshwave;
-using coordinates::x, coordinates::y;
 
 int main(int argc, char** argv) try {
+  using coordinates::x, coordinates::y;
   const MeshExecutor executor(argc > 1 ? argv[1] : "auto");
   const Mesh mesh(executor, {.points = {64, 48}, .length = {16, 16}, .origin = {-8, -8}});
   const double temperature = 0.7;

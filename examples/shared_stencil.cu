@@ -10,7 +10,6 @@
 #include <meshwave/mesh/error.hpp>
 
 using namespace meshwave;
-using coordinates::x, coordinates::y;
 
 namespace {
 
@@ -39,6 +38,7 @@ struct Biharmonic {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  using coordinates::x, coordinates::y;
   const MeshExecutor executor(argc > 1 ? argv[1] : "auto");
   const Mesh mesh(executor, {.points = {50, 36}, .length = {50, 36}});
   const double kx = 2 * math::pi<> * 7 / 50;

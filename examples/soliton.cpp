@@ -11,10 +11,10 @@
 #include <meshwave/solvers/pde/semilinear_solver.hpp>
 
 using namespace meshwave;
-using coordinates::x;
 using Wave = Field<Complex<double>>;
 
 int main(int argc, char** argv) try {
+  using coordinates::x;
   const MeshExecutor executor(argc > 1 ? argv[1] : "auto");
   const Mesh mesh(executor, {.points = {384}, .length = {50}, .origin = {-25}});
   const Complex<double> i(0, 1);
