@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import fields
+import field_times
 import machine
 import markdown
 import memory
@@ -25,7 +25,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "memory": memory.report,
     "setup": step_times.setup,
     "planning": planning.report,
-    "fields": fields.report,
+    "fields": field_times.report,
     "peers": peer_times.report,
     "scft": scft.report,
 }

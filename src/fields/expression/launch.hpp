@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include <meshwave/fields/expression/expression.hpp>
-#include <meshwave/fields/expression/inlined.hpp>
 #include <meshwave/fields/expression/program.hpp>
+#include <meshwave/fields/expression/rows.hpp>
 
 namespace meshwave::detail {
 namespace fused {
@@ -58,7 +58,7 @@ Tallies<Statement::contents.outputs> run_reduction(const LeavesOf<Statement>& le
   const MeshExecutor& executor = mesh_of(leaves.fields[0]).executor();
   if (executor.device().kind == BackendKind::cpu) {
     return executor.reduce(bound.frame.box, ByBlocks<count>{},
-                           TallyRows<Statement>(bound, leaves.fields));
+                           TallyRows<Statement>{InlinedOutputs<Statement, false>(bound)});
   }
   if constexpr (is_inlined_on_gpu<Statement>) {
     using Source = InlinedOutputs<Statement>;

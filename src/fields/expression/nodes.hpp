@@ -117,10 +117,6 @@ template <class T>
 constexpr auto storage_of = static_cast<Storage>(2 * (ScalarTraits<T>::components - 1) +
                                                  (std::is_same_v<RealOf<T>, double> ? 1 : 0));
 
-constexpr int size_of(Storage storage) {
-  return storage == Storage::real32 ? 4 : storage == Storage::complex64 ? 16 : 8;
-}
-
 /// The machine that writes a program down.
 struct TracingMachine {
   Tracer* tracer;

@@ -43,6 +43,10 @@ Placement placement_of(FieldRef field) {
   }
 }
 
+int size_of(Storage storage) {
+  return storage == Storage::real32 ? 4 : storage == Storage::complex64 ? 16 : 8;
+}
+
 /// Exact for fields of one layout, whose rows may take turns in one array. For others, whether
 /// their ranges of addresses meet.
 bool share_memory(Placement a, Placement b) {

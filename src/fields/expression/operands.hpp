@@ -65,14 +65,12 @@ struct Array {
   std::int64_t y_stride;
   std::int64_t z_stride;
 
-  MESHWAVE_HOST_DEVICE std::int64_t offset(const Box& box, Index p) const {
-    return (p.x - box.first.x) + (p.y - box.first.y) * y_stride + (p.z - box.first.z) * z_stride;
-  }
-
   /// The check device sees the access if `IsWatched`.
   template <class T, bool IsWatched = true>
   MESHWAVE_HOST_DEVICE T& at(const Box& box, Index p) const {
-    T* const element = static_cast<T*>(data) + offset(box, p);
+    T* const element =
+        static_cast<T*>(data) +
+        ((p.x - box.first.x) + (p.y - box.first.y) * y_stride + (p.z - box.first.z) * z_stride);
     if constexpr (IsWatched) {
       return watched(element, p, box);
     } else {

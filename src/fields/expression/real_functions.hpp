@@ -45,16 +45,17 @@ MESHWAVE_HOST_DEVICE Real spoilt_by(Real other, Real value) {
 template <class Real>
 Real exp_series_tail(Real r) {
   const Real r2 = r * r;
-  const auto pair = [r](double factorial, int next) {
-    return static_cast<Real>(1 / factorial) + static_cast<Real>(1 / (factorial * next)) * r;
-  };
-  const Real low = pair(2, 3) + r2 * pair(24, 5);
   const Real r4 = r2 * r2;
   if constexpr (sizeof(Real) == 4) {
-    return low + r4 * pair(720, 7);
+    return (1.0F / 2 + 1.0F / 6 * r) + r2 * (1.0F / 24 + 1.0F / 120 * r) +
+           r4 * (1.0F / 720 + 1.0F / 5040 * r);
   } else {
-    const Real middle = pair(720, 7) + r2 * pair(40320, 9);
-    return low + r4 * (middle + r4 * (pair(3628800, 11) + r2 * pair(479001600, 13)));
+    // Interpolated at ten Chebyshev points, which takes two terms fewer than Taylor's series.
+    const Real low = (0.5000000000000001 + 0.16666666666666669 * r) +
+                     r2 * (0.04166666666662396 + 0.00833333333333005 * r);
+    const Real middle = (0.0013888888917294785 + 0.0001984126986311596 * r) +
+                        r2 * (2.480152117004979e-05 + 2.7557268363174786e-06 * r);
+    return low + r4 * (middle + r4 * (2.7620148304367035e-07 + 2.5100431527689706e-08 * r));
   }
 }
 
@@ -75,12 +76,13 @@ Real branchless_exp(Real x) {
   const Real shifted = x * std::numbers::log2e_v<Real> + shift;
   const Real k = shifted - shift;
   const Real r = x - k * log2_high - k * log2_low;
-  // 2^k comes as two factors, each of which is in range.
+  const auto near_one = std::bit_cast<Bits>(1 + (r + r * r * exp_series_tail(r)));
+  // Half of k goes straight into the exponent. The product with the other half may then overflow
+  // or vanish, as it should.
   const auto half = std::bit_cast<Bits>(k * Real{0.5} + shift);
   const Bits rest = std::bit_cast<Bits>(shifted) - half;
-  return (1 + (r + r * r * exp_series_tail(r))) *
-         std::bit_cast<Real>((half + bias) << fraction_bits) *
-         std::bit_cast<Real>((rest + bias) << fraction_bits);
+  return std::bit_cast<Real>(near_one + (rest << fraction_bits)) *
+         std::bit_cast<Real>((half + bias) << fraction_bits);
 }
 
 template <class Real>

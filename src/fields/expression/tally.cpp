@@ -1,6 +1,19 @@
 #include <meshwave/fields/expression/tally.hpp>
 
 namespace meshwave::detail::fused {
+namespace {
+
+template <Use How>
+Tally fold(double* values, int count) {
+  for (int half = count / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) {
+      values[lane] = merge(How, {values[lane], 0}, {values[lane + half], 0}).value;
+    }
+  }
+  return {values[0], 0};
+}
+
+}  // namespace
 
 Tally merge_tallies(Use use, const Tally* tallies, std::int64_t count, std::int64_t stride) {
   if (count == 1) return *tallies;
@@ -9,19 +22,15 @@ Tally merge_tallies(Use use, const Tally* tallies, std::int64_t count, std::int6
                merge_tallies(use, tallies + half * stride, count - half, stride));
 }
 
-Tally merge_lanes(Use use, double* values, const double* ranks, int count) {
-  if (use == Use::placed_max) {
-    Tally best = empty_tally(use);
-    for (int lane = 0; lane < count; ++lane)
-      best = merge(use, best, {values[lane], ranks[lane] + lane});
-    return best;
+Tally merge_lanes(Use use, double* values, const double* ranks, int count, int piece_length) {
+  if (use == Use::sum) return fold<Use::sum>(values, count);
+  if (use == Use::max) return fold<Use::max>(values, count);
+  Tally best = empty_tally(use);
+  for (int lane = 0; lane < count; ++lane) {
+    if (values[lane] < best.value) continue;
+    best = merge(use, best, {values[lane], ranks[lane] + lane % piece_length});
   }
-  for (int half = count / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) {
-      values[lane] = merge(use, {values[lane], 0}, {values[lane + half], 0}).value;
-    }
-  }
-  return {values[0], 0};
+  return best;
 }
 
 }  // namespace meshwave::detail::fused

@@ -36,8 +36,9 @@ MESHWAVE_HOST_DEVICE inline Tally merge(Use use, Tally a, Tally b) {
 
 /// Merges `count` tallies, each `stride` after the last, in pairs.
 Tally merge_tallies(Use use, const Tally* tallies, std::int64_t count, std::int64_t stride);
-/// The same for lanes, a power of two of them, whose ranks are those of lane 0. Spoils the values.
-Tally merge_lanes(Use use, double* values, const double* ranks, int count);
+/// The same for lanes, a power of two of them, whose ranks are those of the first points of pieces
+/// of `piece_length`. Spoils the values.
+Tally merge_lanes(Use use, double* values, const double* ranks, int count, int piece_length);
 
 template <int Count>
 struct Tallies {
