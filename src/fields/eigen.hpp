@@ -17,7 +17,7 @@ namespace meshwave {
 namespace detail {
 
 template <class T, int Columns, class Stride>
-auto eigen_map(T* data, std::int64_t rows, std::int64_t columns, Stride stride) {
+auto eigen_map(T* data, std::int64_t rows, std::int64_t columns, const Stride& stride) {
   using Scalar =
       std::conditional_t<std::is_floating_point_v<T>, RealOf<T>, std::complex<RealOf<T>>>;
   using Array = Eigen::Array<Scalar, Eigen::Dynamic, Columns>;

@@ -68,8 +68,9 @@ Real branchless_exp(Real x) {
   // Adding this rounds to a whole number, and leaves it in the lowest bits.
   constexpr auto shift = static_cast<Real>(Bits{3} << (fraction_bits - 1));
   // The first part of log(2) is short enough that its products with k are exact.
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   constexpr auto log2_high = static_cast<Real>(sizeof(Real) == 4 ? 0x1.62e4p-1 : 0x1.62e42feep-1);
-  constexpr auto log2_low = static_cast<Real>(0.693147180559945309417232121458L - log2_high);
+  constexpr auto log2_low = static_cast<Real>(std::numbers::ln2_v<long double> - log2_high);
   constexpr Real beyond_range = sizeof(Real) == 4 ? 110 : 760;
 
   x = choose(std::abs(x) > beyond_range, std::copysign(beyond_range, x), x);

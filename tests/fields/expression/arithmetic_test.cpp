@@ -52,11 +52,12 @@ TEST_P(Arithmetic, UpdatesInPlace) {
 }
 
 TEST_P(Arithmetic, AComplexTargetIsReadBeforeEitherPartIsWritten) {
-  auto z =
-      sampled<Complex<float>>(mesh(), [](Index p) { return std::complex<float>(label(p), 1); });
+  auto z = sampled<Complex<float>>(
+      mesh(), [](Index p) { return std::complex<float>(std::complex(label(p), 1.0)); });
   z *= std::complex(0.0, 1.0);
-  EXPECT_EQ(z.to_host(), values_on<Complex<float>>(
-                             mesh(), [](Index p) { return std::complex<float>(-1, label(p)); }));
+  EXPECT_EQ(z.to_host(), values_on<Complex<float>>(mesh(), [](Index p) {
+              return std::complex<float>(std::complex(-1.0, label(p)));
+            }));
   z = 2;
   EXPECT_THAT(z.to_host(), Each(Complex<float>(2, 0)));
 }
@@ -75,7 +76,7 @@ TEST_P(Arithmetic, WorksInTheWidestPrecisionOfItsFields) {
 TEST_P(Arithmetic, MixesLayoutsAndLeavesGhostsAndGapsAlone) {
   const Field<double> x = sampled<double>(mesh(), label, "x", {.ghosts = 2});
   const Field<double> y = sampled<double>(mesh(), label, "y", {.y_stride = 41, .z_stride = 300});
-  const DeviceArray<double> memory(executor(), std::vector(40 * 8 * 7, -7.0), "memory");
+  const DeviceArray<double> memory(executor(), std::vector(40UL * 8 * 7, -7.0), "memory");
   auto u = Field<double>::wrap(mesh(), memory.data(), "u", {.ghosts = 1, .y_stride = 40});
   u = 2 * x + y;
   EXPECT_EQ(u.to_host(), labels(mesh(), 3));

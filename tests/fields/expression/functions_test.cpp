@@ -37,7 +37,7 @@ class Functions : public OnEachDevice {
     return {wave(p, 0),
             wave(p, 1),
             {wave(p, 2), wave(p, 3)},
-            {wave(p, 4), wave(p, 3) + 0.0625 * (p.x % 2)}};
+            {wave(p, 4), wave(p, 3) + (p.x % 2 == 0 ? 0 : 0.0625)}};
   }
 
   void SetUp() override {
