@@ -84,7 +84,8 @@ class Iteration {
       }
       if (is_sound && !is_coarse) renew_defect(error);
       is_sound ? advance() : retreat();
-      if (is_sound && is_coarse && coarse_left_ == 0) finish_cycle();
+      if (is_coarse && coarse_ds_ == 0) mixer_.skip_comparison();
+      if (is_sound && is_coarse && coarse_left_ == 0 && coarse_ds_ != 0) finish_cycle();
       has_cell = map_.write(x_);
     }
     if (result.status == Status::stopped && coarse_left_ > 0) keep_if_better(result);
@@ -116,7 +117,13 @@ class Iteration {
     apply_to_each(executor(), AddScaled{r_, r_, 1, defect_});
     --coarse_left_;
     const double estimate = error_for_size_ * size();
-    if (size() < coarse_goal_ || estimate < options_.tolerance / 2) coarse_left_ = 0;
+    if (size() < coarse_goal_ || estimate < options_.tolerance / 2) {
+      coarse_left_ = 0;
+    } else if (coarse_left_ == 0) {
+      // Along a soft mode, the coarse problem may have no root near the true one.
+      coarse_ds_ = 0;
+      mixer_.forget(mixing_);
+    }
     return estimate;
   }
 
