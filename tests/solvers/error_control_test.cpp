@@ -39,6 +39,15 @@ TEST(ErrorControl, KeepsTheErrorBelowTheToleranceAndFallingWithIt) {
   }
 }
 
+TEST(ErrorControl, HasStagesOfFourthOrder) {
+  PdeProblem problem = burgers;
+  problem.error_control = {1e-6, 1};
+  const Mesh mesh = torus(MeshExecutor("cpu"), {64});
+  EXPECT_NEAR(std::log2(after_steps(mesh, problem, 128, 1.0 / 128) /
+                        after_steps(mesh, problem, 256, 1.0 / 256)),
+              4, 0.15);
+}
+
 TEST(ErrorControl, SeldomFillsItsTables) {
   const PdeSolver<double> solver = solved(torus(MeshExecutor("cpu"), {64}), burgers, 1e-9, 10);
   EXPECT_GT(solver.steps(), 20 * solver.tabulations());

@@ -78,7 +78,7 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
       parts.components[i] = parts.components[i] * spectra[i].rest;
     return model.projection(parts);
   };
-  const Step taken = take_step(problem.method, linear, n, u_, time, graph.input(Input::step));
+  const Step taken = take_step(problem, linear, n, u_, time, graph.input(Input::step));
   // Projecting again keeps rounding from building up a divergence.
   const Spectra next = model.projection(taken.next + noise_of_step(linear));
   std::vector<Assignment> advance = assign(u_, next);

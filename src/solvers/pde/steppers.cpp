@@ -31,17 +31,37 @@ Step etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
   const Spectra b = keep(decayed + half_weight * n_a);
   const Spectra n_b = n(b, t + 0.5 * h);
   const Spectra c = keep(half_decay * a + half_weight * (2 * n_b - n_u));
-  const Spectra n_c = n(c, t + h);
-  // With n_u and n_c in place of the two middle stages, the scheme is of second order.
-  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n_c,
-          middle * (keep(n_a + n_b - n_u) - n_c)};
+  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n(c, t + h),
+          0 * u};
+}
+
+/// The same with Krogstad's stages, J. Comput. Phys. 203 (2005) 72. They take a table more, and
+/// lose less order on stiff problems, which is what sets the step once its error is controlled.
+Step krogstad(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+  const Multiplier half_decay = linear.function({{1, 0, 0, 0}, true});
+  const Multiplier middle = linear.weight({{0, 0, 2, -4}});
+  const Multiplier last = linear.weight({{0, 0, -1, 4}});
+
+  const Spectra n_u = keep(n(u, t));
+  const auto change_at = [&](const Spectra& stage, Expr time) { return n(stage, time) - n_u; };
+  const Spectra euler = half_decay * (half_decay * u) + linear.weight({{0, 1, 0, 0}}) * n_u;
+  const Spectra a = half_decay * u + linear.weight({{0, 0.5, 0, 0}, true}) * n_u;
+  const Spectra at_a = keep(change_at(a, t + 0.5 * h));
+  const Spectra at_b = change_at(a + linear.weight({{0, 0, 1, 0}, true}) * at_a, t + 0.5 * h);
+  const Spectra at_c = change_at(euler + (middle + last) * (2 * at_b), t + h);
+  const Spectra at_middle = keep(at_a + at_b);
+  // With the change at c in place of those two, the scheme is of second order.
+  return {keep(euler + middle * at_middle) + last * at_c, middle * (at_middle - at_c)};
 }
 
 }  // namespace
 
-Step take_step(Method method, LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
-               Expr h) {
-  const auto scheme = method == Method::etd1 ? etd1 : method == Method::etdrk2 ? etdrk2 : etdrk4;
+Step take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
+               const Spectra& u, Expr t, Expr h) {
+  const auto scheme = problem.method == Method::etd1     ? etd1
+                      : problem.method == Method::etdrk2 ? etdrk2
+                      : problem.error_control            ? krogstad
+                                                         : etdrk4;
   return scheme(linear, n, u, t, h);
 }
 

@@ -11,13 +11,13 @@ using ExplicitPart = std::function<Spectra(const Spectra& u, Expr t)>;
 
 struct Step {
   Spectra next;
-  /// Its difference from a scheme of lower order, made of the same stages.
+  /// Under error control, its difference from a scheme of lower order, made of the same stages.
   Spectra error;
 };
 
 /// One step of size `h` from time `t`, as expressions.
-Step take_step(Method method, LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
-               Expr h);
+Step take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
+               const Spectra& u, Expr t, Expr h);
 
 /// The power of the step to which Step::error is proportional; 0 if the method has none.
 int order_of_error(Method method);
