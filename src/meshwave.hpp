@@ -6,12 +6,17 @@
 #include <meshwave/fields/arithmetic.hpp>
 #include <meshwave/fields/boundaries.hpp>
 #include <meshwave/fields/components.hpp>
+#include <meshwave/fields/convolution.hpp>
 #include <meshwave/fields/field.hpp>
 #include <meshwave/fields/finite_difference.hpp>
 #include <meshwave/fields/formula/formula.hpp>
 #include <meshwave/fields/mode.hpp>
+#include <meshwave/fields/poisson.hpp>
 #include <meshwave/fields/reductions.hpp>
+#include <meshwave/fields/resample.hpp>
 #include <meshwave/fields/slices.hpp>
+#include <meshwave/fields/spectra.hpp>
+#include <meshwave/fields/spectral_derivatives.hpp>
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
 #include <meshwave/fields/stencil.hpp>

@@ -13,6 +13,7 @@ target_sources(meshwave PRIVATE
   transform/wall_lines.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE PkgConfig::FFTW)
+add_subdirectory(spectral)
 add_subdirectory(stencil)
 
 if(MESHWAVE_HAS_CUDA)

@@ -9,7 +9,8 @@ if(MESHWAVE_HAS_CUDA)
 endif()
 
 add_subdirectory(expression)
-meshwave_add_tests(operations finite_difference_test.cpp stencil_test.cpp)
+meshwave_add_tests(operations
+  finite_difference_test.cpp spectra_test.cpp spectral_operations_test.cpp stencil_test.cpp)
 if(MESHWAVE_HAS_CUDA)
   add_library(stencil_test_kernels OBJECT stencil_functions.cu)
   target_include_directories(stencil_test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/tests)

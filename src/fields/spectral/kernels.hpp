@@ -1,0 +1,220 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/fields/mode.hpp>
+#include <meshwave/mesh/math.hpp>
+
+// The kernels of derivatives and solvers, and those that take one real part of a field to a
+// transform and back.
+
+namespace meshwave::detail {
+
+/// The real or imaginary parts of a complex field, or all of a real one.
+template <class Real>
+struct FieldPart {
+  /// As real_view gives them.
+  View<Real> values;
+  int parts;
+  int part;
+  Extents points;
+  MESHWAVE_HOST_DEVICE Real& operator()(Index p) const {
+    return values({p.x * parts + part, p.y, p.z});
+  }
+};
+
+/// Beyond its last points, a field goes on as its mirror image.
+template <class Real>
+struct ReadMirrored {
+  static constexpr const char* name = "read_mirrored";
+  static constexpr bool precompiled = true;
+  FieldPart<const Real> field;
+  /// What an image along each axis is multiplied by.
+  Real x_sign, y_sign, z_sign;
+
+  MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
+    const Extents n = field.points;
+    const auto within = [&](int a) { return p[a] < n[a] ? p[a] : 2 * n[a] - 1 - p[a]; };
+    const Real sign =
+        (p.x < n.x ? 1 : x_sign) * (p.y < n.y ? 1 : y_sign) * (p.z < n.z ? 1 : z_sign);
+    return sign * field({within(0), within(1), within(2)});
+  }
+};
+
+template <class Real>
+struct WriteUnmirrored {
+  static constexpr const char* name = "write_unmirrored";
+  static constexpr bool precompiled = true;
+  FieldPart<Real> field;
+  MESHWAVE_HOST_DEVICE void operator()(Index p, Real value) const {
+    if (Box(field.points).contains(p)) field(p) = value;
+  }
+};
+
+template <class Real>
+MESHWAVE_HOST_DEVICE Complex<Real> times_i(Complex<Real> z) {
+  return {-z.im, z.re};
+}
+
+template <class Real>
+struct ReadSlope {
+  static constexpr const char* name = "read_slope";
+  static constexpr bool precompiled = true;
+  SpectrumView<const Real> u;
+  int axis;
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode) const {
+    return times_i(u(mode)) * mode.odd_k(axis);
+  }
+};
+
+template <class Real>
+struct AddSlope {
+  static constexpr const char* name = "add_slope";
+  static constexpr bool precompiled = true;
+  SpectrumView<Real> sum;
+  /// Axis 0 starts the sum.
+  int axis;
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    const Complex<Real> slope = times_i(value) * mode.odd_k(axis);
+    sum(mode) = axis == 0 ? slope : sum(mode) + slope;
+  }
+};
+
+/// The wavevectors of a mesh, in double whatever the field's precision.
+struct Reciprocal {
+  Point edges[3];
+
+  MESHWAVE_HOST_DEVICE double k(Index waves, int component) const {
+    return static_cast<double>(waves.x) * edges[0][component] +
+           static_cast<double>(waves.y) * edges[1][component] +
+           static_cast<double>(waves.z) * edges[2][component];
+  }
+
+  /// The mean of `symbol(Index)` over the waves that a mode stands for: two along each axis on
+  /// which it is the Nyquist mode.
+  template <class Real, class Symbol>
+  MESHWAVE_HOST_DEVICE static double mean_over(const Mode<Real>& mode, const Symbol& symbol) {
+    const Index own{mode.index(0), mode.index(1), mode.index(2)};
+    const auto mean = [&](int axis, const auto& of) {
+      return mode.is_nyquist(axis) ? (of(own[axis]) + of(-own[axis])) / 2 : of(own[axis]);
+    };
+    return mean(2, [&](std::int64_t z) {
+      return mean(1, [&](std::int64_t y) {
+        return mean(0, [&](std::int64_t x) { return symbol(Index{x, y, z}); });
+      });
+    });
+  }
+};
+
+template <class Real>
+struct Differentiate {
+  static constexpr const char* name = "differentiate";
+  static constexpr bool precompiled = true;
+  Reciprocal reciprocal;
+  Index orders;
+  /// i to the power of all orders.
+  Complex<Real> turn;
+
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    const double factor = Reciprocal::mean_over(mode, [&](Index waves) {
+      double product = 1;
+      for (int axis = 0; axis < 3; ++axis) {
+        for (std::int64_t i = 0; i < orders[axis]; ++i) product *= reciprocal.k(waves, axis);
+      }
+      return product;
+    });
+    return value * turn * static_cast<Real>(factor);
+  }
+};
+
+template <class Real>
+struct TimesLaplacian {
+  static constexpr const char* name = "spectral_laplacian";
+  static constexpr bool precompiled = true;
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    return value * -mode.k_squared();
+  }
+};
+
+template <class Real>
+struct InvertHelmholtz {
+  static constexpr const char* name = "invert_helmholtz";
+  static constexpr bool precompiled = true;
+  Real screening;
+  /// Modes this near to having no inverse are dropped: the mean if there is no screening, and
+  /// those that hold only rounding because the walls forbid them.
+  Real least;
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    const Real symbol = -mode.k_squared() - screening;
+    return value * (math::abs(symbol) <= least ? 0 : 1 / symbol);
+  }
+};
+
+template <class Real>
+struct TimesSpectrum {
+  static constexpr const char* name = "convolve";
+  static constexpr bool precompiled = true;
+  SpectrumView<const Real> kernel;
+  Real volume;
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    return value * kernel(mode) * volume;
+  }
+};
+
+/// What the host needs to know of a mode.
+struct ModeFacts {
+  double k_squared;
+  /// How many waves of the field it stands for. Between walls, mirror images share one.
+  double waves;
+};
+
+template <class Real>
+struct DescribeModes {
+  static constexpr const char* name = "describe_modes";
+  static constexpr bool precompiled = true;
+  Reciprocal reciprocal;
+  Boundary boundary[3];
+  Span<ModeFacts> facts;
+
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode) const {
+    double waves = mode.weight();
+    for (int axis = 0; axis < 3; ++axis) {
+      if (boundary[axis] == Boundary::periodic) continue;
+      // There is no sine of index 0, and the last cosine is zero at every point.
+      const bool is_cosine = boundary[axis] == Boundary::neumann;
+      waves *= mode.index(axis) == 0 ? is_cosine : mode.is_nyquist(axis) ? !is_cosine : 0.5;
+    }
+    const double k_squared = Reciprocal::mean_over(mode, [&](Index index) {
+      const Point k{reciprocal.k(index, 0), reciprocal.k(index, 1), reciprocal.k(index, 2)};
+      return k.x * k.x + k.y * k.y + k.z * k.z;
+    });
+    facts[mode.rank()] = {k_squared, waves};
+  }
+};
+
+template <class Real>
+struct StorePower {
+  static constexpr const char* name = "store_power";
+  static constexpr bool precompiled = true;
+  Span<double> power;
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    power[mode.rank()] = mode.weight() * norm(Complex<double>(value.re, value.im));
+  }
+};
+
+/// Sums each run of modes in a fixed order.
+struct SumRuns {
+  static constexpr const char* name = "sum_shells";
+  static constexpr bool precompiled = true;
+  Span<const double> power;
+  Span<const std::int64_t> ranks;
+  Span<const std::int64_t> starts;
+  Span<double> sums;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const {
+    double sum = 0;
+    for (std::int64_t i = starts[p.x]; i < starts[p.x + 1]; ++i) sum += power[ranks[i]];
+    sums[p.x] = sum;
+  }
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <meshwave/fields/spectral/kernels.hpp>
+
+// Amplitudes by the indices of their waves, in an order that all devices and meshes share.
+
+namespace meshwave::detail {
+
+/// The waves of a real field up to some indices. Each mode that a transform visits leaves its share
+/// in its own place, so nothing races, and a wave's amplitude is made of two opposite places.
+template <class Real>
+struct WaveTable {
+  /// Zero where no mode is.
+  View<Complex<Real>> shares;
+  /// Of the mesh that the waves come from.
+  Extents points;
+
+  MESHWAVE_HOST_DEVICE Complex<Real> amplitude(Index wave) const {
+    return shares(mode_of(wave)) + conj(shares(mode_of({-wave.x, -wave.y, -wave.z})));
+  }
+  /// A Nyquist mode has the negative index.
+  MESHWAVE_HOST_DEVICE Index mode_of(Index wave) const {
+    const auto own = [&](int a) {
+      return 2 * wave[a] >= points[a] ? wave[a] - points[a] : wave[a];
+    };
+    return {own(0), own(1), own(2)};
+  }
+};
+
+/// The waves that meshes of these sizes both hold.
+inline Box shared_waves(Extents a, Extents b) {
+  const auto most = [&](int axis) { return (a[axis] < b[axis] ? a[axis] : b[axis]) / 2; };
+  return Box(Extents{}).grown({most(0), most(1), most(2)});
+}
+
+template <class Real>
+struct ClearWaves {
+  static constexpr const char* name = "clear_waves";
+  static constexpr bool precompiled = true;
+  View<Complex<Real>> shares;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { shares(p) = Complex<Real>(); }
+};
+
+template <class Real>
+struct StoreWaves {
+  static constexpr const char* name = "store_waves";
+  static constexpr bool precompiled = true;
+  View<Complex<Real>> shares;
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
+    const Index wave{mode.index(0), mode.index(1), mode.index(2)};
+    if (shares.box().contains(wave)) shares(wave) = value * (mode.weight() / 2);
+  }
+};
+
+/// Gives the modes of another mesh.
+template <class Real>
+struct GatherWaves {
+  static constexpr const char* name = "gather_waves";
+  static constexpr bool precompiled = true;
+  WaveTable<Real> table;
+  /// The phase, for each unit of a wave's index, from the first point of one mesh to the other's.
+  Point shift;
+
+  MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode) const {
+    const Index own{mode.index(0), mode.index(1), mode.index(2)};
+    Complex<Real> sum;
+    if (!table.shares.box().contains(own)) return sum;
+    const int nyquist = mode.is_nyquist(0) + 2 * mode.is_nyquist(1) + 4 * mode.is_nyquist(2);
+    // Each subset of the Nyquist axes gives one more wave that falls on this mode.
+    for (int flips = nyquist;; flips = (flips - 1) & nyquist) {
+      const auto index = [&](int a) { return (flips >> a & 1) != 0 ? -own[a] : own[a]; };
+      sum += coefficient({index(0), index(1), index(2)});
+      if (flips == 0) return sum;
+    }
+  }
+
+  MESHWAVE_HOST_DEVICE Complex<Real> coefficient(Index wave) const {
+    Complex<Real> value = table.amplitude(wave);
+    double phase = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (2 * wave[axis] == table.points[axis] || 2 * wave[axis] == -table.points[axis])
+        value /= Real{2};
+      phase += shift[axis] * static_cast<double>(wave[axis]);
+    }
+    if (phase == 0) return value;
+    return value *
+           Complex<Real>(static_cast<Real>(math::cos(phase)), static_cast<Real>(math::sin(phase)));
+  }
+};
+
+template <class Real>
+struct WriteStructureFactor {
+  static constexpr const char* name = "structure_factor";
+  static constexpr bool precompiled = true;
+  WaveTable<Real> real_part, imaginary_part;
+  bool is_complex;
+  Real volume;
+  View<Real> out;
+
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const {
+    const Index wave = real_part.mode_of(p);
+    Complex<Real> value = real_part.amplitude(wave);
+    if (is_complex) value += times_i(imaginary_part.amplitude(wave));
+    out(p) = p.x == 0 && p.y == 0 && p.z == 0 ? 0 : volume * norm(value);
+  }
+};
+
+}  // namespace meshwave::detail
