@@ -53,6 +53,8 @@ template <class T, class Function>
 struct FunctionWork {
   static constexpr const char* name = name_of<Function>();
   static constexpr bool precompiled = is_precompiled<Function>;
+  /// It may, through a view of its own.
+  static constexpr bool accumulates = true;
   Function function;
   View<T> out;
 

@@ -52,6 +52,8 @@ struct TiledStencil {
   static constexpr bool tunable = true;
   /// Whether the work adds to its target, and so must not be done twice at a point.
   static constexpr bool accumulates = requires { requires Work::accumulates; };
+  /// The points of a row that a CPU takes between two prefetches.
+  static constexpr std::int64_t run = 16;
   Continued<T> sources[Sources];
   Index reach;
   Work work;
@@ -118,27 +120,32 @@ struct TiledStencil {
     StencilReader<T> careful[Sources];
     for (int s = 0; s < Sources; ++s) {
       plain[s] = {views[s]};
-      careful[s] = {views[s], &sources[s]};
+      const bool is_in_place = views[s].data() == sources[s].values.data();
+      careful[s] = {views[s], is_in_place ? &sources[s] : nullptr};
     }
+    const std::int64_t in_bulk = inner.extents.x >= run ? inner.extents.x : 0;
     const std::int64_t y_end = box.first.y + box.extents.y;
     for (std::int64_t z = box.first.z; z < box.first.z + box.extents.z; ++z) {
       for (std::int64_t y = box.first.y; y < y_end; ++y) {
         const Index row{box.first.x, y, z};
         const Index next = y + 1 < y_end ? row.shift_y(1) : Index{row.x, box.first.y, z + 1};
-        along_row(own, plain, row, inner, next);
-        for (std::int64_t i = 0; i < box.extents.x - inner.extents.x; ++i) {
-          own(row.shift_x(row.x + i < inner.first.x ? i : i + inner.extents.x), careful);
+        if constexpr (accumulates) {
+          SimdLanes().over_box({}, {{inner.first.x, y, z}, {in_bulk}},
+                               [&](Index p) { own(p, plain); });
+        } else if (in_bulk > 0) {
+          along_row(own, plain, row, inner, next);
+        }
+        for (std::int64_t i = 0; i < box.extents.x - in_bulk; ++i) {
+          own(row.shift_x(row.x + i < inner.first.x ? i : i + in_bulk), careful);
         }
       }
     }
   }
 
-  /// Works in runs of two cache lines, and with each fetches as much of what the next row needs:
+  /// Works in short runs, and with each fetches as much of what the next row needs:
   /// tiles break memory into more streams than a processor follows by itself.
   void along_row(const Work& own, const StencilReader<T>* from, Index row, const Box& inner,
                  Index next) const {
-    constexpr std::int64_t line = 64;
-    constexpr std::int64_t run = 2 * line / sizeof(T);
     const std::int64_t first = inner.first.x - row.x;
     const std::int64_t end = first + inner.extents.x;
     const std::uintptr_t wanted[] = {
@@ -149,18 +156,14 @@ struct TiledStencil {
       for (const std::uintptr_t address : wanted) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const char* const bytes = reinterpret_cast<const char*>(address + start * sizeof(T));
-        __builtin_prefetch(bytes);
-        __builtin_prefetch(bytes + line);
+        for (std::size_t line = 0; line < run * sizeof(T); line += 64) {
+          __builtin_prefetch(bytes + line);
+        }
       }
       MESHWAVE_INDEPENDENT_ITERATIONS
       MESHWAVE_KEEP_LOOP
       for (std::int64_t i = 0; i < run; ++i) own(row.shift_x(start + i), from);
     };
-    if (accumulates || inner.extents.x < run) {
-      MESHWAVE_INDEPENDENT_ITERATIONS
-      for (std::int64_t i = first; i < end; ++i) own(row.shift_x(i), from);
-      return;
-    }
     // The first and last runs overlap the others, which thus stay aligned and leave no remainder.
     std::int64_t start = round_up(first, run);
     if (start > first) run_from(first);
