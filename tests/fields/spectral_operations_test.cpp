@@ -109,10 +109,10 @@ TEST_P(SpectralOperations, SolversKeepTheWallsOfEachAxis) {
   EXPECT_LT(error_of(u, [&](Point r) { return mode(r) / -k2; }), 1e-15);
 
   // Only a cosine along y could resonate with this.
-  HelmholtzSolver<Complex<double>>(mesh, -pi * pi, walls)
+  HelmholtzSolver<Complex<double>>(mesh, -pi * pi / 4, walls)
       .solve(u, sample<Complex<double>>(mesh, mode));
-  EXPECT_LT(error_of(u, [&](Point r) { return mode(r) / (pi * pi - k2); }), 1e-14);
-  EXPECT_THAT([&] { HelmholtzSolver(mesh, -pi * pi); },
+  EXPECT_LT(error_of(u, [&](Point r) { return mode(r) / (pi * pi / 4 - k2); }), 1e-14);
+  EXPECT_THAT([&] { HelmholtzSolver(mesh, -pi * pi / 4); },
               ThrowsMessage<InputError>(HasSubstr("resonates")));
 
   Field<double> f = sample(mesh, [](Point r) { return 7 + std::cos(pi * r.x); });

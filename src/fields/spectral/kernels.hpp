@@ -89,22 +89,27 @@ struct Reciprocal {
            static_cast<double>(waves.y) * edges[1][component] +
            static_cast<double>(waves.z) * edges[2][component];
   }
-
-  /// The mean of `symbol(Index)` over the waves that a mode stands for: two along each axis on
-  /// which it is the Nyquist mode.
-  template <class Real, class Symbol>
-  MESHWAVE_HOST_DEVICE static double mean_over(const Mode<Real>& mode, const Symbol& symbol) {
-    const Index own{mode.index(0), mode.index(1), mode.index(2)};
-    const auto mean = [&](int axis, const auto& of) {
-      return mode.is_nyquist(axis) ? (of(own[axis]) + of(-own[axis])) / 2 : of(own[axis]);
-    };
-    return mean(2, [&](std::int64_t z) {
-      return mean(1, [&](std::int64_t y) {
-        return mean(0, [&](std::int64_t x) { return symbol(Index{x, y, z}); });
-      });
-    });
-  }
 };
+
+/// Calls `visit(Index)` for each wave that a mode stands for, and returns how many those are: two
+/// along each axis on which it is the Nyquist mode.
+template <class Real, class Visit>
+MESHWAVE_HOST_DEVICE int for_waves_of(const Mode<Real>& mode, const Visit& visit) {
+  const Index own{mode.index(0), mode.index(1), mode.index(2)};
+  const int nyquist_axes = mode.is_nyquist(0) + 2 * mode.is_nyquist(1) + 4 * mode.is_nyquist(2);
+  for (int flips = nyquist_axes, count = 1;; flips = (flips - 1) & nyquist_axes, ++count) {
+    const auto index = [&](int a) { return (flips >> a & 1) != 0 ? -own[a] : own[a]; };
+    visit(Index{index(0), index(1), index(2)});
+    if (flips == 0) return count;
+  }
+}
+
+template <class Real, class Symbol>
+MESHWAVE_HOST_DEVICE double mean_over_waves(const Mode<Real>& mode, const Symbol& symbol) {
+  double sum = 0;
+  const int count = for_waves_of(mode, [&](Index wave) { sum += symbol(wave); });
+  return sum / count;
+}
 
 template <class Real>
 struct Differentiate {
@@ -116,10 +121,13 @@ struct Differentiate {
   Complex<Real> turn;
 
   MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
-    const double factor = Reciprocal::mean_over(mode, [&](Index waves) {
+    const double factor = mean_over_waves(mode, [&](Index waves) {
       double product = 1;
       for (int axis = 0; axis < 3; ++axis) {
-        for (std::int64_t i = 0; i < orders[axis]; ++i) product *= reciprocal.k(waves, axis);
+        double power = reciprocal.k(waves, axis);
+        for (std::int64_t bits = orders[axis]; bits != 0; bits >>= 1, power *= power) {
+          if ((bits & 1) != 0) product *= power;
+        }
       }
       return product;
     });
@@ -184,7 +192,7 @@ struct DescribeModes {
       const bool is_cosine = boundary[axis] == Boundary::neumann;
       waves *= mode.index(axis) == 0 ? is_cosine : mode.is_nyquist(axis) ? !is_cosine : 0.5;
     }
-    const double k_squared = Reciprocal::mean_over(mode, [&](Index index) {
+    const double k_squared = mean_over_waves(mode, [&](Index index) {
       const Point k{reciprocal.k(index, 0), reciprocal.k(index, 1), reciprocal.k(index, 2)};
       return k.x * k.x + k.y * k.y + k.z * k.z;
     });

@@ -65,13 +65,8 @@ struct GatherWaves {
     const Index own{mode.index(0), mode.index(1), mode.index(2)};
     Complex<Real> sum;
     if (!table.shares.box().contains(own)) return sum;
-    const int nyquist = mode.is_nyquist(0) + 2 * mode.is_nyquist(1) + 4 * mode.is_nyquist(2);
-    // Each subset of the Nyquist axes gives one more wave that falls on this mode.
-    for (int flips = nyquist;; flips = (flips - 1) & nyquist) {
-      const auto index = [&](int a) { return (flips >> a & 1) != 0 ? -own[a] : own[a]; };
-      sum += coefficient({index(0), index(1), index(2)});
-      if (flips == 0) return sum;
-    }
+    for_waves_of(mode, [&](Index wave) { sum += coefficient(wave); });
+    return sum;
   }
 
   MESHWAVE_HOST_DEVICE Complex<Real> coefficient(Index wave) const {
