@@ -20,6 +20,7 @@
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
 #include <meshwave/fields/stencil.hpp>
+#include <meshwave/io/field_file.hpp>
 #include <meshwave/mesh/block.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/complex.hpp>

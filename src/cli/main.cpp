@@ -7,7 +7,6 @@
 
 #include <meshwave/cli/command_line.hpp>
 #include <meshwave/cli/console.hpp>
-#include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::cli {
@@ -59,7 +58,6 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using meshwave::cli::ExitStatus;
-  meshwave::detail::skip_hdf5_cleanup_at_exit();
   ExitStatus status = meshwave::cli::dispatch({argv + 1, argv + argc});
   if (std::fflush(stdout) != 0) {
     std::perror("error: cannot write to standard output");

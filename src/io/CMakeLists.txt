@@ -1,5 +1,6 @@
 target_sources(meshwave PRIVATE
-  conversions.cpp diagnostics_file.cpp document.cpp hdf5_file.cpp hdf5_reader.cpp input.cpp
+  conversions.cpp diagnostics_file.cpp document.cpp field_file.cpp
+  quiet_driver.cpp hdf5_file.cpp hdf5_reader.cpp input.cpp
   input_keys.cpp output_folder.cpp override.cpp pending_file.cpp scft_input.cpp scft_keys.cpp
   scft_mixture.cpp scft_result.cpp scft_start.cpp scft_sweep.cpp snapshot.cpp text.cpp
   toml_parser.cpp value.cpp)

@@ -29,16 +29,26 @@ Hdf5Silence::~Hdf5Silence() {
   if (printer_ != nullptr) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
 
-Hdf5File::Hdf5File(const std::filesystem::path& path) : pending_(path), file_(create()) {}
+hid_t create_complex_type(hid_t real_type) {
+  const std::size_t size = H5Tget_size(real_type);
+  Hdf5Handle type(H5Tcreate(H5T_COMPOUND, 2 * size));
+  const bool is_whole = type >= 0 && H5Tinsert(type, "r", 0, real_type) >= 0 &&
+                        H5Tinsert(type, "i", size, real_type) >= 0;
+  return is_whole ? type.release() : H5I_INVALID_HID;
+}
+
+Hdf5File::Hdf5File(const std::filesystem::path& path)
+    : pending_(path), driver_(pending_), file_(create()) {}
 
 Hdf5Handle Hdf5File::create() const {
   const Hdf5Handle access(checked(H5Pcreate(H5P_FILE_ACCESS)));
+  checked(H5Pset_driver(access, driver_.id(), nullptr));
   // Nobody else knows the temporary name, and cluster file systems often refuse locks.
   checked(H5Pset_file_locking(access, false, true));
   // Closing then fails while an object is open, where it would be put off silently.
   checked(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI));
-  return Hdf5Handle(checked(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_TRUNC,
-                                      creation_properties(H5P_FILE_CREATE), access)));
+  return owned(H5Fcreate(pending_.temporary().c_str(), H5F_ACC_TRUNC,
+                         creation_properties(H5P_FILE_CREATE), access));
 }
 
 Hdf5Handle Hdf5File::creation_properties(hid_t object_class) const {
@@ -51,7 +61,7 @@ void Hdf5File::write_attribute(const char* name, hid_t type, const void* value,
                                const std::vector<hsize_t>& shape) const {
   const Hdf5Handle space(
       checked(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr)));
-  Hdf5Handle attribute(checked(H5Acreate2(file_, name, type, space, H5P_DEFAULT, H5P_DEFAULT)));
+  Hdf5Handle attribute = owned(H5Acreate2(file_, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
   checked(H5Awrite(attribute, type, value));
   checked(H5Aclose(attribute.release()));
 }
@@ -66,7 +76,7 @@ void Hdf5File::write_attribute(const char* name, const std::string& text) const 
 
 void Hdf5File::create_group(const char* path) const {
   const Hdf5Handle properties = creation_properties(H5P_GROUP_CREATE);
-  checked(H5Gclose(checked(H5Gcreate2(file_, path, H5P_DEFAULT, properties, H5P_DEFAULT))));
+  checked(H5Gclose(owned(H5Gcreate2(file_, path, H5P_DEFAULT, properties, H5P_DEFAULT)).release()));
 }
 
 Hdf5Handle Hdf5File::write_dataset(const std::string& path, hid_t type,
@@ -76,20 +86,12 @@ Hdf5Handle Hdf5File::write_dataset(const std::string& path, hid_t type,
   const Hdf5Handle link(checked(H5Pcreate(H5P_LINK_CREATE)));
   checked(H5Pset_char_encoding(link, H5T_CSET_UTF8));
   const Hdf5Handle properties = creation_properties(H5P_DATASET_CREATE);
-  Hdf5Handle dataset(
-      checked(H5Dcreate2(file_, path.c_str(), type, space, link, properties, H5P_DEFAULT)));
+  Hdf5Handle dataset =
+      owned(H5Dcreate2(file_, path.c_str(), type, space, link, properties, H5P_DEFAULT));
   checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   // Small datasets wait in a buffer, and a destructor could not report that writing it failed.
   checked(H5Dflush(dataset));
   return dataset;
-}
-
-Hdf5Handle Hdf5File::complex_type(hid_t real_type) const {
-  const std::size_t size = H5Tget_size(real_type);
-  Hdf5Handle type(checked(H5Tcreate(H5T_COMPOUND, 2 * size)));
-  checked(H5Tinsert(type, "r", 0, real_type));
-  checked(H5Tinsert(type, "i", size, real_type));
-  return type;
 }
 
 void Hdf5File::publish() {
@@ -98,7 +100,8 @@ void Hdf5File::publish() {
 }
 
 void Hdf5File::throw_failure() const {
-  throw_cannot_write(pending_.target(), innermost_hdf5_error());
+  throw_cannot_write(pending_.target(),
+                     driver_.failure().empty() ? innermost_hdf5_error() : driver_.failure());
 }
 
 }  // namespace meshwave::detail

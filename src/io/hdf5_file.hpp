@@ -44,6 +44,33 @@ class Hdf5Silence {
 /// The innermost entry of HDF5's error stack, or only the system's words where it quotes them.
 std::string innermost_hdf5_error();
 
+/// The compound {r, i} of two of `real_type`, which h5py reads as a complex number; or a negative
+/// identifier if HDF5 fails.
+hid_t create_complex_type(hid_t real_type);
+
+/// HDF5's usual way to the disk, except that HDF5 is not told of a failed write. It would keep such
+/// a file half closed, and crash on it when the program exits.
+class QuietDriver {
+ public:
+  /// Creates `file`, to learn the usual driver from it.
+  explicit QuietDriver(const PendingFile& file);
+  QuietDriver(const QuietDriver&) = delete;
+  QuietDriver& operator=(const QuietDriver&) = delete;
+  ~QuietDriver();
+
+  hid_t id() const { return id_; }
+  /// The cause of the first write that failed, or else empty.
+  const std::string& failure() const { return failure_; }
+
+ private:
+  template <auto Member, class... Arguments>
+  static herr_t quietly(H5FD_t* file, Arguments... arguments);
+
+  H5FD_class_t usual_{};
+  hid_t id_ = H5I_INVALID_HID;
+  std::string failure_;
+};
+
 /// A new HDF5 file, which appears under its name only once it is whole. It holds no time stamps,
 /// so equal contents give equal bytes. Every member throws IoError if HDF5 fails.
 class Hdf5File {
@@ -59,16 +86,20 @@ class Hdf5File {
   /// `shape` has the slowest axis first.
   Hdf5Handle write_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,
                            const void* values) const;
-  /// The compound {r, i} of two of `real_type`, which h5py reads as a complex number.
-  Hdf5Handle complex_type(hid_t real_type) const;
 
   /// Closes the file and gives it its name. No handle into it may be left.
   void publish();
 
+  /// A new identifier, which is closed even if an earlier write turns out to have failed.
+  Hdf5Handle owned(hid_t id) const {
+    Hdf5Handle handle(id);
+    checked(id);
+    return handle;
+  }
   /// The result of a call to HDF5, unless that reports a failure.
   template <class Result>
   Result checked(Result result) const {
-    if (result < 0) throw_failure();
+    if (result < 0 || !driver_.failure().empty()) throw_failure();
     return result;
   }
 
@@ -79,6 +110,7 @@ class Hdf5File {
 
   Hdf5Silence silence_;
   PendingFile pending_;
+  QuietDriver driver_;
   Hdf5Handle file_;
 };
 

@@ -7,6 +7,8 @@
 
 #include <meshwave/io/hdf5_file.hpp>
 #include <meshwave/io/hdf5_reader.hpp>
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/complex.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/suggestion.hpp>
 
@@ -29,10 +31,12 @@ struct Hdf5Reader::Impl {
     const Hdf5Handle access(checked(H5Pcreate(H5P_FILE_ACCESS)));
     // Cluster file systems often refuse locks.
     checked(H5Pset_file_locking(access, false, true));
-    return Hdf5Handle(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)));
+    const hid_t unlocked = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+    // If the caller has the file open too, HDF5 insists that both lock it alike.
+    return Hdf5Handle(unlocked >= 0 ? unlocked
+                                    : checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
   }
 
-  /// What a snapshot has under /fields, or another file at its root.
   std::vector<std::string> contents() const {
     std::vector<std::string> names;
     const auto keep = [](hid_t, const char* name, const H5L_info_t*, void* kept) -> herr_t {
@@ -45,13 +49,23 @@ struct Hdf5Reader::Impl {
     return names;
   }
 
+  bool is_complex(hid_t values) const {
+    const Hdf5Handle type(checked(H5Dget_type(values)));
+    return H5Tget_class(type) == H5T_COMPOUND && H5Tget_nmembers(type) == 2 &&
+           H5Tget_member_index(type, "r") >= 0 && H5Tget_member_index(type, "i") >= 0;
+  }
+
+  Hdf5Handle complex_type(hid_t real_type) const {
+    return Hdf5Handle(checked(create_complex_type(real_type)));
+  }
+
   Hdf5Handle dataset(const std::string& name) const {
     for (const std::string& place : {"fields/" + name, name}) {
       Hdf5Handle found(H5Dopen2(file, place.c_str(), H5P_DEFAULT));
       if (found < 0) continue;
       const H5T_class_t kind = H5Tget_class(Hdf5Handle(checked(H5Dget_type(found))));
-      if (kind != H5T_FLOAT && kind != H5T_INTEGER) {
-        refuse(fmt::format("\"{}\" does not hold real numbers.", name));
+      if (kind != H5T_FLOAT && kind != H5T_INTEGER && !is_complex(found)) {
+        refuse(fmt::format("\"{}\" does not hold real numbers, nor complex ones {{r, i}}.", name));
       }
       return found;
     }
@@ -111,13 +125,43 @@ std::vector<std::int64_t> Hdf5Reader::shape_of(const std::string& name) const {
   return {sizes.rbegin(), sizes.rend()};
 }
 
-StoredField Hdf5Reader::read(const std::string& name) const {
+template <class T>
+std::vector<T> Hdf5Reader::values(const std::string& name) const {
+  using Real = RealOf<T>;
   const Impl& in = *impl_;
   const Hdf5Handle dataset = in.dataset(name);
-  StoredField field{shape_of(name), {}};
-  field.values.resize(in.count_in(Hdf5Handle(in.checked(H5Dget_space(dataset)))));
-  in.checked(
-      H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, field.values.data()));
+  const bool is_complex = in.is_complex(dataset);
+  if constexpr (std::is_same_v<T, Real>) {
+    if (is_complex)
+      in.refuse(fmt::format("\"{}\" does not hold real numbers, but complex ones.", name));
+  } else if (!is_complex) {
+    const std::vector<Real> reals = values<Real>(name);
+    return {reals.begin(), reals.end()};
+  }
+  const std::size_t count = in.count_in(Hdf5Handle(in.checked(H5Dget_space(dataset))));
+  if (count > host_memory_bytes() / sizeof(T)) {
+    in.refuse(fmt::format("\"{}\" has {} values, which this machine cannot hold.", name, count));
+  }
+  std::vector<T> all(count);
+  const hid_t real = std::is_same_v<Real, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const Hdf5Handle type =
+      is_complex ? in.complex_type(real) : Hdf5Handle(in.checked(H5Tcopy(real)));
+  in.checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()));
+  return all;
+}
+
+template std::vector<float> Hdf5Reader::values(const std::string&) const;
+template std::vector<double> Hdf5Reader::values(const std::string&) const;
+template std::vector<Complex<float>> Hdf5Reader::values(const std::string&) const;
+template std::vector<Complex<double>> Hdf5Reader::values(const std::string&) const;
+
+std::vector<std::string> Hdf5Reader::contents() const { return impl_->contents(); }
+
+void Hdf5Reader::refuse(const std::string& reason) const { impl_->refuse(reason); }
+
+StoredField Hdf5Reader::read(const std::string& name) const {
+  const Impl& in = *impl_;
+  StoredField field{shape_of(name), values<double>(name)};
   if (!std::ranges::all_of(field.values, [](double value) { return std::isfinite(value); })) {
     in.refuse(fmt::format("\"{}\" has values that are not finite.", name));
   }

@@ -29,10 +29,18 @@ class Hdf5Reader {
   std::optional<std::string> text_attribute(const char* name) const;
   std::optional<std::vector<double>> numbers_attribute(const char* name) const;
 
-  /// `name` is that of a snapshot's field, or the path of any dataset of real numbers.
+  /// `name` is that of a snapshot's field, or the path of any dataset of numbers.
   std::vector<std::int64_t> shape_of(const std::string& name) const;
-  /// Its values must be finite.
+  /// Its values must be real and finite.
   StoredField read(const std::string& name) const;
+  /// Any values, x fastest, converted to T: float, double, or Complex of either.
+  template <class T>
+  std::vector<T> values(const std::string& name) const;
+  /// What a snapshot has under /fields, or another file at its root.
+  std::vector<std::string> contents() const;
+
+  /// @throws InputError that names the file.
+  [[noreturn]] void refuse(const std::string& reason) const;
 
  private:
   struct Impl;

@@ -7,11 +7,12 @@
 namespace meshwave::detail {
 namespace {
 
-/// Its coordinates are distances along the cell's edges.
 MeshGeometry geometry_of(const ScftProblem& problem) {
   MeshGeometry geometry{.points = shape_of(problem)};
-  for (int axis = 0; axis < problem.cell.dimension(); ++axis) {
-    geometry.length.push_back(problem.cell.edge_length(axis));
+  const int axes = problem.cell.dimension();
+  for (int axis = 0; axis < axes; ++axis) {
+    const auto edge = problem.cell.edges()[axis];
+    geometry.edges.push_back({edge[0], axes > 1 ? edge[1] : 0, axes > 2 ? edge[2] : 0});
   }
   return geometry;
 }
@@ -20,12 +21,6 @@ void add_crystal(SnapshotWriter& file, const ScftProblem& problem) {
   file.add_attribute("lattice", to_string(problem.cell.lattice()));
   file.add_attribute("cell", problem.cell.parameters());
   file.add_attribute("group", group_name(problem.group));
-  const Matrix3 edges = problem.cell.edges();
-  const int axes = problem.cell.dimension();
-  for (int axis = 0; axis < axes; ++axis) {
-    file.add_attribute(fmt::format("edge_{}", "xyz"[axis]).c_str(),
-                       std::vector(edges[axis].begin(), edges[axis].begin() + axes));
-  }
 }
 
 void add_species(SnapshotWriter& file, const std::string& kind,

@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <array>
+#include <sstream>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 
 #include <meshwave/io/hdf5_file.hpp>
@@ -12,23 +15,56 @@ namespace meshwave::detail {
 namespace {
 
 constexpr std::array axis_names{"x", "y", "z"};
+constexpr const char* edge_names[] = {"edge_x", "edge_y", "edge_z"};
 
 template <class T>
 Hdf5Handle stored_type(const Hdf5File& file) {
   const hid_t real = std::is_same_v<RealOf<T>, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  return std::is_floating_point_v<T> ? Hdf5Handle(file.checked(H5Tcopy(real)))
-                                     : file.complex_type(real);
+  return file.owned(std::is_floating_point_v<T> ? H5Tcopy(real) : create_complex_type(real));
 }
 
 Hdf5Handle write_scale(const Hdf5File& file, const Mesh& mesh, int axis) {
+  const Coordinates coordinates = mesh.coordinates();
   std::vector<double> positions(static_cast<std::size_t>(mesh.points()[axis]));
   for (std::int64_t i = 0; double& position : positions) {
-    position = mesh.coordinates().along(axis, i++);
+    // A skew mesh has no coordinates that depend on one index, so give distances along the edge.
+    position = mesh.is_rectangular() ? coordinates.along(axis, i)
+                                     : static_cast<double>(i) * mesh.length()[axis] /
+                                           static_cast<double>(positions.size());
+    ++i;
   }
   Hdf5Handle scale = file.write_dataset(std::string("coordinates/") + axis_names[axis],
                                         H5T_NATIVE_DOUBLE, {positions.size()}, positions.data());
   file.checked(H5DSset_scale(scale, axis_names[axis]));
   return scale;
+}
+
+void write_geometry(const Hdf5File& file, const Mesh& mesh) {
+  const auto write_point = [&](const char* name, Point point) {
+    const double components[] = {point.x, point.y, point.z};
+    file.write_attribute(name, H5T_NATIVE_DOUBLE, components,
+                         {static_cast<hsize_t>(mesh.dimension())});
+  };
+  std::string boundaries;
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    write_point(edge_names[axis], mesh.edge(axis));
+    boundaries.append(axis > 0 ? " " : "").append(to_string(mesh.boundary(axis)));
+  }
+  write_point("origin", mesh.origin());
+  file.write_attribute("boundary", boundaries);
+}
+
+std::vector<Boundary> stored_boundaries(const Hdf5Reader& file) {
+  constexpr Boundary kinds[] = {Boundary::periodic, Boundary::neumann, Boundary::dirichlet};
+  std::vector<Boundary> all;
+  std::istringstream words(file.text_attribute("boundary").value_or(""));
+  for (std::string word; words >> word;) {
+    const auto* found =
+        std::ranges::find_if(kinds, [&](Boundary kind) { return word == to_string(kind); });
+    if (found == std::end(kinds)) file.refuse(fmt::format("\"{}\" is not a known boundary.", word));
+    all.push_back(*found);
+  }
+  return all;
 }
 
 }  // namespace
@@ -63,6 +99,7 @@ SnapshotWriter::SnapshotWriter(const std::filesystem::path& path, const Mesh& me
   file.write_attribute("format_version", H5T_NATIVE_INT, &format_version);
   file.write_attribute("time", H5T_NATIVE_DOUBLE, &time);
   file.write_attribute("step", H5T_NATIVE_INT64, &step);
+  write_geometry(file, mesh);
   file.create_group("coordinates");
   file.create_group("fields");
   for (int axis = 0; axis < mesh.dimension(); ++axis) {
@@ -109,7 +146,29 @@ template void SnapshotWriter::add(const std::string&, const Field<double>&);
 template void SnapshotWriter::add(const std::string&, const Field<Complex<float>>&);
 template void SnapshotWriter::add(const std::string&, const Field<Complex<double>>&);
 
-// It fails only if it has been called before, which is as good.
-void skip_hdf5_cleanup_at_exit() { H5dont_atexit(); }
+MeshGeometry stored_geometry(const Hdf5Reader& file, const std::string& name) {
+  MeshGeometry geometry{.points = file.shape_of(name)};
+  const std::size_t axes = geometry.points.size();
+  if (axes < 1 || axes > 3) {
+    file.refuse(fmt::format("\"{}\" has {} axes, but a field has 1, 2 or 3.", name, axes));
+  }
+  const auto numbers = [&](const char* attribute) {
+    return file.numbers_attribute(attribute).value_or(std::vector<double>());
+  };
+  if (numbers("format_version").empty() || numbers(edge_names[0]).size() != axes) return geometry;
+
+  geometry.origin = numbers("origin");
+  geometry.boundary = stored_boundaries(file);
+  bool is_whole = geometry.origin.size() == axes && geometry.boundary.size() == axes;
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    std::vector<double> edge = numbers(edge_names[axis]);
+    is_whole &= edge.size() == axes;
+    edge.resize(3);
+    geometry.edges.push_back({edge[0], edge[1], edge[2]});
+  }
+  if (!is_whole)
+    file.refuse("its origin, boundary and edges do not all have one entry for each axis.");
+  return geometry;
+}
 
 }  // namespace meshwave::detail

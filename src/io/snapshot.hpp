@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <meshwave/fields/field.hpp>
+#include <meshwave/io/hdf5_reader.hpp>
 
 namespace meshwave::detail {
 
@@ -42,9 +43,8 @@ class SnapshotWriter {
   std::unique_ptr<Impl> impl_;
 };
 
-/// For a program to call first of all. After a failed write, as on a full disk, HDF5 keeps a file
-/// half closed and crashes on it at exit. This switches that clean-up off for the whole process,
-/// which is why the library does not do so by itself.
-void skip_hdf5_cleanup_at_exit();
+/// The mesh of a dataset: its shape, and whatever SnapshotWriter has noted of the cell.
+/// @throws InputError
+MeshGeometry stored_geometry(const Hdf5Reader& file, const std::string& name);
 
 }  // namespace meshwave::detail

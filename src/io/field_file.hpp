@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <meshwave/fields/field.hpp>
+
+// Fields in HDF5 files, in the format of a run's snapshots. Where a function takes a `name`, it is
+// that of a saved field, or the path of any dataset of one to three axes, with x last.
+
+namespace meshwave {
+
+/// Refers to a field of any type that is to be saved.
+struct SavedField {
+  /// Under its own name.
+  template <class T>
+  SavedField(const Field<T>& values) : SavedField(values.name(), values) {}
+  /// Under another.
+  template <class T>
+  SavedField(std::string saved_as, const Field<T>& values)
+      : name(std::move(saved_as)), field(&values) {}
+
+  /// The dataset is /fields/NAME.
+  std::string name;
+  /// It must live until it has been saved.
+  std::variant<const Field<float>*, const Field<double>*, const Field<Complex<float>>*,
+               const Field<Complex<double>>*>
+      field;
+};
+
+/// When in a simulation a file was saved.
+struct Moment {
+  /// The simulation's own time.
+  double time = 0;
+  /// The steps taken to reach it.
+  std::int64_t step = 0;
+};
+
+/// Saves fields of one mesh, each in its own type: `save_fields("a.h5", {u, {"density", rho}})`.
+///
+/// Waits for the device. The file appears, or replaces an older one, only when it is whole.
+/// @throws IoError; MeshMismatch; InputError for no fields, or names that repeat or hold a slash.
+void save_fields(const std::filesystem::path& path, const std::vector<SavedField>& fields,
+                 const Moment& moment = {});
+
+/// How a field is loaded.
+struct LoadOptions {
+  /// Whether a dataset with other numbers of points is resampled spectrally, or refused.
+  bool resample = false;
+  /// For resampling between walls, the field's own on each axis. Default: its mesh's.
+  std::vector<Boundary> boundary{};
+};
+
+/// Overwrites `field` with a dataset, which is taken to cover the cell of the field's mesh.
+///
+/// Either precision loads into either, and real numbers into a complex field.
+/// @throws InputError if the file or the dataset cannot be read, or is complex and the field is
+///         not; MeshMismatch for another shape; OutOfMemory. Nothing changes then.
+template <class T>
+void load_field(const std::filesystem::path& path, const std::string& name, Field<T>& field,
+                const LoadOptions& options = {});
+
+/// The mesh of a dataset. Where the file does not say, that is a periodic one of length 1.
+/// @throws InputError
+MeshGeometry load_geometry(const std::filesystem::path& path, const std::string& name);
+
+/// A new field, on a new mesh of the file's geometry.
+/// @throws InputError; OutOfMemory.
+template <class T = double>
+Field<T> load_field(const std::filesystem::path& path, const std::string& name,
+                    const MeshExecutor& executor) {
+  Field<T> field(Mesh(executor, load_geometry(path, name)), name);
+  load_field(path, name, field);
+  return field;
+}
+
+/// When a file was saved, if it says.
+/// @throws InputError
+std::optional<Moment> load_moment(const std::filesystem::path& path);
+
+/// The names of a file's saved fields, in alphabetical order; of another file, all at its root.
+/// @throws InputError
+std::vector<std::string> saved_field_names(const std::filesystem::path& path);
+
+}  // namespace meshwave
