@@ -25,7 +25,7 @@ void require_same_or_apart(const char* operation, const Field<T>& source, const 
     return;
   }
   throw InputError(
-      fmt::format("{}: \"{}\" and \"{}\" overlap in memory. Use one field, or two separate ones.",
+      fmt::format(R"({}: "{}" and "{}" overlap in memory. Use one field, or two separate ones.)",
                   operation, source.name(), target.name()));
 }
 
@@ -42,7 +42,7 @@ void require_vector(const char* operation, const Components<F>& vector, const Me
     for (int other = 0; other < axis; ++other) {
       if (std::is_const_v<F> || !share_memory(vector[axis], vector[other])) continue;
       throw InputError(fmt::format(
-          "{}: the components \"{}\" and \"{}\" share memory. Give each a field of its own.",
+          R"({}: the components "{}" and "{}" share memory. Give each a field of its own.)",
           operation, vector[other].name(), vector[axis].name()));
     }
   }
@@ -61,7 +61,7 @@ inline void require_boundary(const char* operation, const Mesh& mesh, int axis, 
 template <class T>
 auto real_view(const View<T>& view) {
   using Real = std::conditional_t<std::is_const_v<T>, const RealOf<T>, RealOf<T>>;
-  constexpr int parts = sizeof(T) / sizeof(Real);
+  constexpr int parts = ScalarTraits<std::remove_const_t<T>>::components;
   Box box = view.box();
   box.first.x *= parts;
   box.extents.x *= parts;

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
@@ -88,7 +89,7 @@ std::optional<Moment> load_moment(const std::filesystem::path& path) {
   };
   const std::optional<double> time = number("time");
   const double step = number("step").value_or(0);
-  if (!time || !(step > -0x1p63 && step < 0x1p63)) return std::nullopt;
+  if (!time || !(std::abs(step) < 0x1p63)) return std::nullopt;
   return Moment{*time, static_cast<std::int64_t>(step)};
 }
 

@@ -29,6 +29,7 @@ void expect_eigenfunction(const Mesh& mesh, int order, const FieldLayout& layout
   fill_ghosts(u);
   Field<T> out(mesh, "out", {.ghosts = 1});
   std::vector<Field<T>> gradient;
+  gradient.reserve(3);
   for (int axis = 0; axis < mesh.dimension(); ++axis) gradient.emplace_back(mesh, "g", layout);
 
   finite_difference_laplacian(u, out, {order});

@@ -22,6 +22,7 @@ void expect_symbols(const Mesh& mesh, const FieldLayout& layout, double toleranc
   const Field<T> u = sample<T>(mesh, wave, layout);
   Field<T> out(mesh, "out", layout);
   std::vector<Field<T>> gradient;
+  gradient.reserve(3);
   for (int axis = 0; axis < mesh.dimension(); ++axis) gradient.push_back(u.copy("g"));
   SpectralDerivatives<T> d(mesh);
 

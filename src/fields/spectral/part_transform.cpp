@@ -32,7 +32,7 @@ AxisBoundaries field_boundaries(const char* operation, const Mesh& mesh,
   return all;
 }
 
-const Mesh& periodic_mesh(const char* operation, const Mesh& mesh) {
+Mesh periodic_mesh(const char* operation, const Mesh& mesh) {
   if (!mesh.has_walls()) return mesh;
   throw InputError(fmt::format("{} needs a periodic mesh, but this one has walls.", operation));
 }

@@ -19,7 +19,7 @@ inline constexpr int parts_of = ScalarTraits<T>::components;
 AxisBoundaries field_boundaries(const char* operation, const Mesh& mesh,
                                 const std::vector<Boundary>& given);
 /// @throws InputError if the mesh has walls.
-const Mesh& periodic_mesh(const char* operation, const Mesh& mesh);
+Mesh periodic_mesh(const char* operation, const Mesh& mesh);
 Reciprocal reciprocal_of(const Mesh& mesh);
 
 /// The ends of a trip through a real transform, for real and complex fields on any mesh.

@@ -123,7 +123,7 @@ template <class T>
 void structure_factor(const Field<T>& u, Field<RealOf<T>>& out) {
   using Real = RealOf<T>;
   constexpr const char* operation = "structure_factor";
-  const Mesh& mesh = periodic_mesh(operation, u.mesh());
+  const Mesh mesh = periodic_mesh(operation, u.mesh());
   require_mesh(operation, out.name(), out.mesh(), mesh);
   naming_fields(operation, u.name(), out.name(), [&] {
     PartTransform<Real> transform(mesh);

@@ -51,7 +51,7 @@ void require_reach(const char* operation, const Mesh& mesh, Index reach) {
 }  // namespace
 
 void* rim_scratch(std::int64_t bytes) {
-  thread_local std::vector<Complex<double>> scratch;
+  static thread_local std::vector<Complex<double>> scratch;
   const auto size = static_cast<std::size_t>(ceil_div(bytes, sizeof(Complex<double>)));
   if (scratch.size() < size) scratch.resize(size);
   return scratch.data();
