@@ -61,9 +61,9 @@ Contender enter(const std::string& name, const Workload& workload, int threads) 
     } else if (name == "single") {
       contender.program = std::make_unique<MeshwaveProgram<float>>(workload, threads);
     } else if (is_peer) {
-      const auto& [points, length, origin] = workload.geometry;
-      contender.program =
-          workload.make_peer({points, length, workload.step, threads, is_patient}, start);
+      const MeshGeometry& geometry = workload.geometry;
+      contender.program = workload.make_peer(
+          {geometry.points, geometry.length, workload.step, threads, is_patient}, start);
     } else {
       throw InputError("There is no contender \"" + name +
                        "\". Choose meshwave, single, fftw or fftw_patient.");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include <meshwave/mesh/math.hpp>
@@ -34,8 +35,8 @@ class RandomDraw {
   /// Of mean 0 and variance 1, by the method of Box and Muller.
   template <class Real>
   MESHWAVE_HOST_DEVICE Real normal() const {
-    const double radius = math::sqrt(-2 * math::log(1 - fraction(first_)));
-    return static_cast<Real>(radius * math::cos(2 * math::pi<> * fraction(second_)));
+    const double radius = math::sqrt(-2 * logarithm(1 - fraction(first_)));
+    return static_cast<Real>(radius * cosine_of_turns(fraction(second_)));
   }
 
  private:
@@ -43,7 +44,46 @@ class RandomDraw {
     return static_cast<std::uint32_t>(bits);
   }
   MESHWAVE_HOST_DEVICE static double fraction(std::uint64_t bits) {
-    return static_cast<double>(bits >> 11) * 0x1p-53;
+    // In two parts, since before AVX-512 no vector instruction converts 64 bits.
+    return static_cast<std::int32_t>(bits >> 37) * 0x1p-27 +
+           static_cast<std::int32_t>(bits >> 11 & 0x3ffffff) * 0x1p-53;
+  }
+
+  // The library's log and cos would keep a loop of draws from being vectorised. These are series.
+
+  /// Of a positive, normal number.
+  MESHWAVE_HOST_DEVICE static double logarithm(double x) {
+    constexpr std::uint64_t half_root2 = 0x3fe6a09e667f3bcd;
+    constexpr std::uint64_t mantissa_bits = (std::uint64_t{1} << 52) - 1;
+    std::uint64_t bits = 0;
+    memcpy(&bits, &x, sizeof x);
+    // x = 2^exponent m, for m within a factor sqrt(2) of 1.
+    const std::int32_t exponent = static_cast<std::int32_t>((bits - half_root2) >> 32) >> 20;
+    bits = ((bits - half_root2) & mantissa_bits) + half_root2;
+    double m = 0;
+    memcpy(&m, &bits, sizeof m);
+    const double s = (m - 1) / (m + 1);
+    return exponent * 0.6931471805599453 + 2 * s * atanh_series<1>(s * s);
+  }
+  template <int Power>
+  MESHWAVE_HOST_DEVICE static double atanh_series(double square) {
+    if constexpr (Power > 21)
+      return 0;
+    else
+      return 1.0 / Power + square * atanh_series<Power + 2>(square);
+  }
+
+  /// For turns from 0 to 1.
+  MESHWAVE_HOST_DEVICE static double cosine_of_turns(double turns) {
+    const double angle = 2 * math::pi<> * (math::abs(turns - 0.5) - 0.25);
+    return angle * sine_series<2>(angle * angle);
+  }
+  template <int Factor>
+  MESHWAVE_HOST_DEVICE static double sine_series(double square) {
+    if constexpr (Factor > 20)
+      return 1;
+    else
+      return 1 - square * (1.0 / (Factor * (Factor + 1))) * sine_series<Factor + 2>(square);
   }
 
   std::uint64_t first_;

@@ -205,10 +205,17 @@ class StripMachine<Real>::Run {
   }
 
   void draw() {
-    Real* out = own_register();
+    Real* const out = own_register();
     operands_[i_->result] = out;
-    each_natural_rank(
-        [&](std::int64_t rank) { *out++ = random_value<Real>(*i_, program_.seed, rank); });
+    std::int64_t ranks[run_length];
+    std::int64_t* next = ranks;
+    each_natural_rank([&](std::int64_t rank) { *next++ = rank; });
+    // With its code as a constant, each loop is vectorised.
+    const auto draw_as = [&, seed = program_.seed](Code code) {
+      const Instruction own{.code = code, .a = i_->a, .b = i_->b};
+      fill(out, count_, [&](std::int64_t j) { return random_value<Real>(own, seed, ranks[j]); });
+    };
+    i_->code == Code::random_normal ? draw_as(Code::random_normal) : draw_as(Code::random_uniform);
   }
 
   Register* registers_;
