@@ -39,7 +39,14 @@ def run(settings: Settings, text: str, *changes: str) -> Run:
     with tempfile.TemporaryDirectory(dir=settings.build) as name:
         folder = Path(name)
         (folder / "problem.toml").write_text(text)
-        command = [settings.meshwave, "run", "problem.toml", "--device=cpu", "--threads=1", "--json"]
+        command = [
+            settings.meshwave,
+            "run",
+            "problem.toml",
+            "--device=cpu",
+            "--threads=1",
+            "--json",
+        ]
         for change in changes:
             command += ["--set", change]
         result = json.loads(output_of(command, folder=folder))

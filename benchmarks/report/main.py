@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import equations
 import field_times
 import machine
 import markdown
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "fields": field_times.report,
     "peers": peer_times.report,
     "scft": scft.report,
+    "equations": equations.report,
 }
 
 

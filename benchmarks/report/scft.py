@@ -63,7 +63,9 @@ def compare(settings: Settings, pscf: Path, case: Path) -> dict[int, tuple[float
         if not difference < 1e-5:
             raise BenchmarkError(f"the free energies of {case} differ by {difference:.1e}")
         ratio = statistics.median(a.seconds / b.seconds for a, b in zip(theirs, runs, strict=True))
-        seconds = [figure(statistics.median(run.seconds for run in each)) for each in (runs, theirs)]
+        seconds = [
+            figure(statistics.median(run.seconds for run in each)) for each in (runs, theirs)
+        ]
         peaks = [f"{max(run.peak_mib for run in each):.0f}" for each in (runs, theirs)]
         row = [case.name, threads, *seconds, figure(ratio), *peaks, f"{difference:.0e}"]
         results[threads] = (ratio, row)
