@@ -47,6 +47,7 @@ using Commands = std::vector<std::unique_ptr<Command>>;
 
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_explain_command();
+std::unique_ptr<Command> make_verify_command();
 std::unique_ptr<Command> make_example_command();
 std::unique_ptr<Command> make_pscf_command();
 std::unique_ptr<Command> make_devices_command();

@@ -13,7 +13,6 @@
 namespace meshwave::cli {
 namespace {
 
-constexpr std::string_view reserved_commands[] = {"verify"};
 constexpr std::string_view reserved_options[] = {"--resume"};
 
 void refuse_if_reserved(const std::string& word, const auto& reserved) {
@@ -78,7 +77,6 @@ Command& find_command(const Commands& commands, const std::string& word) {
     if (command->name() == word) return *command;
     names.push_back(command->name());
   }
-  refuse_if_reserved(word, reserved_commands);
   const std::string suggestion = word.ends_with(".toml")
                                      ? fmt::format(" Did you mean \"meshwave run {}\"?", word)
                                      : detail::did_you_mean(word, names);

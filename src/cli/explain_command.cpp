@@ -28,6 +28,13 @@ std::vector<std::string> all_warnings(const Mesh& mesh, const PdeExplanation& ex
   return warnings;
 }
 
+std::vector<std::string> boundary_names(const detail::Input& input) {
+  std::vector<std::string> names;
+  names.reserve(input.geometry.boundary.size());
+  for (const Boundary boundary : input.geometry.boundary) names.emplace_back(to_string(boundary));
+  return names;
+}
+
 Json explanation_as_json(const detail::Input& input, const Mesh& mesh,
                          const PdeExplanation& explanation) {
   Json fields = Json::object();
@@ -44,6 +51,7 @@ Json explanation_as_json(const detail::Input& input, const Mesh& mesh,
   }
   return {{"device", mesh.executor().device().name},
           {"shape", input.geometry.points},
+          {"boundary", boundary_names(input)},
           {"precision", input_name(input.precision)},
           {"method", detail::input_name(input.problem.method)},
           {"fields", fields},
@@ -56,10 +64,21 @@ Json explanation_as_json(const detail::Input& input, const Mesh& mesh,
 void print_explanation(const detail::Input& input, const Mesh& mesh,
                        const PdeExplanation& explanation) {
   const DeviceInfo& device = mesh.executor().device();
-  fmt::print("Mesh        {} points on a box of {:g}, periodic\n", to_string(mesh.points()),
-             fmt::join(input.geometry.length, " x "));
-  fmt::print("Time        {:g} to {:g} in steps of {:g}\n", input.timing.start, input.timing.end,
+  fmt::print(
+      "Mesh        {} points on a box of {:g}, {}\n", to_string(mesh.points()),
+      fmt::join(input.geometry.length, " x "),
+      mesh.has_walls() ? fmt::format("{}", fmt::join(boundary_names(input), " x ")) : "periodic");
+  fmt::print("Time        {:g} to {:g} in steps of {:g}", input.timing.start, input.timing.end,
              input.timing.step);
+  if (const auto& control = input.problem.error_control) {
+    fmt::print(" at first, then to a tolerance of {:g}", control->tolerance);
+  }
+  if (const auto& stop_when = input.problem.stop_when) fmt::print(", or until {}", stop_when->text);
+  fmt::print("\n");
+  for (const detail::StoredStart& start : input.stored_starts) {
+    fmt::print("Start       {} from {} in {}\n", start.name, fmt::join(start.datasets, ", "),
+               start.file.string());
+  }
   fmt::print("Method      {} in {} precision\n", detail::input_name(input.problem.method),
              input_name(input.precision));
   fmt::print("Device      {} ({})\n", device.name, device.description);

@@ -17,6 +17,7 @@ Commands all_commands() {
   for (const auto make : {
            make_run_command,
            make_explain_command,
+           make_verify_command,
            make_example_command,
            make_pscf_command,
            make_devices_command,

@@ -58,6 +58,8 @@ Json report_as_json(const Input& input, const RunReport& report) {
                  {"device", report.device},
                  {"time", report.time},
                  {"steps", report.steps},
+                 {"rejected_steps", report.rejected_steps},
+                 {"stopped_by_condition", report.has_met_condition},
                  {"seconds",
                   {{"setup", report.seconds.setup},
                    {"stepping", report.seconds.stepping},
@@ -82,8 +84,13 @@ Json report_as_json(const Input& input, const RunReport& report) {
 
 void print_ending(const Input& input, const RunReport& report) {
   const auto [setup, stepping, output] = report.seconds;
-  fmt::print(stderr, "Took {} steps in {}", report.steps,
-             format_duration(setup + stepping + output));
+  if (input.problem.stop_when && report.has_met_condition) {
+    fmt::print(stderr, "Ended at t = {:.10g}, where time.stop_when holds: {}\n", report.time,
+               input.problem.stop_when->text);
+  }
+  fmt::print(stderr, "Took {} steps", report.steps);
+  if (input.problem.error_control) fmt::print(stderr, ", and rejected {},", report.rejected_steps);
+  fmt::print(stderr, " in {}", format_duration(setup + stepping + output));
   if (report.steps > 0) {
     fmt::print(stderr, " ({:.3g} ms a step)", 1e3 * stepping / static_cast<double>(report.steps));
   }

@@ -4,6 +4,7 @@ target_sources(meshwave PRIVATE
   input_keys.cpp output_folder.cpp override.cpp pending_file.cpp scft_input.cpp scft_keys.cpp
   scft_mixture.cpp scft_result.cpp scft_start.cpp scft_sweep.cpp snapshot.cpp text.cpp
   toml_parser.cpp value.cpp)
+target_sources(meshwave PRIVATE boundary_input.cpp equation_input.cpp stored_start.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
 add_subdirectory(pscf)

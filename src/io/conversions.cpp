@@ -44,6 +44,17 @@ Formula as_formula(const Value& value) {
   }
 }
 
+Formula as_formula_or_vector(const Value& value) {
+  if (value.kind != Value::Kind::list) return as_formula(value);
+  if (value.children.empty() || value.children.size() > 3) {
+    value.refuse_as_not("one to three components");
+  }
+  std::vector<std::string> components;
+  components.reserve(value.children.size());
+  for (const Value& item : value.children) components.push_back(as_formula(item).text);
+  return {fmt::format("[{}]", fmt::join(components, ", ")), value.where()};
+}
+
 double as_number(const Value& value, const std::vector<NamedFormula>& names) {
   if (value.kind == Value::Kind::integer) return static_cast<double>(value.integer);
   if (value.kind == Value::Kind::real && std::isfinite(value.real)) return value.real;
@@ -70,6 +81,30 @@ std::int64_t as_whole(const Value& value, const std::vector<NamedFormula>& names
   }
   value.refuse(fmt::format("expected a whole number from {} to {}, but found {}.", least, most,
                            shown_with_result(value, number)));
+}
+
+bool means_off(const Value& value) {
+  switch (value.kind) {
+    case Value::Kind::boolean: return !value.boolean;
+    case Value::Kind::table: return value.children.empty();
+    case Value::Kind::text: {
+      const std::string word = lower_case(trimmed(value.text));
+      return word == "none" || word == "off" || word == "false";
+    }
+    default: return false;
+  }
+}
+
+const Value* find_unless_off(const Value& table, std::string_view entry) {
+  const Value* value = table.find(entry);
+  return value != nullptr && !means_off(*value) ? value : nullptr;
+}
+
+bool as_switch(const Value& value) {
+  if (means_off(value)) return false;
+  const std::string word = lower_case(trimmed(value.text));
+  if (!value.boolean && word != "on" && word != "true") value.refuse_as_not("true or false");
+  return true;
 }
 
 std::vector<Value> as_list(const Value& value) {

@@ -50,7 +50,9 @@ Value section_of(const Value& table, const std::string& name) {
 
 NamedFormulas read_named_formulas(const Value& section) {
   NamedFormulas names;
-  for (const Value& entry : section.children) names.push_back({entry.name, as_formula(entry)});
+  for (const Value& entry : section.children) {
+    names.push_back({entry.name, as_formula_or_vector(entry)});
+  }
   return names;
 }
 

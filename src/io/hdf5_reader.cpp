@@ -125,6 +125,10 @@ std::vector<std::int64_t> Hdf5Reader::shape_of(const std::string& name) const {
   return {sizes.rbegin(), sizes.rend()};
 }
 
+bool Hdf5Reader::is_complex(const std::string& name) const {
+  return impl_->is_complex(impl_->dataset(name));
+}
+
 template <class T>
 std::vector<T> Hdf5Reader::values(const std::string& name) const {
   using Real = RealOf<T>;

@@ -31,6 +31,7 @@ class Hdf5Reader {
 
   /// `name` is that of a snapshot's field, or the path of any dataset of numbers.
   std::vector<std::int64_t> shape_of(const std::string& name) const;
+  bool is_complex(const std::string& name) const;
   /// Its values must be real and finite.
   StoredField read(const std::string& name) const;
   /// Any values, x fastest, converted to T: float, double, or Complex of either.

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <meshwave/io/boundary_input.hpp>
 #include <meshwave/io/conversions.hpp>
+#include <meshwave/io/equation_input.hpp>
 #include <meshwave/io/input.hpp>
 #include <meshwave/io/input_keys.hpp>
 #include <meshwave/io/text.hpp>
@@ -25,14 +28,7 @@ MeshGeometry read_geometry(const Value& mesh, const NamedFormulas& names) {
       geometry.origin.push_back(as_number(origin, names));
     }
   }
-  if (const Value* boundaries = mesh.find("boundary")) {
-    for (const Value& boundary : as_per_axis(*boundaries, axes)) {
-      const std::string kind = as_choice(boundary, {"periodic", "neumann", "dirichlet"});
-      if (kind != "periodic") {
-        refuse_unavailable(boundary, "a \"" + kind + "\" wall", "Every axis is \"periodic\".");
-      }
-    }
-  }
+  geometry.boundary = read_mesh_boundary(section_of(mesh, "boundary"), axes);
   return geometry;
 }
 
@@ -45,36 +41,19 @@ void add_spacings(NamedFormulas& names, const MeshGeometry& geometry) {
   }
 }
 
-Equation read_equation(const Value& field) {
-  FieldType type = FieldType::real;
-  if (const Value* typed = field.find("type")) {
-    const std::string word = as_choice(*typed, {"real", "complex", "vector"});
-    if (word == "vector") {
-      refuse_unavailable(*typed, "a \"vector\" field", "Write one real field for each component.");
-    }
-    if (word == "complex") type = FieldType::complex;
+/// The input as run then has the files' whole paths, as it is kept in another folder.
+void read_stored_starts(const Document& document, Input& input) {
+  Value root = document.root;
+  bool has_moved = false;
+  for (const Equation& equation : input.problem.equations) {
+    Value& initial = *root.find("fields")->find(equation.name)->find("initial");
+    if (initial.kind != Value::Kind::table) continue;
+    input.stored_starts.push_back(
+        read_stored_start(initial, equation, input.geometry, document.file));
+    const std::string path = input.stored_starts.back().file.string();
+    has_moved |= std::exchange(initial.find("file")->text, path) != path;
   }
-  const Value& initial = field.require("initial", "\"0\"");
-  if (initial.kind == Value::Kind::table) {
-    refuse_unavailable(initial, "starting from a file", "Give a formula.");
-  }
-  return {.name = field.name,
-          .type = type,
-          .initial = as_formula(initial),
-          .rhs = as_formula(field.require("rhs", "\"laplacian(" + field.name + ")\"")),
-          .where = field.where()};
-}
-
-std::vector<Equation> read_equations(const Value& fields) {
-  if (fields.children.empty()) {
-    throw InputError(fields.origin +
-                     ": there is no field. Add a section such as [fields.c], with the keys "
-                     "initial and rhs.");
-  }
-  std::vector<Equation> equations;
-  equations.reserve(fields.children.size());
-  for (const Value& field : fields.children) equations.push_back(read_equation(field));
-  return equations;
+  if (has_moved) input.text = to_toml_file(root);
 }
 
 NamedFormulas read_diagnostics(const Value& diagnostics) {
@@ -116,6 +95,16 @@ Timing read_timing(const Value& time, const Value& output, const NamedFormulas& 
     timing.diagnostics_every = read_interval(*every);
   }
   return timing;
+}
+
+void read_step_control(const Value& time, const NamedFormulas& names, Input& input) {
+  if (const Value* tolerance = find_unless_off(time, "tolerance")) {
+    input.problem.error_control = {as_positive(*tolerance, names), input.timing.step,
+                                   tolerance->where()};
+  }
+  if (const Value* stop_when = find_unless_off(time, "stop_when")) {
+    input.problem.stop_when = as_formula(*stop_when);
+  }
 }
 
 std::vector<std::string> read_saved_fields(const Value& output,
@@ -173,17 +162,21 @@ Input read_pde_input(const Document& document) {
 
   const Value time = section_of(root, "time");
   const Value output = section_of(root, "output");
-  problem.equations = read_equations(section_of(root, "fields"));
+  problem.equations = read_equations(section_of(root, "fields"), input.geometry);
+  problem.operators = read_operators(section_of(root, "operators"));
   problem.diagnostics = read_diagnostics(section_of(root, "diagnostics"));
   problem.method = read_method(time);
   input.timing = read_timing(time, output, names);
   problem.start_time = input.timing.start;
+  read_step_control(time, names, input);
 
   read_numerics(section_of(root, "numerics"), names, input);
   input.execution = read_execution(section_of(root, "execution"), names);
   input.directory = read_directory(document);
   input.saved_fields = read_saved_fields(output, problem.equations);
+  if (const Value* spectra = output.find("spectra")) input.saves_spectra = as_switch(*spectra);
   input.text = document.text;
+  read_stored_starts(document, input);
   return input;
 }
 

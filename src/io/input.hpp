@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <meshwave/io/document.hpp>
+#include <meshwave/io/stored_start.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
 
@@ -18,6 +19,7 @@ enum class Precision { float32, float64 };
 struct Timing {
   double start = 0;
   double end = 0;
+  /// With error control, the first.
   double step = 0;
   std::optional<double> snapshot_every{};
   std::optional<double> diagnostics_every{};
@@ -28,13 +30,16 @@ struct Input {
   MeshGeometry geometry;
   /// Starts messages about the mesh as a whole.
   std::string geometry_where;
+  /// Without its stored starts, which need the mesh.
   PdeProblem problem;
+  std::vector<StoredStart> stored_starts;
   Timing timing;
   Precision precision = Precision::float64;
   Execution execution;
   std::filesystem::path directory;
   /// The fields that snapshots hold.
   std::vector<std::string> saved_fields;
+  bool saves_spectra = false;
   /// An input file that asks for the same run without overrides.
   std::string text;
 };

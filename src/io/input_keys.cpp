@@ -63,18 +63,6 @@ std::string advice_for_unknown(const Value& entry, const Value& table, const Inp
                      fmt::join(available, ", "));
 }
 
-bool means_off(const Value& value) {
-  switch (value.kind) {
-    case Value::Kind::boolean: return !value.boolean;
-    case Value::Kind::table: return value.children.empty();
-    case Value::Kind::text: {
-      const std::string word = lower_case(trimmed(value.text));
-      return word == "none" || word == "off" || word == "false";
-    }
-    default: return false;
-  }
-}
-
 void check_section(const Value& table, const InputKey& section, const InputFormat& format) {
   if (table.kind != Value::Kind::table) {
     table.refuse_as_not(section.name == "*" ? "a section such as [fields.c], which names the field"
@@ -109,41 +97,54 @@ const InputFormat& pde_format() {
                               {{"type"},
                                {"initial"},
                                {"rhs"},
-                               reserved_key("stiff", "choosing the stiff part", Support::none),
-                               reserved_key("boundary", "a wall condition"),
-                               reserved_key("noise", "noise in an equation"),
-                               reserved_key("constraint", "a constraint"),
-                               reserved_key("after_step", "changing a field after each step")}};
-  static const InputKey root{"",
-                             {{"mesh", {{"shape"}, {"length"}, {"origin"}, {"boundary"}}},
-                              {"parameters", {{"*"}}},
-                              {"fields", {field}},
-                              {"define", {{"*"}}},
-                              {"time",
-                               {{"start"},
-                                {"end"},
-                                {"step"},
-                                {"method"},
-                                reserved_key("tolerance", "error-controlled stepping"),
-                                reserved_key("stop_when", "stopping on a condition")}},
-                              {"diagnostics", {{"*"}}},
-                              {"numerics", {{"precision"}, {"seed"}, {"dealias"}}},
-                              {"execution", {{"device"}, {"threads"}, {"block"}}},
-                              {"output",
-                               {{"directory"},
-                                {"every"},
-                                {"diagnostics_every"},
-                                {"fields"},
-                                reserved_key("images", "drawing pictures"),
-                                reserved_key("spectra", "writing spectra")}},
-                              reserved_key("operators", "defining operators"),
-                              reserved_key("checkpoint", "checkpointing"),
-                              {"scft"}}};
+                               {"stiff"},
+                               {"boundary"},
+                               {"noise"},
+                               {"constraint"},
+                               {"after_step"}}};
+  const auto curved = [](std::string name) {
+    return InputKey{.name = std::move(name),
+                    .support = Support::foreign,
+                    .note =
+                        "the domain is a box in Cartesian coordinates, and cannot be curved. "
+                        "Put the shape in a box, and add a term that damps the field outside "
+                        "it, such as -100*u*(x^2 + y^2 > 1)."};
+  };
+  static const InputKey root{
+      "",
+      {{"mesh",
+        {{"shape"},
+         {"length"},
+         {"origin"},
+         {"boundary"},
+         curved("geometry"),
+         curved("radius"),
+         curved("coordinates"),
+         curved("domain"),
+         curved("mask")}},
+       {"parameters", {{"*"}}},
+       {"fields", {field}},
+       {"define", {{"*"}}},
+       {"time", {{"start"}, {"end"}, {"step"}, {"method"}, {"tolerance"}, {"stop_when"}}},
+       {"diagnostics", {{"*"}}},
+       {"numerics", {{"precision"}, {"seed"}, {"dealias"}}},
+       {"execution", {{"device"}, {"threads"}, {"block"}}},
+       {"output",
+        {{"directory"},
+         {"every"},
+         {"diagnostics_every"},
+         {"fields"},
+         reserved_key("images", "drawing pictures"),
+         {"spectra"}}},
+       {"operators", {{"*"}}},
+       reserved_key("checkpoint", "checkpointing"),
+       {"scft"}}};
   static const InputFormat format{root,
                                   {{"dt", "time.step"},
                                    {"timestep", "time.step"},
                                    {"t_end", "time.end"},
                                    {"stop", "time.end"},
+                                   {"rtol", "time.tolerance"},
                                    {"scheme", "time.method"},
                                    {"points", "mesh.shape"},
                                    {"n", "mesh.shape"},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fstream>
 #include <string>
 #include <system_error>
@@ -48,7 +49,7 @@ fs::path OutputFolder::snapshot(std::int64_t number) const {
 
 std::vector<fs::path> OutputFolder::existing_results() const {
   std::vector<fs::path> found;
-  for (const fs::path& file : {diagnostics(), iterations(), states(), final_state(),
+  for (const fs::path& file : {diagnostics(), spectra(), iterations(), states(), final_state(),
                                final_state().concat(PendingFile::suffix)}) {
     if (is_present(file)) found.push_back(file);
   }
@@ -57,6 +58,13 @@ std::vector<fs::path> OutputFolder::existing_results() const {
     if (is_snapshot_name(file.filename().string())) found.push_back(file);
   }
   return found;
+}
+
+bool OutputFolder::would_remove(const fs::path& file) const {
+  return std::ranges::any_of(existing_results(), [&](const fs::path& result) {
+    std::error_code unreachable;
+    return fs::equivalent(result, file, unreachable);
+  });
 }
 
 void OutputFolder::check_usable() const {

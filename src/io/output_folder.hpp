@@ -19,8 +19,12 @@ class OutputFolder {
   /// @throws InputError as the constructor does; IoError.
   void begin(std::string_view input_text) const;
 
+  /// Whether begin() would remove this file.
+  bool would_remove(const std::filesystem::path& file) const;
+
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path diagnostics() const { return path_ / "diagnostics.csv"; }
+  std::filesystem::path spectra() const { return path_ / "spectra.csv"; }
   std::filesystem::path iterations() const { return path_ / "iterations.csv"; }
   std::filesystem::path states() const { return path_ / "states.csv"; }
   std::filesystem::path final_state() const { return path_ / "final.h5"; }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/io/conversions.hpp>
 #include <meshwave/io/scft_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
@@ -24,15 +25,6 @@ struct ScftSection {
   /// The entries of a table such as {A = 1, B = 2}, by monomer. Those left out are null.
   std::vector<const Value*> by_monomer(const Value& entries) const;
 };
-
-/// The result of `action`. If that refuses its input, `value` takes the blame.
-auto blaming(const Value& value, const auto& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    value.refuse(error.what());
-  }
-}
 
 std::vector<std::string> read_monomer_names(const Value& scft);
 Mixture read_mixture(const ScftSection& scft);

@@ -123,6 +123,21 @@ void SnapshotWriter::add(const std::string& name, const std::vector<double>& val
   impl_->write(name, H5T_NATIVE_DOUBLE, values.data());
 }
 
+void SnapshotWriter::add_spectra(const std::vector<double>& wavenumbers,
+                                 const std::vector<std::string>& names,
+                                 const std::vector<std::vector<double>>& spectra) {
+  const Hdf5File& file = impl_->file;
+  const auto write = [&](const std::string& path, const std::vector<double>& values) {
+    return file.write_dataset(path, H5T_NATIVE_DOUBLE, {values.size()}, values.data());
+  };
+  const Hdf5Handle scale = write("coordinates/k", wavenumbers);
+  file.checked(H5DSset_scale(scale, "k"));
+  file.create_group("spectra");
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    file.checked(H5DSattach_scale(write("spectra/" + names[i], spectra[i]), scale, 0));
+  }
+}
+
 void SnapshotWriter::add_attribute(const char* name, double value) {
   impl_->file.write_attribute(name, H5T_NATIVE_DOUBLE, &value);
 }

@@ -30,6 +30,10 @@ class SnapshotWriter {
   /// One value for each point, x fastest.
   void add(const std::string& name, const std::vector<double>& values);
 
+  /// For each name, one value for each wavenumber. Call it at most once.
+  void add_spectra(const std::vector<double>& wavenumbers, const std::vector<std::string>& names,
+                   const std::vector<std::vector<double>>& spectra);
+
   void add_attribute(const char* name, double value);
   /// An empty list is left out.
   void add_attribute(const char* name, const std::vector<double>& values);

@@ -1,62 +1,38 @@
-#include <algorithm>
-#include <optional>
 #include <set>
-#include <utility>
+
+#include <fmt/format.h>
 
 #include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/io/diagnostics_file.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/run/field_saver.hpp>
+#include <meshwave/run/resolution_watch.hpp>
 #include <meshwave/run/run.hpp>
-#include <meshwave/run/schedule.hpp>
 #include <meshwave/run/setup.hpp>
+#include <meshwave/run/stepper.hpp>
 #include <meshwave/run/stopwatch.hpp>
 
 namespace meshwave::detail {
 namespace {
-
-/// A check waits for the device, so it is not made after every step.
-constexpr std::int64_t steps_between_checks = 32;
-
-/// Writes a solver's fields, through one scratch field of each type.
-template <class Real>
-class FieldSaver {
- public:
-  FieldSaver(Mesh mesh, const Input& input) : mesh_(std::move(mesh)) {
-    for (const std::string& name : input.saved_fields) {
-      const FieldType type =
-          std::ranges::find(input.problem.equations, name, &Equation::name)->type;
-      fields_.emplace_back(name, type);
-      if (type == FieldType::real && !real_) real_.emplace(mesh_, "snapshot");
-      if (type == FieldType::complex && !complex_) complex_.emplace(mesh_, "snapshot");
-    }
-  }
-
-  void save(PdeSolver<Real>& solver, const std::filesystem::path& path) {
-    SnapshotWriter snapshot(path, mesh_, solver.time(), solver.steps());
-    const auto add = [&](const std::string& name, auto& scratch) {
-      solver.get(name, scratch);
-      snapshot.add(name, scratch);
-    };
-    for (const auto& [name, type] : fields_) {
-      type == FieldType::real ? add(name, *real_) : add(name, *complex_);
-    }
-    snapshot.publish();
-  }
-
- private:
-  Mesh mesh_;
-  std::vector<std::pair<std::string, FieldType>> fields_;
-  std::optional<Field<Real>> real_;
-  std::optional<Field<Complex<Real>>> complex_;
-};
 
 std::vector<std::string> diagnostic_names(const PdeProblem& problem) {
   std::vector<std::string> names;
   names.reserve(problem.diagnostics.size());
   for (const NamedFormula& diagnostic : problem.diagnostics) names.push_back(diagnostic.name);
   return names;
+}
+
+OutputFolder folder_for(const Input& input, bool overwrite) {
+  OutputFolder folder(input.directory, overwrite);
+  for (const StoredStart& start : input.stored_starts) {
+    if (!folder.would_remove(start.file)) continue;
+    throw InputError(fmt::format(
+        "{}: --overwrite would remove {}, which this run starts from. Choose another folder with "
+        "--out.",
+        start.where, start.file.string()));
+  }
+  return folder;
 }
 
 template <class Real>
@@ -66,10 +42,11 @@ class PdeRun {
   PdeRun(const Input& input, const RunOptions& options, RunObserver& observer)
       : input_(input),
         observer_(observer),
-        folder_(input.directory, options.overwrite),
+        folder_(folder_for(input, options.overwrite)),
         mesh_(make_mesh(input)),
-        solver_(mesh_, input.problem),
+        solver_(mesh_, make_problem(mesh_, input)),
         saver_(mesh_, input),
+        resolution_(input),
         profiles_(options.profile) {
     report_.device = mesh_.executor().device().name;
     report_.diagnostics = solver_.diagnostics();
@@ -79,7 +56,9 @@ class PdeRun {
   RunReport execute() {
     folder_.begin(input_.text);
     DiagnosticsFile table(folder_.diagnostics(), diagnostic_names(input_.problem));
+    if (input_.saves_spectra) saver_.tabulate_spectra(folder_.spectra());
     observer_.started(mesh_);
+    watch_resolution(false);
     charge(report_.seconds.setup);
     if (profiles_) solver_.start_profile();
 
@@ -88,7 +67,11 @@ class PdeRun {
     charge(report_.seconds.output);
 
     try {
-      for (Schedule schedule(input_.timing); !schedule.finished();) take(schedule.next(), table);
+      for (Stepper<Real> stepper(solver_, input_); !stepper.finished();) {
+        const Step step = stepper.advance();
+        report_.has_met_condition = stepper.has_met_condition();
+        follow(step, stepper.finished(), table);
+      }
       saver_.save(solver_, folder_.final_state());
       charge(report_.seconds.output);
     } catch (const BlowUp& blow_up) {
@@ -99,19 +82,17 @@ class PdeRun {
     pass_on_warnings();
     report_.time = solver_.time();
     report_.steps = solver_.steps();
+    report_.rejected_steps = solver_.rejected_steps();
     if (profiles_) report_profile();
     return report_;
   }
 
  private:
-  void take(const Step& step, DiagnosticsFile& table) {
-    solver_.step(step.dt, step.end_time);
+  void follow(const Step& step, bool is_last, DiagnosticsFile& table) {
     if (solver_.steps() == 1) pass_on_warnings();  // the step's launches are planned by now
-
-    const bool writes = step.diagnostics || step.snapshot;
-    if (writes || solver_.steps() % steps_between_checks == 0) solver_.check_finite();
+    watch_resolution(is_last);
     observer_.stepped(solver_.time(), solver_.steps());
-    if (!writes) return;
+    if (!step.diagnostics && !step.snapshot) return;
 
     charge(report_.seconds.stepping);
     if (step.diagnostics) {
@@ -122,6 +103,14 @@ class PdeRun {
     charge(report_.seconds.output);
   }
 
+  void watch_resolution(bool is_last) {
+    if (!resolution_.is_due(solver_.steps(), is_last)) return;
+    if (const auto warning =
+            resolution_.judge(solver_.spectral_tails(), solver_.steps(), solver_.time(), is_last)) {
+      observer_.warned(*warning);
+    }
+  }
+
   void report_profile() {
     std::vector<ProfileEntry>& entries = report_.profile = solver_.profile();
     double untimed = report_.seconds.stepping + report_.seconds.output;
@@ -130,7 +119,10 @@ class PdeRun {
     entries.push_back({"files and the rest", untimed});
   }
 
-  void save_snapshot() { saver_.save(solver_, folder_.snapshot(report_.snapshots++)); }
+  void save_snapshot() {
+    saver_.save(solver_, folder_.snapshot(report_.snapshots++));
+    saver_.append_spectra(solver_.time());
+  }
 
   /// Adds the time since the last charge to `seconds`, with the work that is still queued.
   void charge(double& seconds) {
@@ -153,6 +145,7 @@ class PdeRun {
   Mesh mesh_;
   PdeSolver<Real> solver_;
   FieldSaver<Real> saver_;
+  ResolutionWatch resolution_;
   bool profiles_;
   RunReport report_;
   std::set<std::string> warned_;

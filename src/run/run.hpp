@@ -47,6 +47,10 @@ struct RunReport {
   std::string device;
   double time = 0;
   std::int64_t steps = 0;
+  /// Those that error control took back.
+  std::int64_t rejected_steps = 0;
+  /// Whether time.stop_when ended the run.
+  bool has_met_condition = false;
   std::int64_t snapshots = 0;
   Seconds seconds;
   /// The last row of diagnostics.csv, without its time.

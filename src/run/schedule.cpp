@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include <meshwave/run/schedule.hpp>
 
@@ -28,7 +29,8 @@ Schedule::Schedule(const Timing& timing)
     : timing_(timing),
       row_stride_(default_row_stride(timing)),
       finished_(timing.end <= timing.start),
-      last_stop_(timing.start) {
+      last_stop_(timing.start),
+      reached_(timing.start) {
   aim_at_next_stop();
 }
 
@@ -48,16 +50,34 @@ Step Schedule::next() {
       const double rest = stop_.end_time - now;
       step.dt = std::abs(rest - last_dt_) <= rounding() ? last_dt_ : rest;
     }
-    finished_ = stop_.end_time == timing_.end;
-    last_stop_ = stop_.end_time;
-    steps_since_stop_ = 0;
-    aim_at_next_stop();
+    pass_stop();
   }
 
   ++steps_;
   if (row_stride_ > 0 && steps_ % row_stride_ == 0) step.diagnostics = true;
   last_dt_ = step.dt;
   return step;
+}
+
+Step Schedule::reach(double time) {
+  Step step{.end_time = time};
+  if (time >= stop_.end_time) {
+    step = stop_;
+    pass_stop();
+  }
+  const auto rows_until = [&](double t) {
+    return std::floor(default_rows * (t - timing_.start) / (timing_.end - timing_.start));
+  };
+  if (row_stride_ > 0 && rows_until(time) > rows_until(reached_)) step.diagnostics = true;
+  step.dt = time - std::exchange(reached_, time);
+  return step;
+}
+
+void Schedule::pass_stop() {
+  finished_ = stop_.end_time == timing_.end;
+  last_stop_ = stop_.end_time;
+  steps_since_stop_ = 0;
+  aim_at_next_stop();
 }
 
 void Schedule::aim_at_next_stop() {
@@ -70,10 +90,10 @@ void Schedule::aim_at_next_stop() {
 
   const double shortest = std::min({timing_.step, timing_.snapshot_every.value_or(never),
                                     timing_.diagnostics_every.value_or(never)});
-  const double reach = stop_.end_time + std::max(2 * rounding(), merged_share * shortest);
-  const bool is_end = timing_.end <= reach;
-  stop_.snapshot = is_end || snapshot_time <= reach;
-  stop_.diagnostics = is_end || row_time <= reach;
+  const double horizon = stop_.end_time + std::max(2 * rounding(), merged_share * shortest);
+  const bool is_end = timing_.end <= horizon;
+  stop_.snapshot = is_end || snapshot_time <= horizon;
+  stop_.diagnostics = is_end || row_time <= horizon;
   stop_.end_time = is_end ? timing_.end : stop_.snapshot ? snapshot_time : row_time;
   if (stop_.snapshot) ++snapshots_;
   if (stop_.diagnostics) ++timed_rows_;

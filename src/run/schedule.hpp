@@ -27,7 +27,13 @@ class Schedule {
   /// Only until finished().
   Step next();
 
+  /// For steps that choose their own size, in place of next(): the time that none may pass,
+  double next_stop() const { return stop_.end_time; }
+  /// and what follows one that has ended at `time`.
+  Step reach(double time);
+
  private:
+  void pass_stop();
   void aim_at_next_stop();
   /// The most that rounding can have moved a time as large as the next stop's.
   double rounding() const;
@@ -46,6 +52,8 @@ class Schedule {
   std::int64_t snapshots_ = 0;
   std::int64_t timed_rows_ = 0;
   double last_dt_ = 0;
+  /// Where the last step given to reach() ended.
+  double reached_;
 };
 
 }  // namespace meshwave::detail

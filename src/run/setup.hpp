@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <vector>
+
 #include <meshwave/io/input.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
@@ -12,6 +16,15 @@ MeshExecutor make_executor(const Execution& execution);
 /// The input's mesh, on the device that it asks for.
 /// @throws InputError that names the key at fault; DeviceError.
 Mesh make_mesh(const Input& input);
+
+/// The input's problem, with its stored starts resampled onto `mesh` when a solver asks for them.
+PdeProblem make_problem(const Mesh& mesh, const Input& input);
+
+/// Has `equation` start on `mesh` from the series through `source(part)`, whatever its size.
+void start_from(std::function<StoredField(int part)> source, const Mesh& mesh, Equation& equation);
+
+/// The points of a mesh that is `factor` times as fine. An axis with one point keeps it.
+std::vector<std::int64_t> refined_shape(std::vector<std::int64_t> points, std::int64_t factor);
 
 /// How the input's problem would be solved on `mesh`, in the input's precision.
 /// @throws InputError

@@ -6,7 +6,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "support/devices.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
@@ -98,7 +97,9 @@ TEST_F(Cli, BadUsageOrInputExitsWithTwoAndWritesNothing) {
       {"", "a command is missing"},
       {"rnu heat.toml", "Did you mean \"run\"?"},
       {"heat.toml", "meshwave run heat.toml"},
-      {"verify heat.toml", "verify is not available"},
+      {"verify heat.toml --set fields.u.noise.variance=1", "draws other noise"},
+      {"verify heat.toml --set diagnostics={}", "no diagnostics"},
+      {"explain heat.toml --set 'fields.u.initial={file=\"heat.toml\"}'", "cannot read it as HDF5"},
       {"run", "FILE is required"},
       {"run absent.toml", "absent.toml: cannot read"},
       {"run heat.toml --resume", "--resume is not available"},
@@ -174,6 +175,34 @@ TEST_F(Cli, ExplainShowsTheSplitAndTheCostAndWritesNothing) {
   EXPECT_THAT(files_in(folder.path()), ElementsAre("ch.toml", "heat.toml"));
 }
 
+TEST_F(Cli, RunSaysWhyItEndedAndHowManyStepsWereRejected) {
+  const std::string arguments =
+      "run heat.toml --overwrite --set 'time.stop_when=max(u)<0.5' --set fields.u.rhs=-u^3 "
+      "--set mesh.shape=128 --set time.end=9 --set time.step=2 --set time.tolerance=1e-5";
+  EXPECT_THAT(meshwave(arguments).err,
+              AllOf(HasSubstr("time.stop_when holds"), HasSubstr("and rejected")));
+  const auto report = meshwave(arguments + " --json").json();
+  EXPECT_EQ(report.at("status"), "done");
+  EXPECT_EQ(report.at("stopped_by_condition"), true);
+  EXPECT_GT(report.at("rejected_steps"), 0);
+}
+
+TEST_F(Cli, VerifyShowsTheDigitsThatHoldAndWritesNothing) {
+  const std::string arguments = "verify heat.toml --set fields.u.stiff=0 --set time.step=0.02";
+  const Outcome verify = meshwave(arguments);
+  EXPECT_EQ(verify.status, 0);
+  EXPECT_THAT(verify.out, AllOf(HasSubstr("0.367879"), HasSubstr("limited by"), HasSubstr("zero")));
+  const auto report = meshwave(arguments + " --json --device check --threads 1").json();
+  EXPECT_EQ(report.at("status"), "done");
+  EXPECT_EQ(report.at("diagnostics").at("peak").at("limited_by"), "step");
+  EXPECT_EQ(report.at("diagnostics").at("level").at("zero"), true);
+  EXPECT_THAT(files_in(folder.path()), ElementsAre("heat.toml"));
+
+  EXPECT_EQ(meshwave("verify heat.toml --set fields.u.rhs=u^2 --set time.end=50").status, 1);
+  meshwave("example gyroid > gyroid.toml");
+  EXPECT_THAT(meshwave("verify gyroid.toml").err, HasSubstr("scft.ds"));
+}
+
 TEST_F(Cli, DevicesListsEachKindAndTheOneThatAutoTakes) {
   EXPECT_THAT(meshwave("devices").out,
               AllOf(StartsWith("cpu"), HasSubstr("\ncuda"), HasSubstr("\ncheck")));
@@ -191,83 +220,6 @@ TEST_F(Cli, HelpAndVersionGoToStandardOutput) {
     EXPECT_THAT(outcome.err, IsEmpty());
   }
   EXPECT_EQ(meshwave("example gray_scott > /dev/full").status, 1);
-}
-
-class BuiltInExample : public OnEachDevice {
- protected:
-  /// The rows of diagnostics.csv.
-  static std::vector<std::vector<double>> run_until(const std::string& name, double end) {
-    const ScratchFolder folder;
-    run_program("example " + name + " > example.toml", folder);
-    const Outcome run = run_program(
-        fmt::format("run example.toml --quiet --device {} --set time.end={}", GetParam(), end),
-        folder);
-    EXPECT_EQ(run.status, 0);
-    EXPECT_EQ(run.err, "");
-    return read_rows(folder / "example.out/diagnostics.csv");
-  }
-
-  /// The fall of column 1 over the integral of `rate`, by the trapezium rule. 1 if they balance.
-  template <class Rate>
-  static double balance(const std::vector<std::vector<double>>& rows, const Rate& rate) {
-    double integral = 0;
-    for (std::size_t i = 1; i < rows.size(); ++i) {
-      integral += (rows[i][0] - rows[i - 1][0]) * (rate(rows[i]) + rate(rows[i - 1])) / 2;
-    }
-    return (rows.front()[1] - rows.back()[1]) / integral;
-  }
-};
-MESHWAVE_TEST_ON_EACH_DEVICE(BuiltInExample);
-
-// Those of SCFT are tested in scft_command_test.cpp.
-TEST(BuiltInExamples, AreTheOnesThatAreTested) {
-  std::vector<std::string> names;
-  const auto list = run_program("example --json").json();
-  for (const auto& example : list.at("examples")) names.push_back(example.at("name"));
-  EXPECT_THAT(names,
-              ElementsAre("cahn_hilliard", "film_sweep", "gray_scott", "gyroid",
-                          "kuramoto_sivashinsky", "nls_soliton", "taylor_green", "turbulence_2d"));
-}
-
-TEST_P(BuiltInExample, CahnHilliardKeepsItsMassAndLosesFreeEnergy) {
-  const auto rows = run_until("cahn_hilliard", 2);
-  ASSERT_GT(rows.size(), 2U);
-  for (std::size_t i = 1; i < rows.size(); ++i) {
-    EXPECT_NEAR(rows[i][1], rows[0][1], 1e-15);
-    EXPECT_LT(rows[i][2], rows[i - 1][2]);
-  }
-}
-
-TEST_P(BuiltInExample, GrayScottTurnsFuelIntoCatalyst) {
-  const auto rows = run_until("gray_scott", 10);
-  EXPECT_LT(rows.back()[1], rows.front()[1]);
-  EXPECT_GT(rows.back()[2], 0);
-}
-
-// In the three balances, the trapezium rule errs by about (interval x rate)^2 / 12, below 1e-3.
-TEST_P(BuiltInExample, KuramotoSivashinskyBalancesItsEnergy) {
-  EXPECT_NEAR(balance(run_until("kuramoto_sivashinsky", 2),
-                      [](const auto& row) { return row[3] - row[2]; }),
-              1, 1e-3);
-}
-
-TEST_P(BuiltInExample, TurbulenceLosesEnergyAtTwiceViscosityTimesEnstrophy) {
-  EXPECT_NEAR(
-      balance(run_until("turbulence_2d", 0.05), [](const auto& row) { return 2e-3 * row[2]; }), 1,
-      1e-3);
-}
-
-TEST_P(BuiltInExample, TaylorGreenLosesEnergyAtItsDissipation) {
-  EXPECT_NEAR(balance(run_until("taylor_green", 0.1), [](const auto& row) { return row[2]; }), 1,
-              1e-3);
-}
-
-TEST_P(BuiltInExample, TheSolitonFollowsTheExactOne) {
-  const std::vector<double> last = run_until("nls_soliton", 0.5).back();
-  // Fourth order at a step of 0.01, with frequencies of a few units.
-  EXPECT_NEAR(last[1], 2, 1e-6);
-  EXPECT_NEAR(last[2], -15 + 1.5 * 0.5, 1e-6);
-  EXPECT_LT(last[3], 1e-6);
 }
 
 }  // namespace

@@ -186,7 +186,8 @@ TEST(Input, AnUnknownKeyIsRefusedWithItsLineAndTheLikelyOne) {
               AllOf(HasSubstr(":12:"), HasSubstr("\"time\"?")));
   EXPECT_THAT(refusal(edited("step", "dt")), HasSubstr("\"time.step\"?"));
   EXPECT_THAT(refusal(quench + "seed = 1"), HasSubstr("\"numerics.seed\"?"));
-  EXPECT_THAT(refusal(quench + "colour = 1"), HasSubstr("[time] are start, end, step, method."));
+  EXPECT_THAT(refusal(quench + "colour = 1"),
+              HasSubstr("[time] are start, end, step, method, tolerance,"));
 }
 
 TEST(Input, ABadValueIsRefusedWithItsLineAndCause) {
@@ -202,7 +203,7 @@ TEST(Input, ABadValueIsRefusedWithItsLineAndCause) {
       {"10.0]", "\n\"-kappa\"]", ":4: mesh.length", "\"-kappa\" = -0.5"},
       {"2*pi", "2*kapa", ":3: mesh.length", "kappa"},
       {"0.5", "nan", ":6: parameters.kappa", "finite"},
-      {"0.5", "[1, 2]", ":6: parameters.kappa", "found [1, 2]"},
+      {"0.5", "[1, 2, 3, 4]", ":6: parameters.kappa", "found [1, 2, 3, 4]"},
       {"0.5", "2020-01-01", ":6: parameters.kappa", "date"},
       {"[fields.c]", "[fields]", ":9: fields.initial", "[fields.c]"},
       {"rhs", "#", ":8:", "\"fields.c.rhs\" is missing"},
@@ -241,21 +242,88 @@ TEST(Input, ALineThatIsNotTomlIsShownWithTheLikelyFix) {
   }
 }
 
+TEST(Input, ReadsWallsInEachForm) {
+  using enum Boundary;
+  EXPECT_THAT(parsed(quench, {"mesh.boundary=Dirichlet"}).geometry.boundary,
+              ElementsAre(dirichlet, dirichlet));
+  EXPECT_THAT(parsed(quench, {"mesh.boundary.y=neumann"}).geometry.boundary,
+              ElementsAre(periodic, neumann));
+  for (const std::string own : {"{y='dirichlet'}", "dirichlet"}) {
+    const Input input =
+        parsed(quench, {"mesh.boundary=[periodic,neumann]", "fields.c.boundary=" + own});
+    EXPECT_THAT(input.problem.equations[0].boundary,
+                ElementsAre(ElementsAre(), ElementsAre(dirichlet), ElementsAre()));
+  }
+  const Input input = parsed(quench, {"mesh.boundary=neumann", "fields.c.type=vector",
+                                      "fields.c.boundary.x=[neumann,dirichlet]"});
+  EXPECT_THAT(input.problem.equations[0].boundary[0], ElementsAre(neumann, dirichlet));
+}
+
+TEST(Input, ReadsEveryKeyOfAnEquation) {
+  const PdeProblem problem =
+      parsed(quench,
+             {"fields.c.type=vector", "fields.c.initial=[sin(y), 0]", "fields.c.rhs=[g.x, 1.5]",
+              "parameters.g=[0, -9.8]", "fields.c.stiff=0", "fields.c.constraint=Solenoidal",
+              "fields.c.noise={variance='2*kappa', conserved=true}", "fields.c.after_step=c/2",
+              "operators.G={symbol='1/k2', at_zero=0}", "time.tolerance=kappa/1000",
+              "time.stop_when=t>1"})
+          .problem;
+  const Equation& c = problem.equations[0];
+  EXPECT_EQ(c.type, FieldType::vector);
+  EXPECT_EQ(c.initial.text, "[sin(y), 0]");
+  EXPECT_EQ(c.rhs.text, "[g.x, 1.5]");
+  EXPECT_EQ(problem.parameters[1].formula.text, "[0, -9.8]");
+  EXPECT_TRUE(c.is_solenoidal);
+  EXPECT_TRUE(c.stiff && c.stiff->text == "0");
+  EXPECT_TRUE(c.noise && c.noise->is_conserved && c.noise->variance.text == "2*kappa");
+  EXPECT_TRUE(c.after_step && c.after_step->text == "c/2");
+  EXPECT_TRUE(problem.operators.at(0).at_zero.has_value());
+  EXPECT_TRUE(problem.stop_when && problem.stop_when->text == "t>1");
+  const ErrorControl control = problem.error_control.value_or(ErrorControl{});
+  EXPECT_EQ(control.tolerance, 5e-4);
+  EXPECT_EQ(control.first_step, 0.01);
+}
+
+TEST(Input, WhatTheMethodCannotDoIsRefusedWithTheWayRound) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"mesh.boundary=no-slip", "drag term"},
+      {"mesh.boundary=[periodic,Robin]", "thin layer"},
+      {"mesh.boundary=no_flux", "called \"neumann\""},
+      {"mesh.boundary=[periodic,[dirichlet,neumann]]", "double the box"},
+      {"mesh.boundary=nuemann", "Did you mean \"neumann\"?"},
+      {"fields.c.boundary={y=1.0}", "T - (1 - y)"},
+      {"fields.c.boundary={y={type='dirichlet', value=1}}", "T - (1 - y)"},
+      {"fields.c.boundary={top='dirichlet'}", "the keys here are the axes"},
+      {"fields.c.boundary={y=['dirichlet','neumann']}", "double the box"},
+      {"fields.c.boundary={z='dirichlet'}", "no z axis"},
+      {"mesh.geometry=disk", "cannot be curved"},
+      {"mesh.radius=1", "cannot be curved"},
+      {"fields.c.noise=0.1", "{variance ="},
+      {"fields.c.noise={variance=1, conservd=true}", "\"fields.c.noise.conserved\"?"},
+      {"fields.c.stiff=none", "write 0"},
+      {"fields.c.constraint=true", "\"solenoidal\""},
+      {"fields.c.initial={file='absent.h5'}", "there is no file absent.h5"},
+      {"operators.G=k2", "{symbol ="},
+      {"time.tolerance=0", "above 0"},
+      {"output.spectra=3", "true or false"}};
+  for (const auto& [assignment, advice] : cases) {
+    EXPECT_THAT(refusal(quench, {assignment}),
+                AllOf(StartsWith("--set " + assignment.substr(0, assignment.find('=')) + ": "),
+                      HasSubstr(advice)));
+  }
+  EXPECT_THAT(refusal(quench, {"fields.c.type=vector", "fields.c_y={initial=0, rhs=0}"}),
+              HasSubstr("a component of the vector \"c\""));
+}
+
 TEST(Input, WhatThisVersionLacksIsRefusedByName) {
-  for (const std::string assignment :
-       {"mesh.boundary=[periodic,neumann]", "mesh.boundary=Dirichlet", "fields.c.type=vector",
-        "fields.c.initial={file='a.h5'}", "fields.c.stiff=0", "fields.c.stiff=none",
-        "fields.c.boundary={y='dirichlet'}", "fields.c.noise={variance=1}",
-        "fields.c.constraint=solenoidal", "fields.c.after_step=c", "operators={G={symbol='k2'}}",
-        "time.tolerance=1e-6", "time.stop_when=t>1", "output.images=true", "output.spectra=true",
-        "checkpoint={every='30m'}"}) {
+  for (const std::string assignment : {"output.images=true", "checkpoint={every='30m'}"}) {
     EXPECT_THAT(refusal(quench, {assignment}),
                 AllOf(StartsWith("--set " + assignment.substr(0, assignment.find('=')) + ": "),
                       HasSubstr("not available in this version")));
   }
 }
 
-TEST(Input, WhatThisVersionLacksMayBeSwitchedOff) {
+TEST(Input, OptionalKeysMayBeSwitchedOff) {
   EXPECT_NO_THROW(parsed(quench + "[operators]\n",
                          {"mesh.boundary=[periodic,periodic]", "numerics.dealias=None",
                           "output.images=false", "output.spectra=false", "fields.c.noise=false"}));

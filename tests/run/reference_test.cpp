@@ -40,6 +40,7 @@ class ReferenceProblem : public OnEachDevice {
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(ReferenceProblem);
 
+TEST_P(ReferenceProblem, AllenCahnBetweenWalls) { expect_right_answers("allen_cahn_neumann"); }
 TEST_P(ReferenceProblem, Burgers) { expect_right_answers("burgers_cole_hopf"); }
 TEST_P(ReferenceProblem, CahnHilliard) { expect_right_answers("cahn_hilliard_2d"); }
 TEST_P(ReferenceProblem, GrayScott) { expect_right_answers("gray_scott_2d"); }

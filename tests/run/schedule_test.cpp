@@ -95,5 +95,19 @@ TEST(Schedule, ARunThatEndsAtItsStartHasNoSteps) {
   EXPECT_TRUE(Schedule({.start = 2, .end = 2, .step = 1}).finished());
 }
 
+TEST(Schedule, StepsOfTheirOwnSizeGetTheStopsAndAboutTwoHundredRows) {
+  std::vector<double> snapshots;
+  int rows = 0;
+  Schedule schedule({.end = 1, .step = 0.1, .snapshot_every = 0.5});
+  for (double time = 0; !schedule.finished();) {
+    time = std::min(time + 0.0007, schedule.next_stop());
+    const Step step = schedule.reach(time);
+    if (step.snapshot) snapshots.push_back(step.end_time);
+    if (step.diagnostics) ++rows;
+  }
+  EXPECT_THAT(snapshots, ElementsAre(0.5, 1));
+  EXPECT_EQ(rows, 200);
+}
+
 }  // namespace
 }  // namespace meshwave::detail

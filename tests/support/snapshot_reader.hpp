@@ -37,6 +37,10 @@ class SnapshotReader {
     return read<double>(open(field).id, H5T_NATIVE_DOUBLE);
   }
 
+  std::vector<double> dataset(const std::string& path) const {
+    return read<double>(Id(H5Dopen2(file_.id, path.c_str(), H5P_DEFAULT)).id, H5T_NATIVE_DOUBLE);
+  }
+
   /// HDF5 matches members by name, so this finds nothing unless they are called "r" and "i".
   std::vector<std::complex<double>> complex_values(const std::string& field) const {
     const Id type(H5Tcreate(H5T_COMPOUND, sizeof(std::complex<double>)));

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include <meshwave/io/equation_input.hpp>
+#include <meshwave/run/field_saver.hpp>
+
+namespace meshwave::detail {
+
+template <class Real>
+FieldSaver<Real>::FieldSaver(Mesh mesh, const Input& input)
+    : mesh_(std::move(mesh)), names_(input.saved_fields), saves_spectra_(input.saves_spectra) {
+  const int axes = mesh_.dimension();
+  for (std::size_t field = 0; field < names_.size(); ++field) {
+    const Equation& equation =
+        *std::ranges::find(input.problem.equations, names_[field], &Equation::name);
+    const auto in_solver = component_names(equation.name, equation.type, axes, '.');
+    const auto in_file = component_names(equation.name, equation.type, axes, '_');
+    for (int i = 0; i < std::ssize(in_solver); ++i) {
+      const auto own = boundaries_of(mesh_, equation, i);
+      parts_.push_back({field,
+                        equation.type == FieldType::complex,
+                        in_solver[i],
+                        in_file[i],
+                        {own.begin(), own.begin() + axes}});
+    }
+  }
+  for (const Part& part : parts_) part.is_complex ? prepare(part, complex_) : prepare(part, real_);
+}
+
+template <class Real>
+template <class T>
+void FieldSaver<Real>::prepare(const Part& part, Scratch<T>& scratch) {
+  if (!scratch.values) scratch.values.emplace(mesh_, "snapshot");
+  if (!saves_spectra_) return;
+  const Shells<T>& shells =
+      scratch.shells.try_emplace(part.boundary, mesh_, ShellOptions{.boundary = part.boundary})
+          .first->second;
+  // Sines reach one wave further than cosines.
+  if (shells.wavenumbers().size() > wavenumbers_.size()) wavenumbers_ = shells.wavenumbers();
+}
+
+template <class Real>
+void FieldSaver<Real>::save(PdeSolver<Real>& solver, const std::filesystem::path& path) {
+  SnapshotWriter file(path, mesh_, solver.time(), solver.steps());
+  spectra_.assign(names_.size(), std::vector<double>(wavenumbers_.size()));
+  for (const Part& part : parts_) {
+    part.is_complex ? add(part, complex_, solver, file) : add(part, real_, solver, file);
+  }
+  if (!wavenumbers_.empty()) file.add_spectra(wavenumbers_, names_, spectra_);
+  file.publish();
+}
+
+template <class Real>
+template <class T>
+void FieldSaver<Real>::add(const Part& part, Scratch<T>& scratch, PdeSolver<Real>& solver,
+                           SnapshotWriter& file) {
+  Field<T>& values = scratch.values.value();
+  solver.get(part.name_in_solver, values);
+  file.add(part.name_in_file, values);
+  if (!saves_spectra_) return;
+  const std::vector<double> own = scratch.shells.at(part.boundary).spectrum(values);
+  std::vector<double>& sum = spectra_[part.field];
+  std::transform(own.begin(), own.end(), sum.begin(), sum.begin(), std::plus());
+}
+
+template <class Real>
+void FieldSaver<Real>::tabulate_spectra(const std::filesystem::path& path) {
+  // No field can have this name.
+  std::vector<std::string> columns{"|k|"};
+  columns.insert(columns.end(), names_.begin(), names_.end());
+  table_.emplace(path, columns);
+}
+
+template <class Real>
+void FieldSaver<Real>::append_spectra(double time) {
+  if (!table_) return;
+  for (std::size_t shell = 0; shell < wavenumbers_.size(); ++shell) {
+    std::vector<double> row{wavenumbers_[shell]};
+    for (const std::vector<double>& spectrum : spectra_) row.push_back(spectrum[shell]);
+    table_->append(time, row);
+  }
+}
+
+template class FieldSaver<float>;
+template class FieldSaver<double>;
+
+}  // namespace meshwave::detail

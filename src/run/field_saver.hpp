@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/fields/spectra.hpp>
+#include <meshwave/io/diagnostics_file.hpp>
+#include <meshwave/io/input.hpp>
+#include <meshwave/io/snapshot.hpp>
+#include <meshwave/solvers/pde/pde_solver.hpp>
+
+namespace meshwave::detail {
+
+/// Writes a solver's fields and their spectra, through one scratch field of each type.
+template <class Real>
+class FieldSaver {
+ public:
+  /// Takes all the memory that it needs, and writes nothing.
+  FieldSaver(Mesh mesh, const Input& input);
+
+  /// @throws IoError, as the two below do.
+  void save(PdeSolver<Real>& solver, const std::filesystem::path& path);
+
+  /// Starts a table for the spectra.
+  void tabulate_spectra(const std::filesystem::path& path);
+  /// Adds those of the last save() to it, if there is one.
+  void append_spectra(double time);
+
+ private:
+  /// A scalar field, or a component of a vector.
+  struct Part {
+    /// Its place among the saved fields.
+    std::size_t field;
+    bool is_complex;
+    std::string name_in_solver;
+    std::string name_in_file;
+    std::vector<Boundary> boundary;
+  };
+
+  template <class T>
+  struct Scratch {
+    std::optional<Field<T>> values;
+    std::map<std::vector<Boundary>, Shells<T>> shells;
+  };
+
+  template <class T>
+  void prepare(const Part& part, Scratch<T>& scratch);
+  template <class T>
+  void add(const Part& part, Scratch<T>& scratch, PdeSolver<Real>& solver, SnapshotWriter& file);
+
+  Mesh mesh_;
+  std::vector<std::string> names_;
+  bool saves_spectra_;
+  std::vector<Part> parts_;
+  Scratch<Real> real_;
+  Scratch<Complex<Real>> complex_;
+
+  std::vector<double> wavenumbers_;
+  /// For each saved field.
+  std::vector<std::vector<double>> spectra_;
+  std::optional<DiagnosticsFile> table_;
+};
+
+}  // namespace meshwave::detail

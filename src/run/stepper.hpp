@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/io/input.hpp>
+#include <meshwave/run/schedule.hpp>
+#include <meshwave/solvers/pde/pde_solver.hpp>
+
+namespace meshwave::detail {
+
+/// A check waits for the device, so it is not made after every step.
+inline constexpr std::int64_t steps_between_checks = 32;
+
+/// Takes the steps that an input asks for, fixed or error-controlled, until its end or its
+/// condition for stopping.
+template <class Real>
+class Stepper {
+ public:
+  Stepper(PdeSolver<Real>& solver, const Input& input)
+      : solver_(solver), problem_(input.problem), schedule_(input.timing) {}
+
+  bool finished() const { return has_met_condition_ || schedule_.finished(); }
+  bool has_met_condition() const { return has_met_condition_; }
+
+  /// Takes one step, and says what is to be written after it. If anything is, all is finite.
+  /// @throws BlowUp
+  Step advance() {
+    Step step = problem_.error_control ? controlled_step() : fixed_step();
+    has_met_condition_ = problem_.stop_when && solver_.should_stop();
+    if (has_met_condition_) step.snapshot = step.diagnostics = true;
+    if (step.snapshot || step.diagnostics || solver_.steps() % steps_between_checks == 0) {
+      solver_.check_finite();
+    }
+    return step;
+  }
+
+ private:
+  Step fixed_step() {
+    const Step step = schedule_.next();
+    solver_.step(step.dt, step.end_time);
+    return step;
+  }
+
+  Step controlled_step() {
+    solver_.step_towards(schedule_.next_stop());
+    return schedule_.reach(solver_.time());
+  }
+
+  PdeSolver<Real>& solver_;
+  const PdeProblem& problem_;
+  Schedule schedule_;
+  bool has_met_condition_ = false;
+};
+
+}  // namespace meshwave::detail
