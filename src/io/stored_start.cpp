@@ -42,9 +42,8 @@ void require_fit(const Hdf5Reader& reader, const std::string& dataset, const Equ
                     dataset, to_string(was), "xyz"[axis], to_string(geometry.boundary[axis])));
   }
   if (reader.is_complex(dataset) && equation.type != FieldType::complex) {
-    throw InputError(
-        fmt::format("\"{}\" is complex, but \"{}\" is not. Give it type = \"complex\".", dataset,
-                    equation.name));
+    throw InputError(fmt::format(R"("{}" is complex, but "{}" is not. Give it type = "complex".)",
+                                 dataset, equation.name));
   }
 }
 

@@ -61,7 +61,7 @@ void FieldSaver<Real>::add(const Part& part, Scratch<T>& scratch, PdeSolver<Real
   if (!saves_spectra_) return;
   const std::vector<double> own = scratch.shells.at(part.boundary).spectrum(values);
   std::vector<double>& sum = spectra_[part.field];
-  std::transform(own.begin(), own.end(), sum.begin(), sum.begin(), std::plus());
+  std::ranges::transform(own, sum, sum.begin(), std::plus());
 }
 
 template <class Real>
