@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using Limit = Verdict::Limit;
 
 /// At each point u = 1/(1/u0 + t), so the mean at t = 1 is that of 1/(2.25 + cos x).
-const std::string decay = R"toml(
+const std::string uneven_decay = R"toml(
 mesh = {shape = 64, length = "2*pi"}
 fields.u = {initial = "1/(1.25 + cos(x))", rhs = "-u^2"}
 time = {end = 1, step = 0.05}
@@ -31,7 +31,7 @@ class Verify : public OnEachDevice {
     std::vector<Override> overrides = {{"execution.device", GetParam(), "--device"}};
     for (const std::string& each : assignments) overrides.push_back(Override::parse(each));
     VerifyObserver nobody;
-    return verify(parse_input(decay, "in.toml", overrides), nobody);
+    return verify(parse_input(uneven_decay, "in.toml", overrides), nobody);
   }
 
   /// The digits that are claimed hold, and at most two more do.
