@@ -33,6 +33,7 @@ struct FieldLayout {
 template <class T>
 class Field {
  public:
+  /// The type of one value.
   using Value = T;
 
   /// The values are not set. `name` appears in messages.
@@ -79,6 +80,7 @@ class Field {
     return *this;
   }
 
+  /// As they were given.
   const Mesh& mesh() const { return mesh_; }
   const std::string& name() const { return name_; }
   int ghosts() const { return ghosts_; }

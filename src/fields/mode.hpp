@@ -125,6 +125,7 @@ class SpectrumView {
 
  public:
   SpectrumView() = default;
+  /// Of amplitudes in the order of Mode::rank().
   MESHWAVE_HOST_DEVICE explicit SpectrumView(Span<Amplitude> amplitudes)
       : amplitudes_(amplitudes) {}
   /// A view for writing serves for reading too.

@@ -48,12 +48,14 @@ struct OnModes {
 template <class T>
 class SpectralField {
  public:
+  /// float or double.
   using Real = RealOf<T>;
 
   /// The amplitudes are not set. `name` appears in messages.
   /// @throws OutOfMemory
   explicit SpectralField(const Mesh& mesh, std::string name = "spectrum");
 
+  /// As they were given.
   const Mesh& mesh() const { return mesh_; }
   const std::string& name() const { return amplitudes_.name(); }
 

@@ -20,6 +20,7 @@ namespace meshwave {
 template <class T>
 class SpectralTransform {
  public:
+  /// float or double.
   using Real = RealOf<T>;
 
   /// @throws OutOfMemory
@@ -92,6 +93,7 @@ class SpectralTransform {
     over_modes<Role::sink, Compiler>(sink);
   }
 
+  /// The one that it was made for.
   const Mesh& mesh() const { return layout_.mesh(); }
   /// How many modes kernels visit.
   std::int64_t mode_count() const { return channels * layout_.modes().count(); }

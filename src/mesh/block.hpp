@@ -61,6 +61,7 @@ struct BlockFrame {
 template <class Threads>
 class Block {
  public:
+  /// Only a back end makes one.
   MESHWAVE_HOST_DEVICE Block(const detail::BlockFrame& frame, Threads threads)
       : frame_(frame), threads_(threads) {}
 

@@ -9,10 +9,12 @@ namespace meshwave {
 
 /// The place of a point in the whole mesh. Axes that a mesh lacks hold 0.
 struct Index {
+  /// May be negative, as ghosts are.
   std::int64_t x = 0;
   std::int64_t y = 0;
   std::int64_t z = 0;
 
+  /// Axes are numbered from 0, and the shifts give a neighbour along one.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t operator[](int axis) const {
     return axis == 0 ? x : axis == 1 ? y : z;
   }
@@ -25,10 +27,12 @@ struct Index {
 
 /// A number of points along each axis. Axes that a mesh lacks hold 1.
 struct Extents {
+  /// Zero or less along any axis means no points.
   std::int64_t x = 1;
   std::int64_t y = 1;
   std::int64_t z = 1;
 
+  /// Along one axis, numbered from 0; whether there are no points; and how many.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t operator[](int axis) const {
     return axis == 0 ? x : axis == 1 ? y : z;
   }
@@ -40,6 +44,7 @@ struct Extents {
 
 /// The points from `first` up to, but without, `first + extents`. x is the fastest axis.
 struct Box {
+  /// The lowest corner, and the size.
   Index first;
   Extents extents{0, 0, 0};
 
@@ -48,9 +53,11 @@ struct Box {
   MESHWAVE_HOST_DEVICE constexpr Box(Extents size) : extents(size) {}
   MESHWAVE_HOST_DEVICE constexpr Box(Index corner, Extents size) : first(corner), extents(size) {}
 
+  /// Whether there are no points, and how many there are.
   MESHWAVE_HOST_DEVICE constexpr bool empty() const { return extents.empty(); }
   MESHWAVE_HOST_DEVICE constexpr std::int64_t count() const { return extents.count(); }
 
+  /// Whether `p` is one of its points.
   MESHWAVE_HOST_DEVICE constexpr bool contains(Index p) const {
     return p.x >= first.x && p.x - first.x < extents.x &&  //
            p.y >= first.y && p.y - first.y < extents.y &&  //

@@ -57,11 +57,13 @@ class DeviceArray : public detail::DeviceMemory {
     upload(values.data());
   }
 
+  /// In the device's memory, and the number of values.
   T* data() const { return static_cast<T*>(DeviceMemory::data()); }
   std::int64_t size() const { return static_cast<std::int64_t>(bytes() / sizeof(T)); }
   /// For kernels.
   Span<T> span() const { return {data(), size()}; }
 
+  /// A copy. Waits for the device.
   std::vector<T> to_host() const {
     std::vector<T> values(size());
     download(values.data());

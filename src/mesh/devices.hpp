@@ -10,10 +10,12 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t
 
 namespace meshwave {
 
+/// The kinds of device; docs/kernels.md describes them.
 enum class BackendKind { cpu, cuda, check };
 
 /// One device that this program could use, or the reason why it cannot.
 struct DeviceInfo {
+  /// What runs its kernels.
   BackendKind kind = BackendKind::cpu;
   /// What MeshExecutor takes: "cpu", "cuda:0" or "check".
   std::string name;

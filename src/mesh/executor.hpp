@@ -20,6 +20,7 @@ namespace meshwave {
 
 class MeshExecutor;
 
+/// What a MeshExecutor is made with.
 struct ExecutorOptions {
   /// CPU threads; 0 for as many as OpenMP offers.
   int threads = 0;
@@ -31,6 +32,7 @@ struct ExecutorOptions {
 
 /// What an executor has been asked to do so far.
 struct ExecutorCounts {
+  /// A transform is that of one real field, and a copy is one of any size or direction.
   std::int64_t launches = 0;
   std::int64_t transforms = 0;
   std::int64_t copies = 0;
@@ -40,6 +42,7 @@ struct ExecutorCounts {
 
 /// A kernel's name and its plan.
 struct NamedPlan {
+  /// The name is the kernel's own `name`, or that of a solver's pass.
   std::string kernel;
   LaunchPlan plan;
 };
@@ -130,6 +133,7 @@ class MeshExecutor {
   /// @throws DeviceError if any of it failed.
   void wait() const;
 
+  /// What it runs on.
   const DeviceInfo& device() const;
   /// The GPU that launches are planned for; on `cpu`, null.
   const DeviceDescription* description() const;

@@ -16,9 +16,11 @@ using std::sin, std::cos, std::tan, std::asin, std::acos, std::atan, std::atan2;
 using std::sinh, std::cosh, std::tanh;
 // NOLINTEND(misc-unused-using-decls)
 
+/// In float or double.
 template <class Real = double>
 inline constexpr Real pi = std::numbers::pi_v<Real>;
 
+/// True only of a value that is not a number.
 template <class T>
 MESHWAVE_HOST_DEVICE constexpr bool is_nan(T a) {
   return a != a;  // NOLINT(misc-redundant-expression)
@@ -36,11 +38,13 @@ MESHWAVE_HOST_DEVICE constexpr T max(T a, T b) {
   return a > b || is_nan(a) ? a : b;
 }
 
+/// The modulus, without needless overflow.
 template <class Real>
 MESHWAVE_HOST_DEVICE Real abs(Complex<Real> z) {
   return hypot(z.re, z.im);
 }
 
+/// The complex exponential.
 template <class Real>
 MESHWAVE_HOST_DEVICE Complex<Real> exp(Complex<Real> z) {
   return exp(z.re) * Complex<Real>(cos(z.im), sin(z.im));

@@ -11,10 +11,12 @@ namespace meshwave {
 
 /// A position in space.
 struct Point {
+  /// Cartesian components.
   double x = 0;
   double y = 0;
   double z = 0;
 
+  /// Axes are numbered from 0.
   MESHWAVE_HOST_DEVICE constexpr double operator[](int axis) const {
     return axis == 0 ? x : axis == 1 ? y : z;
   }
@@ -67,6 +69,7 @@ class Coordinates {
 
 /// A mesh's geometry, with one entry for each axis, x first.
 struct MeshGeometry {
+  /// One to three counts.
   std::vector<std::int64_t> points;
   /// Default: 1 along each axis.
   std::vector<double> length{};
@@ -85,6 +88,7 @@ class Mesh {
   ///         and the cell has a volume.
   Mesh(MeshExecutor executor, const MeshGeometry& geometry);
 
+  /// Its device, its number of axes, and its points along each.
   const MeshExecutor& executor() const { return executor_; }
   int dimension() const { return dimension_; }
   Extents points() const { return points_; }
@@ -95,9 +99,11 @@ class Mesh {
   double volume() const;
   Coordinates coordinates() const;
 
+  /// At both ends of an axis, and whether any axis is not periodic.
   Boundary boundary(int axis) const { return boundary_.at(axis); }
   bool has_walls() const { return boundary_ != std::array<Boundary, 3>{}; }
 
+  /// One of the three vectors that span the cell.
   Point edge(int axis) const { return edges_.at(axis); }
   /// The wavevector of one wave along an edge. Its dot product with that edge is 2 pi, and with
   /// the others 0.

@@ -9,8 +9,10 @@
 
 namespace meshwave {
 
+/// Adds values up.
 template <class T>
 struct Sum {
+  /// The type of a value, the result for no values, and how two combine.
   using Value = T;
   T identity{};
   MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return a + b; }
@@ -19,6 +21,7 @@ struct Sum {
 /// NaN if any value is.
 template <class T>
 struct Min {
+  /// As in Sum.
   using Value = T;
   T identity = std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
                                                     : std::numeric_limits<T>::max();
@@ -28,6 +31,7 @@ struct Min {
 /// NaN if any value is.
 template <class T>
 struct Max {
+  /// As in Sum.
   using Value = T;
   T identity = std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
                                                     : std::numeric_limits<T>::lowest();

@@ -44,12 +44,14 @@ class View {
   MESHWAVE_HOST_DEVICE View(const View<Writable>& other)
       : View(other.data(), other.box(), other.y_stride(), other.z_stride()) {}
 
+  /// `p` must lie in box(). The `check` device reports it if not.
   MESHWAVE_HOST_DEVICE T& operator()(Index p) const {
     const std::int64_t offset =
         (p.x - box_.first.x) + (p.y - box_.first.y) * y_stride_ + (p.z - box_.first.z) * z_stride_;
     return detail::watched(data_ + offset, p, box_);
   }
 
+  /// As the constructor took them.
   MESHWAVE_HOST_DEVICE T* data() const { return data_; }
   MESHWAVE_HOST_DEVICE const Box& box() const { return box_; }
   MESHWAVE_HOST_DEVICE std::int64_t y_stride() const { return y_stride_; }
@@ -67,15 +69,18 @@ template <class T>
 class Span {
  public:
   Span() = default;
+  /// Of `size` values from `data` on. One for writing serves for reading too.
   MESHWAVE_HOST_DEVICE Span(T* data, std::int64_t size) : data_(data), size_(size) {}
   template <class Writable>
     requires std::is_same_v<const Writable, T>
   MESHWAVE_HOST_DEVICE Span(const Span<Writable>& other) : Span(other.data(), other.size()) {}
 
+  /// `i` must be below size(). The `check` device reports it if not.
   MESHWAVE_HOST_DEVICE T& operator[](std::int64_t i) const {
     return detail::watched(data_ + i, {i}, Extents{size_});
   }
 
+  /// As the constructor took them.
   MESHWAVE_HOST_DEVICE T* data() const { return data_; }
   MESHWAVE_HOST_DEVICE std::int64_t size() const { return size_; }
 

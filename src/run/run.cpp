@@ -68,7 +68,7 @@ class PdeRun {
 
     try {
       for (Stepper<Real> stepper(solver_, input_); !stepper.finished();) {
-        const Step step = stepper.advance();
+        const TimeStep step = stepper.advance();
         report_.has_met_condition = stepper.has_met_condition();
         follow(step, stepper.finished(), table);
       }
@@ -88,7 +88,7 @@ class PdeRun {
   }
 
  private:
-  void follow(const Step& step, bool is_last, DiagnosticsFile& table) {
+  void follow(const TimeStep& step, bool is_last, DiagnosticsFile& table) {
     if (solver_.steps() == 1) pass_on_warnings();  // the step's launches are planned by now
     watch_resolution(is_last);
     observer_.stepped(solver_.time(), solver_.steps());

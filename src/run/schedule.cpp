@@ -25,7 +25,7 @@ std::int64_t default_row_stride(const Timing& timing) {
 
 }  // namespace
 
-Schedule::Schedule(const Timing& timing)
+Timetable::Timetable(const Timing& timing)
     : timing_(timing),
       row_stride_(default_row_stride(timing)),
       finished_(timing.end <= timing.start),
@@ -34,12 +34,12 @@ Schedule::Schedule(const Timing& timing)
   aim_at_next_stop();
 }
 
-Step Schedule::next() {
+TimeStep Timetable::next() {
   const auto time_after = [&](std::int64_t steps) {
     return last_stop_ + static_cast<double>(steps) * timing_.step;
   };
   const double now = time_after(steps_since_stop_);
-  Step step{.dt = timing_.step, .end_time = time_after(++steps_since_stop_)};
+  TimeStep step{.dt = timing_.step, .end_time = time_after(++steps_since_stop_)};
 
   const double overshoot = step.end_time - stop_.end_time;
   if (overshoot >= -rounding()) {
@@ -59,8 +59,8 @@ Step Schedule::next() {
   return step;
 }
 
-Step Schedule::reach(double time) {
-  Step step{.end_time = time};
+TimeStep Timetable::reach(double time) {
+  TimeStep step{.end_time = time};
   if (time >= stop_.end_time) {
     step = stop_;
     pass_stop();
@@ -73,14 +73,14 @@ Step Schedule::reach(double time) {
   return step;
 }
 
-void Schedule::pass_stop() {
+void Timetable::pass_stop() {
   finished_ = stop_.end_time == timing_.end;
   last_stop_ = stop_.end_time;
   steps_since_stop_ = 0;
   aim_at_next_stop();
 }
 
-void Schedule::aim_at_next_stop() {
+void Timetable::aim_at_next_stop() {
   const auto time_of = [&](std::int64_t number, const std::optional<double>& every) {
     return every ? timing_.start + static_cast<double>(number) * *every : never;
   };
@@ -99,7 +99,7 @@ void Schedule::aim_at_next_stop() {
   if (stop_.diagnostics) ++timed_rows_;
 }
 
-double Schedule::rounding() const {
+double Timetable::rounding() const {
   return 16 * std::numeric_limits<double>::epsilon() *
          std::max(std::abs(timing_.start), std::abs(stop_.end_time));
 }

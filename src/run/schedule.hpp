@@ -7,7 +7,7 @@
 namespace meshwave::detail {
 
 /// One step of a run, and what is written after it.
-struct Step {
+struct TimeStep {
   double dt = 0;
   double end_time = 0;
   bool snapshot = false;
@@ -19,18 +19,18 @@ struct Step {
 ///
 /// Every time is a product, never a running sum, so none drifts. Steps have exactly the size that
 /// was asked for, except for the last one before a stop that they do not fit.
-class Schedule {
+class Timetable {
  public:
-  explicit Schedule(const Timing& timing);
+  explicit Timetable(const Timing& timing);
 
   bool finished() const { return finished_; }
   /// Only until finished().
-  Step next();
+  TimeStep next();
 
   /// For steps that choose their own size, in place of next(): the time that none may pass,
   double next_stop() const { return stop_.end_time; }
   /// and what follows one that has ended at `time`.
-  Step reach(double time);
+  TimeStep reach(double time);
 
  private:
   void pass_stop();
@@ -45,7 +45,7 @@ class Schedule {
 
   /// The stop that was reached last, the next one, and the steps taken between them so far.
   double last_stop_;
-  Step stop_;
+  TimeStep stop_;
   std::int64_t steps_since_stop_ = 0;
 
   std::int64_t steps_ = 0;

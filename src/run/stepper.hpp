@@ -24,8 +24,8 @@ class Stepper {
 
   /// Takes one step, and says what is to be written after it. If anything is, all is finite.
   /// @throws BlowUp
-  Step advance() {
-    Step step = problem_.error_control ? controlled_step() : fixed_step();
+  TimeStep advance() {
+    TimeStep step = problem_.error_control ? controlled_step() : fixed_step();
     has_met_condition_ = problem_.stop_when && solver_.should_stop();
     if (has_met_condition_) step.snapshot = step.diagnostics = true;
     if (step.snapshot || step.diagnostics || solver_.steps() % steps_between_checks == 0) {
@@ -35,20 +35,20 @@ class Stepper {
   }
 
  private:
-  Step fixed_step() {
-    const Step step = schedule_.next();
+  TimeStep fixed_step() {
+    const TimeStep step = schedule_.next();
     solver_.step(step.dt, step.end_time);
     return step;
   }
 
-  Step controlled_step() {
+  TimeStep controlled_step() {
     solver_.step_towards(schedule_.next_stop());
     return schedule_.reach(solver_.time());
   }
 
   PdeSolver<Real>& solver_;
   const PdeProblem& problem_;
-  Schedule schedule_;
+  Timetable schedule_;
   bool has_met_condition_ = false;
 };
 

@@ -191,7 +191,7 @@ class Verification {
       if (!is_controlled()) return solver.step(dt, end_time);
       while (solver.time() < end_time) solver.step_towards(end_time);
     };
-    for (std::int64_t count = 0; const Step& step : steps_) {
+    for (std::int64_t count = 0; const TimeStep& step : steps_) {
       const double dt = has_finer_step ? step.dt / 2 : step.dt;
       if (has_finer_step) advance(dt, step.end_time - dt);
       advance(dt, step.end_time);
@@ -222,7 +222,7 @@ class Verification {
   Mesh mesh_;
   /// Of the run as the input has it.
   std::optional<HostState> start_;
-  std::vector<Step> steps_;
+  std::vector<TimeStep> steps_;
   std::vector<Evidence> evidence_;
   VerifyReport report_;
 };

@@ -16,8 +16,8 @@ using testing::ElementsAre;
 /// A schedule followed to its end.
 struct Walk {
   explicit Walk(const Timing& timing) {
-    for (Schedule schedule(timing); !schedule.finished();) {
-      const Step step = schedule.next();
+    for (Timetable schedule(timing); !schedule.finished();) {
+      const TimeStep step = schedule.next();
       sizes.push_back(step.dt);
       times.push_back(step.end_time);
       if (step.snapshot) snapshots.push_back(step.end_time);
@@ -29,7 +29,7 @@ struct Walk {
   std::vector<double> sizes, times, snapshots, rows;
 };
 
-TEST(Schedule, AStepThatFitsIsNeverChangedAndTimesDoNotDrift) {
+TEST(Timetable, AStepThatFitsIsNeverChangedAndTimesDoNotDrift) {
   for (const int steps_per_unit : {3, 6, 7, 10, 49, 100}) {
     const double step = 1.0 / steps_per_unit;
     const Walk walk({.end = 1000, .step = step, .snapshot_every = 1});
@@ -40,7 +40,7 @@ TEST(Schedule, AStepThatFitsIsNeverChangedAndTimesDoNotDrift) {
   }
 }
 
-TEST(Schedule, AStepStillFitsFarFromZeroAndAcrossIt) {
+TEST(Timetable, AStepStillFitsFarFromZeroAndAcrossIt) {
   for (const double start : {1e6 + 0.1, -50.3}) {
     const Walk walk({.start = start, .end = start + 90, .step = 0.01, .snapshot_every = 0.3});
     EXPECT_EQ(walk.sizes.size(), 9000U);
@@ -49,25 +49,25 @@ TEST(Schedule, AStepStillFitsFarFromZeroAndAcrossIt) {
   }
 }
 
-TEST(Schedule, OnlyTheLastStepBeforeAStopIsShortened) {
+TEST(Timetable, OnlyTheLastStepBeforeAStopIsShortened) {
   const Walk walk({.end = 2.5, .step = 0.375, .snapshot_every = 1});
   EXPECT_THAT(walk.sizes, ElementsAre(0.375, 0.375, 0.25, 0.375, 0.375, 0.25, 0.375, 0.125));
   EXPECT_THAT(walk.snapshots, ElementsAre(1, 2, 2.5));
 }
 
-TEST(Schedule, AStepThatMissesByMoreThanRoundingIsNotStretched) {
+TEST(Timetable, AStepThatMissesByMoreThanRoundingIsNotStretched) {
   const Walk walk({.end = 1, .step = 0.333333333});
   EXPECT_THAT(walk.sizes,
               ElementsAre(0.333333333, 0.333333333, 0.333333333, DoubleNear(1e-9, 1e-15)));
 }
 
-TEST(Schedule, OutputMoreFrequentThanTheStepGivesOneStepSize) {
+TEST(Timetable, OutputMoreFrequentThanTheStepGivesOneStepSize) {
   const Walk walk({.end = 10, .step = 1, .diagnostics_every = 0.1});
   EXPECT_EQ(walk.rows.size(), 100U);
   EXPECT_THAT(walk.distinct_sizes(), ElementsAre(0.1));
 }
 
-TEST(Schedule, StopsThatNearlyCoincideAreOne) {
+TEST(Timetable, StopsThatNearlyCoincideAreOne) {
   // 3 x 0.1 is just above 0.3, and 3 x 0.3 just below 0.9.
   const Walk walk({.end = 0.9, .step = 0.05, .snapshot_every = 0.3, .diagnostics_every = 0.1});
   EXPECT_EQ(walk.sizes.size(), 18U);
@@ -78,7 +78,7 @@ TEST(Schedule, StopsThatNearlyCoincideAreOne) {
               ElementsAre(0.333333333, 0.666666666, 1));
 }
 
-TEST(Schedule, DefaultRowsAreAboutTwoHundredAndChangeNoStep) {
+TEST(Timetable, DefaultRowsAreAboutTwoHundredAndChangeNoStep) {
   for (const double end : {3.001, 10.0, 123.456}) {
     const Walk walk({.end = end, .step = 0.007});
     EXPECT_NEAR(static_cast<double>(walk.rows.size()), 200, 50);
@@ -91,17 +91,17 @@ TEST(Schedule, DefaultRowsAreAboutTwoHundredAndChangeNoStep) {
   EXPECT_EQ(brief.rows, brief.times);
 }
 
-TEST(Schedule, ARunThatEndsAtItsStartHasNoSteps) {
-  EXPECT_TRUE(Schedule({.start = 2, .end = 2, .step = 1}).finished());
+TEST(Timetable, ARunThatEndsAtItsStartHasNoSteps) {
+  EXPECT_TRUE(Timetable({.start = 2, .end = 2, .step = 1}).finished());
 }
 
-TEST(Schedule, StepsOfTheirOwnSizeGetTheStopsAndAboutTwoHundredRows) {
+TEST(Timetable, StepsOfTheirOwnSizeGetTheStopsAndAboutTwoHundredRows) {
   std::vector<double> snapshots;
   int rows = 0;
-  Schedule schedule({.end = 1, .step = 0.1, .snapshot_every = 0.5});
+  Timetable schedule({.end = 1, .step = 0.1, .snapshot_every = 0.5});
   for (double time = 0; !schedule.finished();) {
     time = std::min(time + 0.0007, schedule.next_stop());
-    const Step step = schedule.reach(time);
+    const TimeStep step = schedule.reach(time);
     if (step.snapshot) snapshots.push_back(step.end_time);
     if (step.diagnostics) ++rows;
   }

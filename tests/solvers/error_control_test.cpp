@@ -76,5 +76,34 @@ TEST(ErrorControl, ReportsASingularityAndRefusesWhatItCannotDo) {
   EXPECT_THROW(PdeSolver<double>(mesh, burgers).step_towards(1), InputError);
 }
 
+TEST(ErrorControl, SeesStagesThatOvershootInTurn) {
+  // sinh(50 u) decays as exp(-50 t), so u falls at the rate 1 until it is nearly 0.
+  const PdeProblem problem = problem_of("1", "-tanh(50*u)", {"abs(mean(u))"});
+  for (const double first_step : {0.1, 0.3, 1.0}) {
+    EXPECT_LT(
+        solved(torus(MeshExecutor("cpu"), {2}), problem, 1e-6, 2, first_step).diagnostics()[0],
+        1e-6);
+  }
+}
+
+TEST(ErrorControl, DoesNotDependOnTheUnitOfAField) {
+  const Mesh mesh = torus(MeshExecutor("cpu"), {2});
+  PdeProblem problem = problem_of("0", "1e-9*cos(20*t)", {"abs(1e9*mean(u) - sin(20*t)/20)"});
+  EXPECT_LT(solved(mesh, problem, 1e-6, 1, 0.5).diagnostics()[0], 1e-7);
+
+  problem.equations[0].initial = {"1"};
+  PdeSolver<double> solver = solved(mesh, problem, 1e-6, 0, 0.5);
+  Field<double> zero(mesh);
+  zero.assign(std::vector(2, 0.0));
+  solver.set("u", zero);
+  while (solver.time() < 1) solver.step_towards(1);
+  EXPECT_LT(solver.diagnostics()[0], 1e-7);
+
+  problem.equations[0].initial = {"1e20"};
+  problem.error_control = {1e-4, 1};
+  EXPECT_THAT([&] { PdeSolver<float>(mesh, problem); },
+              ThrowsMessage<InputError>(HasSubstr("size 1e+20")));
+}
+
 }  // namespace
 }  // namespace meshwave::test

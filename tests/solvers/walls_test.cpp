@@ -222,5 +222,36 @@ TEST(WallConditions, ThatTheMethodCannotHoldAreRefused) {
   EXPECT_THAT(explained(neumann), ThrowsMessage<InputError>(HasSubstr("periodic along x")));
 }
 
+TEST(WallSymmetry, HoldsForACoefficientThatSwitchesOn) {
+  PdeProblem problem = problem_of("cos(x)", "0", {"max(abs(dx((t > 1)*sin(x)*u) - cos(2*x)))"});
+  problem.start_time = 2;
+  EXPECT_LT(
+      PdeSolver<double>(box_of(MeshExecutor("cpu"), {16}, {neumann}), problem).diagnostics()[0],
+      1e-14);
+}
+
+TEST(WallSymmetry, OfAFieldHoldsInTheStartsOfOthers) {
+  PdeProblem problem = problem_of("1", "0", {"max(abs(v - x*(x - pi)/2))"});
+  problem.equations.push_back({"v", FieldType::real, {"inv_laplacian(u)"}, {"0"}});
+  // The sine series of a constant is of second order: h^2 / 8 here.
+  EXPECT_LT(
+      PdeSolver<double>(box_of(MeshExecutor("cpu"), {64}, {dirichlet}), problem).diagnostics()[0],
+      4e-4);
+}
+
+TEST(DirichletWalls, HoldForAnyFunctionOfTheFieldUnderAnOperator) {
+  const Mesh mesh = box_of(MeshExecutor("cpu"), {64}, {dirichlet});
+  // Both errors are of second order, and h^2 is 0.0024.
+  EXPECT_LT(measure(mesh, "sin(x)", "max(abs(inv_laplacian(u + 1) + sin(x) - x*(x - pi)/2))"),
+            0.0024);
+  EXPECT_LT(measure(mesh, "sin(x)", "max(abs(inv_laplacian(u^2) - x*(x - pi)/4 + sin(x)^2/4))"),
+            0.0024);
+
+  // What leaves through the walls is the slope of exp(u) there, which starts at 1 on each.
+  constexpr double step = 1e-6;
+  const PdeProblem problem = problem_of("sin(x)", "laplacian(exp(u))", {"integral(u - sin(x))"});
+  EXPECT_NEAR(after_steps(mesh, problem, 1, step) / step, -2, 0.1);
+}
+
 }  // namespace
 }  // namespace meshwave::test

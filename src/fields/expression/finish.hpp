@@ -12,6 +12,7 @@ namespace meshwave {
 /// A least or greatest value. Of equal values it is the first, x fastest; if any is NaN, the first
 /// NaN.
 struct Extremum {
+  /// The value, and the first point that has it.
   double value = 0;
   Index index;
 };

@@ -250,7 +250,7 @@ void Evaluator<Real>::work_out(const std::vector<NodeId>& nodes, const Inputs& i
     if (node.kind == Kind::operation) {
       values_[id] = evaluate(node.op, argument(0), argument(1), argument(2));
     } else if (node.kind == Kind::input) {
-      values_[id] = static_cast<Input>(node.tag) == Input::time ? inputs.time : inputs.step;
+      values_[id] = static_cast<HostInput>(node.tag) == HostInput::time ? inputs.time : inputs.step;
     } else {
       values_[id] = node.value;
     }

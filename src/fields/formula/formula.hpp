@@ -8,6 +8,7 @@ namespace meshwave {
 
 /// A formula as the user typed it. docs/formulas.md gives the language.
 struct Formula {
+  /// In UTF-8.
   std::string text;
   /// Starts every message about the formula, as in "quench.toml:14: fields.c.rhs".
   std::string where{};
@@ -15,12 +16,14 @@ struct Formula {
 
 /// A parameter, definition or diagnostic.
 struct NamedFormula {
+  /// How other formulas, or the output, refer to it.
   std::string name;
   Formula formula;
 };
 
 /// A linear operator that multiplies each Fourier mode by `symbol`, a formula in kx, ky, kz and k2.
 struct FourierOperator {
+  /// It is applied as name(u).
   std::string name;
   Formula symbol;
   /// Its value at k = 0, where the symbol may be singular.

@@ -26,7 +26,7 @@ double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t i
 
   if (tag.what == Geometry::aliased || tag.what == Geometry::outer) {
     const std::int64_t highest = band_for_degree(mesh, tag.parameter).highest[axis];
-    if (tag.what == Geometry::aliased) return std::abs(index) > highest ? 1 : 0;
+    if (tag.what == Geometry::aliased) return n > 1 && std::abs(index) > highest ? 1 : 0;
     // Two modes at least, as a symmetric field may lack every other one.
     return highest >= 3 && std::abs(index) > highest - std::max<std::int64_t>(highest / 8, 2) ? 1
                                                                                               : 0;

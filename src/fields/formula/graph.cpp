@@ -80,7 +80,7 @@ Expr Graph::constant(double value) {
   return intern({.value = value == 0 ? 0 : value});
 }
 
-Expr Graph::input(Input which) {
+Expr Graph::input(HostInput which) {
   return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which)});
 }
 

@@ -41,6 +41,27 @@ std::vector<bool> find_derived(const Graph& graph) {
   return derived;
 }
 
+/// Of a function of fields that are all sine series of this parity, and so are zero there.
+std::optional<Expr> value_at_walls(Expr value, Parity parity) {
+  Graph& graph = *value.graph;
+  std::map<NodeId, Expr> at_walls;
+  for (const NodeId id : graph.ancestors({&value, 1})) {
+    const Node& node = graph[id];
+    if (node.domain == Domain::uniform) {
+      at_walls[id] = graph.at(id);
+    } else if (node.kind == Kind::field && node.parity() == parity && parity != 0) {
+      at_walls[id] = graph.constant(0);
+    } else if (node.kind == Kind::operation) {
+      std::vector<Expr> arguments;
+      for (const NodeId argument : node.arguments()) arguments.push_back(at_walls.at(argument));
+      at_walls[id] = graph.rebuild(id, arguments);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return at_walls.at(value.id);
+}
+
 /// An engine takes the odd points of a sine series with their signs changed.
 Expr alternated(Expr points, Parity parity) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -94,9 +115,16 @@ Lowering::Terms Lowering::terms_in_series(const Series& series) const {
   std::erase_if(terms, [&](const auto& term) {
     const auto& [atom, derivative] = term.first;
     if (parity_of(term.first) == series.parity) return false;
+    // A cosine series would give laplacian(f(u)) no flux, where u = 0 means that f(u) = f(0).
+    Expr source = graph_.at(atom);
+    const Parity needed = series.parity ^ (derivative.odd_axes() & wall_axes(mesh_));
+    if (const std::optional<Expr> at_walls =
+            derivative.degree() >= 2 ? value_at_walls(source, needed) : std::nullopt) {
+      source = graph_.as_series(source - *at_walls, needed);
+    }
     Expr& sum = others.at(graph_[atom].varies ? 1 : 0);
     sum = sum + term.second / std::pow(wavenumber_unit_, derivative.degree()) *
-                    graph_.differentiate(derivative, graph_.at(atom));
+                    graph_.differentiate(derivative, source);
     return true;
   });
   for (const Expr sum : others) {

@@ -55,10 +55,19 @@ WallSymmetry Parities::of(NodeId id) {
   return known_[id];
 }
 
+Parity Parities::of_fields_in(Expr value) const {
+  Parity parity = 0;
+  for (const NodeId id : graph_.ancestors({&value, 1})) {
+    if (graph_[id].kind == Kind::derivative) return 0;
+    if (graph_[id].kind == Kind::field) parity |= graph_[id].parity();
+  }
+  return parity;
+}
+
 std::vector<double> Parities::sample(const Node& node) const {
   std::vector<double> values(places_.size());
-  if (node.kind == Kind::constant || node.kind == Kind::input || node.kind == Kind::reduction) {
-    std::ranges::fill(values, node.kind == Kind::constant ? node.value : 0.7390851332);
+  if (node.kind == Kind::constant) {
+    std::ranges::fill(values, node.value);
   } else if (node.kind == Kind::geometry && GeometryTag(node.tag).what == Geometry::coordinate) {
     std::ranges::transform(places_, values.begin(),
                            [&](Point r) { return r[GeometryTag(node.tag).parameter]; });
@@ -112,7 +121,8 @@ WallSymmetry Parities::by_rule(const Node& node) const {
   };
   const WallSymmetry a = argument(0);
   const WallSymmetry b = argument(1);
-  if (node.kind == Kind::field || node.kind == Kind::as_series) return {node.parity()};
+  if (node.kind == Kind::field) return {node.parity()};
+  if (node.kind == Kind::as_series) return {node.parity(), a.suits(node.parity())};
   if (node.kind == Kind::derivative) return after(node.derivative, a);
   if (node.kind != Kind::operation) return {.is_free = true};
 

@@ -19,20 +19,22 @@ struct WallSymmetry {
   bool suits(Parity wanted) const { return is_free || (is_exact && parity == wanted); }
 };
 
-/// Tracks symmetry through formulas as typed: by rule where they hold fields, and by sampling
-/// about the walls where they hold only place and time.
+/// Tracks symmetry through formulas as typed: by rule where they hold fields or time, and by
+/// sampling about the walls where they hold only place.
 class Parities {
  public:
   Parities(const Graph& graph, const Mesh& mesh);
 
   WallSymmetry of(NodeId id);
   WallSymmetry of(NodeId id, const Derivative& derivative) { return after(derivative, of(id)); }
+  /// The axes along which some field in a value is a sine series; 0 if it holds a derivative.
+  Parity of_fields_in(Expr value) const;
 
  private:
   WallSymmetry after(const Derivative& derivative, WallSymmetry symmetry) const;
   WallSymmetry by_rule(const Node& node) const;
   WallSymmetry by_samples(const std::vector<double>& values) const;
-  /// Empty if the node depends on a field.
+  /// Empty if the node depends on more than place.
   std::vector<double> sample(const Node& node) const;
 
   const Graph& graph_;

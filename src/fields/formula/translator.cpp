@@ -48,6 +48,15 @@ bool gives_real(const Syntax& syntax) {
          word.find_first_of("<>=") != std::string_view::npos;
 }
 
+std::string_view text_of_argument(const Syntax& call) {
+  const std::size_t first = call.text.find('(', call.text.find(call.word)) + 1;
+  // As many brackets close the call as come before its argument.
+  std::size_t end = call.text.size();
+  for (auto open = std::ranges::count(call.text.substr(0, first), '('); open > 0; --open)
+    end = call.text.rfind(')', end - 1);
+  return call.text.substr(first, end - first);
+}
+
 Expr mean_of(Expr u, const Mesh& mesh) {
   if (u.is_uniform()) return u;
   return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
@@ -160,7 +169,15 @@ Value Translator::start_of(const std::string& name, const Names::Entry& field) {
       each.push_back(read({*field.formula, name + '.' + "xyz"[each.size()]}));
     value = whole_of(field, std::move(each));
   }
-  return whole_of(field, fitted(std::move(value), field, *field.formula));
+  std::vector<Value> scalars = fitted(std::move(value), field, *field.formula);
+  // Other starts see this one in the field's own series.
+  for (std::size_t i = 0; i < scalars.size() && mesh_->has_walls(); ++i) {
+    const Parity parity = field.scalars[i].parity;
+    ComplexExpr& start = scalars[i].expr;
+    start = {graph_.as_series(start.re, parity), graph_.as_series(start.im, parity)};
+    scalars[i].form = {start, names_.spelling(name)};
+  }
+  return whole_of(field, std::move(scalars));
 }
 
 Value Translator::read(Scope scope) {
@@ -241,7 +258,7 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
                          : unit * unit * graph_.geometry(Geometry::k_squared),
                 syntax.word);
   }
-  if (name == "t") return atom(graph_.input(Input::time), syntax.word);
+  if (name == "t") return atom(graph_.input(HostInput::time), syntax.word);
   for (int axis = 0; axis < 3; ++axis) {
     if (name == reserved_names.at(axis)) {
       mesh_with_axis(scope, syntax, axis);
@@ -330,6 +347,20 @@ const std::array<std::optional<Derivative>, 2>& Translator::parts_of(const Fouri
   return operators_[user.name];
 }
 
+Value Translator::as_one_series(Value value, std::string_view text) {
+  if (!mesh_->has_walls()) return value;
+  if (!parities_) parities_.emplace(graph_, *mesh_);
+  Parity parity = parities_->of_fields_in(value.expr.re);
+  std::vector<Parity> of_terms;
+  for (const LinearForm::Term& term : value.form.terms()) {
+    of_terms.push_back(parities_->of(term.atom.re.id, term.derivative).parity);
+    parity |= of_terms.back();
+  }
+  if (std::ranges::count(of_terms, parity) == std::ssize(of_terms)) return value;
+  return atom({graph_.as_series(value.expr.re, parity), graph_.as_series(value.expr.im, parity)},
+              text);
+}
+
 Value Translator::apply_operator(const FourierOperator& user, const Value& value) {
   Value sum = atom(graph_.constant(0), "");
   for (const int i : {0, 1}) {
@@ -346,7 +377,8 @@ Value Translator::apply_operator(const FourierOperator& user, const Value& value
 Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
   const Function* const function = function_called(scope, syntax);
   if (function == nullptr)
-    return apply_operator(*names_.find(syntax.word)->fourier_operator, arguments[0]);
+    return apply_operator(*names_.find(syntax.word)->fourier_operator,
+                          as_one_series(arguments[0], text_of_argument(syntax)));
 
   // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
   if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
@@ -359,6 +391,9 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
   }
   const Derivative& derivative = function->derivative;
   mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
+  if (derivative.laplacians < 0) {
+    arguments[0] = as_one_series(std::move(arguments[0]), text_of_argument(syntax));
+  }
   return differentiated(derivative, std::move(arguments[0]));
 }
 

@@ -11,6 +11,7 @@
 #include <meshwave/fields/formula/builtins.hpp>
 #include <meshwave/fields/formula/linear_form.hpp>
 #include <meshwave/fields/formula/names.hpp>
+#include <meshwave/fields/formula/parity.hpp>
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
@@ -78,6 +79,8 @@ class Translator {
   /// Null for a user's operator.
   const Function* function_called(const Scope& scope, const Syntax& syntax) const;
   Value differentiated(const Derivative& derivative, Value value) const;
+  /// For an operator that reaches from wall to wall, and so needs one series for all its terms.
+  Value as_one_series(Value value, std::string_view text);
   Value apply_operator(const FourierOperator& user, const Value& value);
 
   // In vectors.cpp.
@@ -97,6 +100,7 @@ class Translator {
   Context context_;
   std::map<std::string, Value, std::less<>> known_;
   std::map<std::string, std::array<std::optional<Derivative>, 2>> operators_;
+  std::optional<Parities> parities_;
   /// The names whose formulas are being read, outermost first.
   std::vector<std::string> chain_;
 };

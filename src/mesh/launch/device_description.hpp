@@ -14,6 +14,7 @@ enum class GpuVendor { nvidia, amd };
 
 /// Names an architecture in constant expressions.
 struct Architecture {
+  /// Decides the rules of occupancy.
   GpuVendor vendor = GpuVendor::nvidia;
   /// 90 for sm_90. AMD's are hexadecimal: 0x90a for gfx90a. 0 if there is none.
   int version = 0;
@@ -34,6 +35,7 @@ struct DeviceDescription {
   /// Cards of one architecture differ in this, so it is 1 unless a device has been asked.
   int multiprocessors = 1;
 
+  /// The limits of a warp, a block and a grid.
   int warp_size = 32;
   int max_threads_per_block = 1024;
   Extents max_block{1024, 1024, 64};
@@ -41,11 +43,13 @@ struct DeviceDescription {
   /// The limit on grid times block along each axis, or 0 for none.
   std::int64_t max_threads_per_grid_axis = 0;
 
+  /// The most that one multiprocessor holds at once.
   int max_threads_per_sm = 1024;
   int max_blocks_per_sm = 16;
   /// 0 where barriers set no limit, as before sm_90.
   int barriers_per_sm = 16;
 
+  /// In registers of 32 bits.
   int registers_per_sm = 65536;
   int max_registers_per_block = 32768;
   int max_registers_per_thread = 255;
@@ -56,6 +60,7 @@ struct DeviceDescription {
   /// 0 where scalar registers set no limit: on NVIDIA, and from gfx10.
   int scalar_registers_per_partition = 0;
 
+  /// Shared by all the blocks on it.
   std::int64_t shared_bytes_per_sm = 49152;
   /// What a block may use without opting in.
   std::int64_t shared_bytes_per_block = 49152;
@@ -68,6 +73,7 @@ struct DeviceDescription {
   /// The sizes, ascending, to which shared memory can be set at the cost of the L1 cache.
   std::vector<int> shared_carveouts_kib{};
 
+  /// Whole warps only.
   int max_warps_per_sm() const { return max_threads_per_sm / warp_size; }
 
   friend bool operator==(const DeviceDescription&, const DeviceDescription&) = default;

@@ -9,6 +9,7 @@ namespace meshwave {
 
 /// The dynamic shared memory of one block, in bytes, as a function of its size.
 struct SharedMemory {
+  /// In bytes. The parts add up.
   std::int64_t per_block = 0;
   std::int64_t per_thread = 0;
   /// For each point of the block's tile, halo included.

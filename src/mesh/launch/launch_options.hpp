@@ -23,6 +23,7 @@ class BlockSize {
   /// @throws InputError for anything else, and for sizes below 1.
   static BlockSize parse(std::string_view text);
 
+  /// Whether it fixes the tile too, and not just the number of threads.
   constexpr bool is_shape() const { return is_shape_; }
   /// For a count of threads, that count along x.
   constexpr Extents shape() const { return shape_; }
@@ -49,6 +50,7 @@ enum class AxisOrder { first_fastest, last_fastest };
 /// What a user may decide about a launch. Whatever is left unset falls to the executor's options,
 /// then to the kernel's configuration, then to the architecture's.
 struct LaunchOptions {
+  /// The planner chooses whatever is left empty.
   std::optional<BlockSize> block{};
   std::optional<BlockPolicy> policy{};
   std::optional<int> items_per_thread{};

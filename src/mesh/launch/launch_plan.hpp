@@ -13,6 +13,7 @@ namespace meshwave {
 
 /// The shape of a block or of a grid. It converts to CUDA's and HIP's `dim3`.
 struct Dim3 {
+  /// Along each axis.
   std::uint32_t x = 1;
   std::uint32_t y = 1;
   std::uint32_t z = 1;
@@ -22,6 +23,7 @@ struct Dim3 {
 
   template <class Other>
     requires std::is_same_v<decltype(Other::z), std::uint32_t>
+  /// To CUDA's dim3, or any type like it.
   constexpr operator Other() const {
     return Other{x, y, z};
   }
@@ -32,6 +34,7 @@ struct Dim3 {
 /// One of the launches of a plan. The block of linear rank r in `grid` is block `first_block + r`
 /// of the plan, and has nothing to do if r >= block_count.
 struct LaunchPart {
+  /// The grid to launch, the rank of its first block, and how many of its blocks have work.
   Dim3 grid;
   std::int64_t first_block = 0;
   std::int64_t block_count = 0;

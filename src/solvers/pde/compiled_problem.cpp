@@ -23,7 +23,7 @@ Expr larger_part(ComplexExpr z) {
 
 CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
     : model(graph, mesh, problem), mesh_(mesh) {
-  const Expr time = graph.input(Input::time);
+  const Expr time = graph.input(HostInput::time);
   u_ = new_arrays();
   for (std::size_t i = 0; i < u_.components.size(); ++i) {
     state.push_back(u_.components[i].re);
@@ -66,7 +66,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
 }
 
 void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assignment>& once) {
-  const Expr time = graph.input(Input::time);
+  const Expr time = graph.input(HostInput::time);
   const Lowering rhs(graph, mesh_, {}, model.explicit_parts);
   std::vector<ComplexExpr> factors;
   for (const auto& [factor, rest] : rhs.at(u_.components, time).spectra) factors.push_back(factor);
@@ -78,7 +78,7 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
       parts.components[i] = parts.components[i] * spectra[i].rest;
     return model.projection(parts);
   };
-  const Step taken = take_step(problem, linear, n, u_, time, graph.input(Input::step));
+  const StepResult taken = take_step(problem, linear, n, u_, time, graph.input(HostInput::step));
   // Projecting again keeps rounding from building up a divergence.
   const Spectra next = model.projection(taken.next + noise_of_step(linear));
   std::vector<Assignment> advance = assign(u_, next);
@@ -89,7 +89,12 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
     append(advance, assign(backup, u_));
     restore = Schedule(graph, assign(u_, backup));
     results = mean_squares(next);
-    std::ranges::copy(mean_squares(taken.error), std::back_inserter(results));
+    const std::size_t count = results.size();
+    results.resize(2 * count, graph.constant(0));
+    for (const Spectra& error : taken.errors) {
+      const std::span sums = std::span(results).last(count);
+      std::ranges::transform(sums, mean_squares(error), sums.begin(), std::plus());
+    }
   }
   append(once, hoist_invariants(graph, advance, results));
   new_squares.assign(results.begin(), results.begin() + std::ssize(results) / 2);
@@ -126,7 +131,8 @@ Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
           {apply(Op::sqrt, 1 / cell_volume * variance) * graph.noise(stream), unknown.parity});
     }
   }
-  return linear.noise() * lowered(white, graph.input(Input::time) + 0.5 * graph.input(Input::step));
+  return linear.noise() *
+         lowered(white, graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step));
 }
 
 void CompiledProblem::compile_measures() {

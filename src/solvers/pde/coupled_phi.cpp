@@ -20,7 +20,7 @@ CoupledPhi::CoupledPhi(Graph& graph, const std::vector<int>& components, const M
                        const Multiplier& noise)
     : graph_(graph), components_(components) {
   for (const int i : components) identity_.add(i, i, graph.constant(1));
-  const Multiplier z = ComplexExpr(graph.input(Input::step)) * (identity_ * stiff);
+  const Multiplier z = ComplexExpr(graph.input(HostInput::step)) * (identity_ * stiff);
 
   // By Horner's rule, in which each phi is a step towards the one below.
   constexpr int last_factorial = 13;

@@ -93,7 +93,7 @@ bool LinearPart::is_coupled(int component) const {
 }
 
 Multiplier LinearPart::tabulate(const PhiSum& sum, bool is_weight) {
-  const Expr scale = is_weight ? graph_.input(Input::step) : graph_.constant(1);
+  const Expr scale = is_weight ? graph_.input(HostInput::step) : graph_.constant(1);
   const std::vector<ComplexExpr> factors =
       is_weight ? factors_held_ : std::vector<ComplexExpr>(masks_.size(), graph_.constant(1));
   const auto function = [&](ComplexExpr z) {
@@ -116,7 +116,7 @@ Multiplier LinearPart::tabulate(const PhiSum& sum, bool is_weight) {
 }
 
 Multiplier LinearPart::noise() {
-  const Expr step = graph_.input(Input::step);
+  const Expr step = graph_.input(HostInput::step);
   Multiplier multiplier;
   for (const Single& single : singles_) {
     const int i = single.field.component;
@@ -136,7 +136,9 @@ Multiplier LinearPart::noise() {
 
 void LinearPart::add_single(const Single& single, const Function& function, ComplexExpr factor,
                             Multiplier& multiplier) {
-  const auto of = [&](ComplexExpr symbol) { return function(graph_.input(Input::step) * symbol); };
+  const auto of = [&](ComplexExpr symbol) {
+    return function(graph_.input(HostInput::step) * symbol);
+  };
   const auto& [field, a, b] = single;
   // function(A + iB) is again P + iQ, for operators P and Q that keep real fields real.
   ComplexExpr p;

@@ -174,6 +174,11 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
         "inaccurate near them.",
         place_of(formula)));
   }
+  if (has_after_step && problem.error_control) {
+    warnings.emplace_back(
+        "The tolerance bounds the error of the equations, but not that of applying after_step only "
+        "between steps. If the course matters, and not just the end, use a fixed step.");
+  }
   if (problem.stop_when)
     stop_when = one_real_number(running, *problem.stop_when, "a test for stopping");
 }

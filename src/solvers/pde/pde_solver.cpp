@@ -61,9 +61,8 @@ class PdeSolver<Real>::Impl {
           "the root or logarithm of a negative number.");
     }
     if (!problem.error_control) return;
-    survey_.run({});
-    control_.emplace(*problem.error_control, detail::order_of_error(problem.method), rounding,
-                     roots(survey_, compiled_.squares));
+    control_.emplace(*problem.error_control, detail::order_of_error(problem.method), rounding);
+    restart_control();
     sizes_.resize(equations_.size());
   }
 
@@ -258,7 +257,27 @@ class PdeSolver<Real>::Impl {
   }
 
   void settle() {
-    if (std::exchange(needs_constraining_, false)) constrain_.run({});
+    if (!std::exchange(needs_constraining_, false)) return;
+    constrain_.run({});
+    restart_control();
+  }
+
+  void restart_control() {
+    if (!control_) return;
+    // Errors are measured by their squares, which must not overflow or vanish.
+    const double limit = 1e-7 * std::sqrt(static_cast<double>(std::numeric_limits<Real>::max()));
+    measure_.run({});
+    double largest = 0;
+    for (const detail::Expr size : compiled_.sizes)
+      largest = std::max(largest, measure_.result(size));
+    if (largest > 1e4 * limit || (largest > 0 && largest < 1 / limit)) {
+      throw InputError(fmt::format(
+          "Error control cannot measure fields of size {:.1g} in this precision. Use double "
+          "precision, or units in which they are nearer to 1.",
+          largest));
+    }
+    survey_.run({});
+    control_->start_from(roots(survey_, compiled_.squares));
   }
 
   void tabulate(double dt) {

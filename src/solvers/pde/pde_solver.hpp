@@ -18,11 +18,13 @@ struct PdeExplanation {
   /// The right-hand side of one field, or of one component of a vector, as two formulas, each "0"
   /// if empty.
   struct Split {
+    /// Such as "c" or "u.x".
     std::string field;
     std::string stiff_part;     ///< integrated exactly
     std::string explicit_part;  ///< the rest
   };
 
+  /// In the order of the equations.
   std::vector<Split> splits;
   /// Transforms of one real field; a complex field takes two.
   int transforms_per_step = 0;
@@ -35,6 +37,7 @@ struct PdeExplanation {
 
 /// The time that a solver has spent on one part of its work.
 struct ProfileEntry {
+  /// The part, and its total time.
   std::string name;
   double seconds = 0;
   /// The least that it moved through memory: each array once for reading and once for writing.
@@ -72,6 +75,7 @@ class PdeSolver {
   ///         step is small enough.
   void step_towards(double target);
 
+  /// The present time, and the steps that have led to it.
   double time() const;
   std::int64_t steps() const;
   /// How many steps error control has taken back, and how often the tables were filled.

@@ -28,6 +28,7 @@ struct Noise {
 
 /// d(name)/dt = rhs, starting from `initial`.
 struct Equation {
+  /// The field's name in formulas, its type, and its two formulas.
   std::string name;
   FieldType type = FieldType::real;
   Formula initial{"0"};
@@ -84,6 +85,7 @@ struct PdeProblem {
   /// A real scalar, such as "max(c) > 2", for PdeSolver::should_stop.
   std::optional<Formula> stop_when{};
 
+  /// The stepper, and the modes that it keeps.
   Method method = Method::etdrk4;
   Dealias dealias = Dealias::none;
   /// For PdeSolver::step_towards. It cannot go with noise, nor with etd1.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <fmt/core.h>
@@ -33,22 +34,25 @@ void validate(const ErrorControl& control, const PdeProblem& problem, double rou
       fmt::format("the first step must be positive and finite, but it is {}.", control.first_step));
 }
 
-StepControl::StepControl(const ErrorControl& control, int order, double rounding,
-                         std::vector<double> start)
+StepControl::StepControl(const ErrorControl& control, int order, double rounding)
     : tolerance_(control.tolerance),
       order_(order),
       faint_(std::clamp(100 * rounding / tolerance_, 1e-6, 1.0)),
-      peaks_(std::move(start)),
       longest_step_(control.first_step) {}
+
+void StepControl::start_from(std::vector<double> sizes) {
+  peaks_ = std::move(sizes);
+  rejections_at_rest_ = 0;
+}
 
 double StepControl::propose(double remaining) const {
   return remaining / std::max(std::ceil(remaining / longest_step_ - 1e-6), 1.0);
 }
 
 double StepControl::error_over_tolerance(const std::vector<Sizes>& sizes) const {
-  // While all is zero, nothing gives a scale.
-  const double largest = std::ranges::max(peaks_);
-  const double least_scale = largest > 0 ? faint_ * largest : 1;
+  double largest = std::ranges::max(peaks_);
+  for (const Sizes& each : sizes) largest = std::max(largest, each.value);
+  const double least_scale = std::max(faint_ * largest, std::numeric_limits<double>::min());
   double worst = 0;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (!std::isfinite(sizes[i].value + sizes[i].error)) return HUGE_VAL;
@@ -61,7 +65,12 @@ double StepControl::error_over_tolerance(const std::vector<Sizes>& sizes) const 
 bool StepControl::accepts(double step, const std::vector<Sizes>& sizes) {
   const double error = error_over_tolerance(sizes);
   const double factor = 0.85 * std::pow(error, -1.0 / order_);
-  if (error > 1) {
+  // From rest, no step is small enough to be accurate relative to its own result.
+  constexpr int most_rejections_at_rest = 12;
+  const bool has_tried_enough = error > 1 && std::isfinite(error) &&
+                                std::ranges::max(peaks_) == 0 &&
+                                ++rejections_at_rest_ > most_rejections_at_rest;
+  if (error > 1 && !has_tried_enough) {
     longest_step_ = step * std::max(factor, 0.2);
     // At the limit of stability the error stays small for a while, and would tempt the step back.
     steps_to_hold_ = 10;
@@ -73,7 +82,7 @@ bool StepControl::accepts(double step, const std::vector<Sizes>& sizes) {
   if (--steps_to_hold_ <= 0 && step * factor > 1.2 * longest_step_) {
     longest_step_ = std::max(longest_step_, step * std::min(factor, has_rejected_ ? 2.0 : 5.0));
     steps_to_hold_ = factor > 2 ? 1 : 5;
-  } else if (factor < 0.9) {
+  } else if (factor < 0.9 && !has_tried_enough) {
     longest_step_ = step * factor * 0.95;
   }
   steps_to_hold_ = std::max(steps_to_hold_, 0);

@@ -16,8 +16,10 @@ class StepControl {
     double error;
   };
 
-  /// `start` has the root mean square of each field. `rounding` is that of the precision.
-  StepControl(const ErrorControl& control, int order, double rounding, std::vector<double> start);
+  /// `rounding` is that of the precision.
+  StepControl(const ErrorControl& control, int order, double rounding);
+  /// Takes the root mean square of each field, and forgets their past.
+  void start_from(std::vector<double> sizes);
 
   /// The step to try. Steps up to a target are equal, so that none needs tables of its own.
   double propose(double remaining) const;
@@ -34,6 +36,7 @@ class StepControl {
   std::vector<double> peaks_;
   double longest_step_;
   int steps_to_hold_ = 0;
+  int rejections_at_rest_ = 0;
   bool has_rejected_ = false;
 };
 

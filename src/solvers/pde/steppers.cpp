@@ -6,18 +6,18 @@
 namespace meshwave::detail {
 namespace {
 
-Step etd1(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr /*h*/) {
-  return {linear.function({{1, 0, 0, 0}}) * u + linear.weight({{0, 1, 0, 0}}) * n(u, t), 0 * u};
+StepResult etd1(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr /*h*/) {
+  return {linear.function({{1, 0, 0, 0}}) * u + linear.weight({{0, 1, 0, 0}}) * n(u, t)};
 }
 
-Step etdrk2(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+StepResult etdrk2(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
   const Multiplier weight = linear.weight({{0, 0, 1, 0}});
   const Spectra a = etd1(linear, n, u, t, h).next;
   const Spectra last = weight * n(a, t + h);
-  return {keep(a - weight * n(u, t)) + last, last - keep(weight * n(u, t))};
+  return {keep(a - weight * n(u, t)) + last, {last - keep(weight * n(u, t))}};
 }
 
-Step etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+StepResult etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
   const Multiplier half_decay = linear.function({{1, 0, 0, 0}, true});
   const Multiplier half_weight = linear.weight({{0, 0.5, 0, 0}, true});
   const Multiplier first = linear.weight({{0, 1, -3, 4}});
@@ -31,13 +31,12 @@ Step etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t,
   const Spectra b = keep(decayed + half_weight * n_a);
   const Spectra n_b = n(b, t + 0.5 * h);
   const Spectra c = keep(half_decay * a + half_weight * (2 * n_b - n_u));
-  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n(c, t + h),
-          0 * u};
+  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n(c, t + h)};
 }
 
 /// The same with Krogstad's stages, J. Comput. Phys. 203 (2005) 72. They take a table more, and
 /// lose less order on stiff problems, which is what sets the step once its error is controlled.
-Step krogstad(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
+StepResult krogstad(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
   const Multiplier half_decay = linear.function({{1, 0, 0, 0}, true});
   const Multiplier middle = linear.weight({{0, 0, 2, -4}});
   const Multiplier last = linear.weight({{0, 0, -1, 4}});
@@ -50,14 +49,16 @@ Step krogstad(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr 
   const Spectra at_b = change_at(a + linear.weight({{0, 0, 1, 0}, true}) * at_a, t + 0.5 * h);
   const Spectra at_c = change_at(euler + (middle + last) * (2 * at_b), t + h);
   const Spectra at_middle = keep(at_a + at_b);
-  // With the change at c in place of those two, the scheme is of second order.
-  return {keep(euler + middle * at_middle) + last * at_c, middle * (at_middle - at_c)};
+  // With the change at c in place of those two, the scheme is of second order. That difference
+  // cancels when stages overshoot in turn, but then the middle ones disagree.
+  return {keep(euler + middle * at_middle) + last * at_c,
+          {middle * (at_middle - at_c), middle * (at_a - at_b)}};
 }
 
 }  // namespace
 
-Step take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
-               const Spectra& u, Expr t, Expr h) {
+StepResult take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
+                     const Spectra& u, Expr t, Expr h) {
   const auto scheme = problem.method == Method::etd1     ? etd1
                       : problem.method == Method::etdrk2 ? etdrk2
                       : problem.error_control            ? krogstad

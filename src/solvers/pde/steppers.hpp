@@ -9,17 +9,17 @@ namespace meshwave::detail {
 /// N(u, t), but for the factors that the linear part's weights hold.
 using ExplicitPart = std::function<Spectra(const Spectra& u, Expr t)>;
 
-struct Step {
+struct StepResult {
   Spectra next;
-  /// Under error control, its difference from a scheme of lower order, made of the same stages.
-  Spectra error;
+  /// Under error control, its differences from schemes of lower order, made of the same stages.
+  std::vector<Spectra> errors{};
 };
 
 /// One step of size `h` from time `t`, as expressions.
-Step take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
-               const Spectra& u, Expr t, Expr h);
+StepResult take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
+                     const Spectra& u, Expr t, Expr h);
 
-/// The power of the step to which Step::error is proportional; 0 if the method has none.
+/// The power of the step to which StepResult::errors are proportional; 0 if the method has none.
 int order_of_error(Method method);
 
 }  // namespace meshwave::detail

@@ -13,12 +13,14 @@ namespace meshwave {
 /// A thread has a slice at each end of each step. Beads have one each, and one at each vertex,
 /// half a bond away.
 struct Contour {
+  /// For a thread, the number of steps is even.
   ChainModel model = ChainModel::thread;
   int steps = 2;
   /// The length of a step; for beads, 1.
   double ds = 0;
   double segment_length = 1;
 
+  /// By the mixture's model and ds.
   static Contour of(const PolymerBlock& block, const Mixture& mixture);
 
   /// A slice's weight in an integral along the block: by Simpson's rule, or 1 for a bead.
@@ -36,6 +38,7 @@ struct Contour {
 /// which must outlive this. Construction takes all workspace, and work is queued on its executor.
 class ChainPropagator {
  public:
+  /// @throws OutOfMemory
   explicit ChainPropagator(const SymmetricMesh& mesh);
 
   /// Takes the block and its field, w - offset. Call it again if either or the cell changes.

@@ -16,6 +16,7 @@ class IdealChains {
  public:
   /// The mean of a molecule's statistical weight is Q, and phi = Q exp(mu).
   struct Species {
+    /// As logarithms, since Q itself may overflow.
     double log_q = 0;
     double log_phi = 0;
     double mu = 0;
@@ -43,6 +44,7 @@ class IdealChains {
   /// Tells of constants that have been added to the fields, which takes no new solution.
   void shift_fields(const std::vector<double>& shifts);
 
+  /// Of each monomer, from the last solve().
   Span<const double> densities() const;
   /// Polymers, and then solvents.
   const std::vector<Species>& species() const;

@@ -15,11 +15,13 @@ namespace meshwave {
 /// On the host, a value for each point of a cell's mesh. The first axis runs fastest.
 using Grid = std::vector<double>;
 
+/// What a polymer is made of.
 enum class ChainModel : std::uint8_t {
   thread,  ///< A continuous Gaussian chain
   bead,    ///< Beads joined by Gaussian springs
 };
 
+/// How much of the propagators is stored.
 enum class ChainMemory : std::uint8_t {
   automatic,  ///< `full` if it fits, and otherwise `low` with a warning
   full,       ///< Keeps every slice of every propagator
@@ -33,7 +35,9 @@ struct Amount {
   double value = 1;
 };
 
+/// A stretch of one type of monomer.
 struct PolymerBlock {
+  /// Its type, numbered from 0.
   int monomer = 0;
   /// For beads, a whole number.
   double length = 1;
@@ -43,17 +47,21 @@ struct PolymerBlock {
 
 /// Blocks that form a tree.
 struct Polymer {
+  /// At least one.
   std::vector<PolymerBlock> blocks;
   Amount amount{};
 };
 
+/// A molecule without extent.
 struct Solvent {
+  /// Its type, numbered from 0.
   int monomer = 0;
   /// Its volume, in monomers.
   double size = 1;
   Amount amount{};
 };
 
+/// The molecules, and how they interact.
 struct Mixture {
   /// The statistical segment length of each type of monomer.
   std::vector<double> segment_lengths;
@@ -81,7 +89,9 @@ struct Film {
   std::optional<double> bulk_free_energy{};
 };
 
+/// A mixture in a periodic cell.
 struct ScftProblem {
+  /// Its fractions must sum to 1, unless a species is open.
   Mixture mixture;
   /// Along each edge of the cell. Point i lies at i / points of the edge.
   Extents points;

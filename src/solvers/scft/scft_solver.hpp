@@ -16,7 +16,9 @@ namespace meshwave {
 /// How the residual is measured. These are PSCF's four norms of its coefficients in the basis.
 enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
 
+/// When ScftSolver::iterate stops, and what it may move.
 struct IterationOptions {
+  /// It has converged when the error, in this norm, is below the tolerance.
   double tolerance = 1e-8;
   ErrorNorm norm = ErrorNorm::relative;
   int max_iterations = 1000;
@@ -28,7 +30,9 @@ struct IterationOptions {
   double stress_scale = 10;
 };
 
+/// What an IterationObserver is told.
 struct IterationProgress {
+  /// Counted from 0. On a coarse contour, the error is an estimate.
   int iteration = 0;
   double error = 0;
   /// Whether the contour was coarser than asked, as it is in early iterations.
@@ -39,7 +43,9 @@ struct IterationProgress {
 /// Called after each iteration. Returning false stops.
 using IterationObserver = std::function<bool(const IterationProgress&)>;
 
+/// How an iteration ended.
 struct IterationResult {
+  /// `stopped` means by the observer.
   enum class Status : std::uint8_t { converged, not_converged, stopped };
   Status status = Status::not_converged;
   int iterations = 0;
@@ -51,10 +57,12 @@ struct IterationResult {
 
 /// For each monomer, in kT.
 struct Thermodynamics {
+  /// A volume fraction, and the chemical potential of a molecule.
   struct Species {
     double phi = 0;
     double mu = 0;
   };
+  /// Helmholtz's free energy, and the pressure.
   double free_energy = 0;
   double pressure = 0;
   /// The three parts of the free energy.
@@ -97,6 +105,7 @@ class ScftSolver {
   /// The total density wanted, whose mean must be positive.
   void set_mask(const Grid& mask);
 
+  /// w, for each type of monomer.
   std::vector<Grid> fields() const;
   /// Empty if there are none.
   std::vector<Grid> external_fields() const;

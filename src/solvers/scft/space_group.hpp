@@ -19,6 +19,7 @@ struct SymmetryOperation {
   using Rotation = std::array<std::array<int, 3>, 3>;
   static constexpr Rotation no_rotation{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
+  /// By rows, and in units of 1 / denominator.
   Rotation rotation = no_rotation;
   std::array<int, 3> translation{};
 
@@ -42,6 +43,7 @@ class SpaceGroup {
   /// All the names that the constructor knows. Most groups have several.
   static std::vector<std::string> names(int dimension);
 
+  /// As it was given.
   const std::string& name() const { return name_; }
   /// The identity comes first.
   const std::vector<SymmetryOperation>& operations() const { return operations_; }

@@ -31,7 +31,9 @@ struct SweptParameter {
   double change = 0;
 };
 
+/// A straight line through the space of problems.
 struct Sweep {
+  /// All change together, in this many equal steps.
   std::vector<SweptParameter> parameters;
   int steps = 1;
   /// How many earlier states each guess is extrapolated from.

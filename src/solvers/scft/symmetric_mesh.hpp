@@ -24,6 +24,7 @@ class SymmetricMesh {
   SymmetricMesh(const MeshExecutor& executor, Extents points, const SpaceGroup& group,
                 const UnitCell& cell);
 
+  /// The one that it was made with.
   const MeshExecutor& executor() const { return primitive_.executor(); }
   /// Its lengths mean nothing: use k_squared().
   const Mesh& primitive() const { return primitive_; }
@@ -31,6 +32,7 @@ class SymmetricMesh {
   /// The lattice must stay the same.
   void set_cell(const UnitCell& cell);
 
+  /// The size of an array on orbits.
   std::int64_t orbit_count() const { return weights_.size(); }
   /// Each orbit's share of the cell.
   Span<const double> weights() const { return weights_.span(); }

@@ -36,6 +36,7 @@ int dimension_of(Lattice lattice);
 /// "a", "gamma" and so on. Those of one letter are lengths, and the rest angles.
 std::vector<std::string> parameter_names(Lattice lattice);
 
+/// By rows.
 using Matrix3 = std::array<std::array<double, 3>, 3>;
 
 /// The repeating cell of a crystal.
@@ -44,6 +45,7 @@ class UnitCell {
   /// @throws InputError unless these are the lattice's parameters, and the cell has a volume.
   UnitCell(Lattice lattice, std::vector<double> parameters);
 
+  /// As they were given, and the lattice's dimension.
   Lattice lattice() const { return lattice_; }
   int dimension() const { return dimension_of(lattice_); }
   const std::vector<double>& parameters() const { return parameters_; }
