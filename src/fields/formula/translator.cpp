@@ -6,10 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/translator.hpp>
-#include <meshwave/mesh/hash.hpp>
 #include <meshwave/mesh/suggestion.hpp>
 
 namespace meshwave::detail {
@@ -19,20 +17,10 @@ using Value = Translator::Value;
 
 constexpr std::size_t longest_chain = 200;
 
-constexpr auto atom = Value::atom;
-
 Value scaled(Value value, ComplexExpr result, std::complex<double> factor) {
   value.expr = result;
   value.form.scale(factor);
   return value;
-}
-
-Expr real_value(const Formula& formula, const Syntax& syntax, const Value& value) {
-  if (value.expr.is_real()) return value.expr.re;
-  refuse(
-      formula, syntax.text,
-      fmt::format("{} needs real values, but is given a complex one. Take its real, imag or abs.",
-                  syntax.word));
 }
 
 Expr compare(std::string_view symbol, Expr a, Expr b) {
@@ -46,20 +34,6 @@ bool gives_real(const Syntax& syntax) {
   const std::string_view word = syntax.word;
   return word == "real" || word == "imag" || word == "abs" || word == "arg" ||
          word.find_first_of("<>=") != std::string_view::npos;
-}
-
-std::string_view text_of_argument(const Syntax& call) {
-  const std::size_t first = call.text.find('(', call.text.find(call.word)) + 1;
-  // As many brackets close the call as come before its argument.
-  std::size_t end = call.text.size();
-  for (auto open = std::ranges::count(call.text.substr(0, first), '('); open > 0; --open)
-    end = call.text.rfind(')', end - 1);
-  return call.text.substr(first, end - first);
-}
-
-Expr mean_of(Expr u, const Mesh& mesh) {
-  if (u.is_uniform()) return u;
-  return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
 }
 
 /// One value for each scalar of a field. A plain 0 serves for a vector.
@@ -101,6 +75,14 @@ std::span<const Value> scalars_of(const Value& value) {
 }
 
 }  // namespace
+
+Expr Translator::real_value(const Formula& formula, const Syntax& syntax, const Value& value) {
+  if (value.expr.is_real()) return value.expr.re;
+  refuse(
+      formula, syntax.text,
+      fmt::format("{} needs real values, but is given a complex one. Take its real, imag or abs.",
+                  syntax.word));
+}
 
 Value Translator::translate(const Formula& formula) {
   Value value = read({formula, ""});
@@ -218,7 +200,7 @@ Value Translator::step(Scope& scope, const Syntax& syntax, std::span<Value> argu
   switch (syntax.kind) {
     case Syntax::Kind::vector:
     case Syntax::Kind::component: return vector_step(scope, syntax, arguments);
-    case Syntax::Kind::number: return atom(graph_.constant(syntax.number), syntax.text);
+    case Syntax::Kind::number: return Value::atom(graph_.constant(syntax.number), syntax.text);
     case Syntax::Kind::name: return named(scope, syntax);
     case Syntax::Kind::call: return call(scope, syntax, arguments);
     case Syntax::Kind::binary:
@@ -245,7 +227,7 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
     }
     return value_of(name);
   }
-  if (name == "pi") return atom(graph_.constant(std::numbers::pi), syntax.word);
+  if (name == "pi") return Value::atom(graph_.constant(std::numbers::pi), syntax.word);
   if (name == "I") {
     const ComplexExpr i(graph_.constant(0), graph_.constant(1));
     return {i, {i, syntax.word}, false, true};
@@ -254,19 +236,19 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
       wave != wave_names.end() && context_ == Context::symbol) {
     const int axis = static_cast<int>(wave - wave_names.begin());
     const double unit = wavenumber_unit(mesh_with_axis(scope, syntax, axis % 3));
-    return atom(axis < 3 ? unit * graph_.geometry(Geometry::wavenumber, axis)
-                         : unit * unit * graph_.geometry(Geometry::k_squared),
-                syntax.word);
+    return Value::atom(axis < 3 ? unit * graph_.geometry(Geometry::wavenumber, axis)
+                                : unit * unit * graph_.geometry(Geometry::k_squared),
+                       syntax.word);
   }
-  if (name == "t") return atom(graph_.input(HostInput::time), syntax.word);
+  if (name == "t") return Value::atom(graph_.input(HostInput::time), syntax.word);
   for (int axis = 0; axis < 3; ++axis) {
     if (name == reserved_names.at(axis)) {
       mesh_with_axis(scope, syntax, axis);
-      return atom(graph_.geometry(Geometry::coordinate, axis), syntax.word);
+      return Value::atom(graph_.geometry(Geometry::coordinate, axis), syntax.word);
     }
     if (name == spacing_names.at(axis)) {
-      return atom(graph_.constant(mesh_with_axis(scope, syntax, axis).spacing()[axis]),
-                  syntax.word);
+      return Value::atom(graph_.constant(mesh_with_axis(scope, syntax, axis).spacing()[axis]),
+                         syntax.word);
     }
   }
   if (const Function* function = find_function(name)) {
@@ -290,142 +272,19 @@ Value Translator::binary(const Scope& scope, const Syntax& syntax, Value a, Valu
   if (symbol == "*") {
     if (right.constant()) return scaled(std::move(a), left * right, *right.constant());
     if (left.constant()) return scaled(std::move(b), left * right, *left.constant());
-    return atom(left * right, syntax.text);
+    return Value::atom(left * right, syntax.text);
   }
   if (symbol == "/") {
-    if (!right.constant() || left.constant()) return atom(left / right, syntax.text);
+    if (!right.constant() || left.constant()) return Value::atom(left / right, syntax.text);
     return scaled(std::move(a), left / right, 1.0 / *right.constant());
   }
   if (symbol == "^") {
     if (right.constant() == 1.0) return a;
-    return atom(power(left, right, a.is_complex || b.is_complex), syntax.text);
+    return Value::atom(power(left, right, a.is_complex || b.is_complex), syntax.text);
   }
-  return atom(
+  return Value::atom(
       compare(symbol, real_value(scope.formula, syntax, a), real_value(scope.formula, syntax, b)),
       syntax.text);
-}
-
-const Function* Translator::function_called(const Scope& scope, const Syntax& syntax) const {
-  const Function* const function = find_function(syntax.word);
-  const int count = syntax.argument_count;
-  const auto require_count = [&](int fewest, int most, std::string_view arguments) {
-    if (count >= fewest && count <= most) return;
-    refuse(scope.formula, syntax.text,
-           fmt::format("{0} is given {1} argument{2}. Write {0}({3}).", syntax.word, count,
-                       count == 1 ? "" : "s", arguments));
-  };
-  if (const Names::Entry* entry = names_.find(syntax.word)) {
-    if (entry->fourier_operator != nullptr && context_ != Context::symbol) {
-      require_count(1, 1, "u");
-      return nullptr;
-    }
-    refuse(scope.formula, syntax.word,
-           fmt::format("\"{}\" is a {} ({}), not a function. {}", syntax.word,
-                       to_string(entry->kind), entry->where,
-                       function != nullptr ? "Rename it, to use the built-in that it hides."
-                                           : "To multiply, write *."));
-  }
-  if (std::ranges::find(reserved_names, syntax.word) != reserved_names.end()) {
-    refuse(scope.formula, syntax.word,
-           fmt::format("{} is not a function. To multiply, write *.", syntax.word));
-  }
-  if (function == nullptr) refuse_unknown(scope, syntax);
-  require_count(function->fewest_arguments, function->most_arguments, function->arguments);
-  return function;
-}
-
-Value Translator::differentiated(const Derivative& derivative, Value value) const {
-  value.expr = {graph_.differentiate(derivative, value.expr.re),
-                graph_.differentiate(derivative, value.expr.im)};
-  value.form.differentiate(derivative);
-  return value;
-}
-
-const std::array<std::optional<Derivative>, 2>& Translator::parts_of(const FourierOperator& user) {
-  if (!operators_.contains(user.name))
-    operators_[user.name] = define_operator(graph_, names_, *mesh_, user);
-  return operators_[user.name];
-}
-
-Value Translator::as_one_series(Value value, std::string_view text) {
-  if (!mesh_->has_walls()) return value;
-  if (!parities_) parities_.emplace(graph_, *mesh_);
-  Parity parity = parities_->of_fields_in(value.expr.re);
-  std::vector<Parity> of_terms;
-  for (const LinearForm::Term& term : value.form.terms()) {
-    of_terms.push_back(parities_->of(term.atom.re.id, term.derivative).parity);
-    parity |= of_terms.back();
-  }
-  if (std::ranges::count(of_terms, parity) == std::ssize(of_terms)) return value;
-  return atom({graph_.as_series(value.expr.re, parity), graph_.as_series(value.expr.im, parity)},
-              text);
-}
-
-Value Translator::apply_operator(const FourierOperator& user, const Value& value) {
-  Value sum = atom(graph_.constant(0), "");
-  for (const int i : {0, 1}) {
-    const std::optional<Derivative>& part = parts_of(user).at(i);
-    if (!part) continue;
-    Value term = differentiated(*part, value);
-    if (i == 1) term.form.scale({0, 1});
-    sum.expr = sum.expr + (i == 1 ? times_i(term.expr) : term.expr);
-    sum.form.add(term.form, 1);
-  }
-  return sum;
-}
-
-Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
-  const Function* const function = function_called(scope, syntax);
-  if (function == nullptr)
-    return apply_operator(*names_.find(syntax.word)->fourier_operator,
-                          as_one_series(arguments[0], text_of_argument(syntax)));
-
-  // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
-  if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
-    return std::move(arguments[real_value(scope.formula, syntax, arguments[0]).is(0) ? 2 : 1]);
-  }
-  if (function->kind != Function::Kind::derivative) {
-    Value value = atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
-    value.is_random = function->most_arguments == 0;
-    return value;
-  }
-  const Derivative& derivative = function->derivative;
-  mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
-  if (derivative.laplacians < 0) {
-    arguments[0] = as_one_series(std::move(arguments[0]), text_of_argument(syntax));
-  }
-  return differentiated(derivative, std::move(arguments[0]));
-}
-
-ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
-                                       std::span<const Value> arguments) {
-  const auto real = [&](int i) { return real_value(scope.formula, syntax, arguments[i]); };
-  const ComplexExpr z = arguments.empty() ? ComplexExpr() : arguments[0].expr;
-  switch (function.kind) {
-    case Function::Kind::real: return z.re;
-    case Function::Kind::imag: return z.im;
-    case Function::Kind::conj: return conj(z);
-    case Function::Kind::arg: return apply(Op::atan2, z.im, z.re);
-    case Function::Kind::atan2: return apply(Op::atan2, real(0), real(1));
-    case Function::Kind::where: return where(real(0), arguments[1].expr, arguments[2].expr);
-    case Function::Kind::extreme:
-      if (arguments.size() == 2) return apply(function.op, real(0), real(1));
-      return real(0).is_uniform() ? real(0) : graph_.reduce(function.op, real(0));
-    case Function::Kind::mean:
-    case Function::Kind::integral: {
-      const Mesh& mesh = mesh_with_axis(scope, syntax, 0);
-      const ComplexExpr mean(mean_of(z.re, mesh), mean_of(z.im, mesh));
-      return function.kind == Function::Kind::mean ? mean : mesh.volume() * mean;
-    }
-    case Function::Kind::normal:
-    case Function::Kind::uniform:
-      // By name and not by position, so that adding or moving a field changes no other's start.
-      return graph_.random(function.kind == Function::Kind::normal,
-                           std::uint64_t{stable_hash(scope.owner)} << 20 | scope.draws++);
-    default: break;
-  }
-  const std::optional<ComplexExpr> result = apply_function(function.op, z, arguments[0].is_complex);
-  return result ? *result : real(0);
 }
 
 const Mesh& Translator::mesh_with_axis(const Scope& scope, const Syntax& syntax, int axis) const {

@@ -72,6 +72,9 @@ class Translator {
   Value present_value(const std::string& name, const Names::Entry& field) const;
   Value start_of(const std::string& name, const Names::Entry& field);
   Value binary(const Scope& scope, const Syntax& syntax, Value a, Value b) const;
+  static Expr real_value(const Formula& formula, const Syntax& syntax, const Value& value);
+
+  // In calls.cpp.
   Value call(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
   ComplexExpr call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
                              std::span<const Value> arguments);

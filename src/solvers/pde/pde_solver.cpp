@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <type_traits>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,8 +11,8 @@
 #include <meshwave/fields/transform/gather_spectrum.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/suggestion.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
+#include <meshwave/solvers/pde/field_access.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/pde/step_control.hpp>
 #include <meshwave/solvers/pde/steppers.hpp>
@@ -44,11 +43,9 @@ class PdeSolver<Real>::Impl {
         pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs"),
         time_(problem.start_time),
         finite_at_(time_) {
-    for (const detail::Schedule& schedule : compiled_.extract) extract_.push_back(load(schedule));
-    for (const detail::Schedule& schedule : compiled_.insert) insert_.push_back(load(schedule));
     if (!layout_.has_real_modes())
       symmetrise_ = {pairs_.span(), workspace_.spectra(compiled_.state)};
-    insert_given_starts();
+    fields_.insert_given_starts(equations_);
     Evaluator<Real> start = load(compiled_.start);
     start.run({time_});
     coupled_norm_ = start.result(compiled_.coupled_norm);
@@ -152,30 +149,22 @@ class PdeSolver<Real>::Impl {
   void get(std::string_view name, SpectralField<T>& amplitudes) {
     settle();
     const detail::GatherSpectrum<Real> gather{
-        symmetrise_.spectra, component_for<T>(name, amplitudes),
+        symmetrise_.spectra, fields_.template component_for<T>(name, amplitudes),
         detail::ScalarTraits<T>::components == 2, amplitudes.view().amplitudes()};
     layout_.mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
   }
 
   template <class T>
   void get(std::string_view name, Field<T>& values) {
-    const int first = component_for<T>(name, values);
     settle();
-    if (values.is_dense()) return transfer(extract_, first, values);
-    Field<T> dense(values.mesh(), values.name());
-    transfer(extract_, first, dense);
-    values.copy_from(dense);
+    fields_.get(name, values);
   }
 
   template <class T>
   void set(std::string_view name, const Field<T>& values) {
-    const int first = component_for<T>(name, values);
+    fields_.set(name, values);
     // A vector is projected only when it is next used, so that all its components can be set.
     needs_constraining_ = true;
-    if (values.is_dense()) return transfer(insert_, first, values);
-    Field<T> dense(values.mesh(), values.name());
-    dense.copy_from(values);
-    transfer(insert_, first, dense);
   }
 
   void start_profile() {
@@ -224,36 +213,6 @@ class PdeSolver<Real>::Impl {
       return std::sqrt(evaluator.result(square));
     });
     return values;
-  }
-
-  /// Runs extract_ or insert_ for each part of a dense field.
-  template <class T>
-  void transfer(std::vector<Evaluator<Real>>& evaluators, int first, const Field<T>& values) {
-    constexpr int parts = detail::ScalarTraits<T>::components;
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only get() writes, and to its own
-    // field
-    Real* const data = reinterpret_cast<Real*>(const_cast<T*>(values.view().data()));
-    for (int part = 0; part < parts; ++part) {
-      const Span<Real> memory(data + part, parts * values.view().box().count() - part);
-      evaluators[first + part].bind(compiled_.borrowed, {memory, parts});
-      evaluators[first + part].run({});
-    }
-  }
-
-  void insert_given_starts() {
-    const std::vector<detail::Unknown>& unknowns = compiled_.model.unknowns;
-    for (const detail::Unknown& unknown : unknowns) {
-      const Equation& equation = equations_[unknown.equation];
-      const int first =
-          std::ranges::find(unknowns, unknown.equation, &detail::Unknown::equation)->component;
-      for (int i = unknown.component; equation.initial_values && i <= unknown.last_component();
-           ++i) {
-        const std::vector<double> values = equation.initial_values(i - first);
-        Field<Real> field(layout_.mesh(), unknown.name);
-        field.assign(std::vector<Real>(values.begin(), values.end()));
-        transfer(insert_, i, field);
-      }
-    }
   }
 
   void settle() {
@@ -319,23 +278,6 @@ class PdeSolver<Real>::Impl {
     return faulty;
   }
 
-  /// The first component of the field `name`, once it is known to fit `target`.
-  template <class T>
-  int component_for(std::string_view name, const auto& target) const {
-    detail::require_mesh("PdeSolver", target.name(), target.mesh(), layout_.mesh());
-    constexpr bool is_complex = !std::is_same_v<T, Real>;
-    std::vector<std::string> names;
-    for (const detail::Unknown& unknown : compiled_.model.unknowns) {
-      names.push_back(unknown.name);
-      if (unknown.name != name) continue;
-      if (unknown.is_complex == is_complex) return unknown.component;
-      throw InputError(fmt::format("PdeSolver: \"{0}\" is {1}. Pass a {1} field.", name,
-                                   is_complex ? "real" : "complex"));
-    }
-    throw InputError(fmt::format("PdeSolver: there is no field \"{}\".{}", name,
-                                 detail::did_you_mean(name, names)));
-  }
-
   static constexpr double rounding = std::numeric_limits<Real>::epsilon();
 
   std::vector<Equation> equations_;
@@ -355,8 +297,7 @@ class PdeSolver<Real>::Impl {
   Evaluator<Real> test_stop_ = load(compiled_.test_stop);
   Evaluator<Real> measure_ = load(compiled_.measure);
   Evaluator<Real> survey_ = load(compiled_.survey);
-  std::vector<Evaluator<Real>> extract_;
-  std::vector<Evaluator<Real>> insert_;
+  detail::FieldAccess<Real> fields_{compiled_, workspace_};
 
   std::optional<detail::StepControl> control_;
   std::vector<detail::StepControl::Sizes> sizes_;
