@@ -135,7 +135,7 @@ void Field<T>::copy_from(const Field& other) {
       return;
     }
     throw InputError(fmt::format(
-        "Field::copy_from: \"{}\" and \"{}\" overlap in memory. Copy through a third field.", name_,
+        R"(Field::copy_from: "{}" and "{}" overlap in memory. Copy through a third field.)", name_,
         other.name_));
   }
   if (is_dense() && other.is_dense()) {

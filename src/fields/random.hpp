@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 #include <type_traits>
 
 #include <meshwave/mesh/math.hpp>
@@ -63,7 +64,7 @@ class RandomDraw {
     double m = 0;
     memcpy(&m, &bits, sizeof m);
     const double s = (m - 1) / (m + 1);
-    return exponent * 0.6931471805599453 + 2 * s * atanh_series<1>(s * s);
+    return exponent * std::numbers::ln2 + 2 * s * atanh_series<1>(s * s);
   }
   template <int Power>
   MESHWAVE_HOST_DEVICE static double atanh_series(double square) {

@@ -45,7 +45,7 @@ std::vector<Wide> values_of(const Field<T>& field) {
 }
 
 template <class T, class Function>
-Field<T> sample(const Mesh& mesh, const Function& function) {
+Field<T> field_of(const Mesh& mesh, const Function& function) {
   std::vector<T> values;
   for_points(mesh.global_box(), [&](Index p) { values.push_back(narrow<T>(function(p))); });
   Field<T> field(mesh);
@@ -57,7 +57,7 @@ template <class T>
 Field<T> noise(const Mesh& mesh) {
   std::mt19937_64 random(mesh.points().count());
   std::uniform_real_distribution<double> uniform(-1, 1);
-  return sample<T>(mesh, [&](Index) { return Wide{uniform(random), uniform(random)}; });
+  return field_of<T>(mesh, [&](Index) { return Wide{uniform(random), uniform(random)}; });
 }
 
 template <class T>
@@ -183,10 +183,10 @@ void expect_filter_differentiates(const Mesh& mesh) {
     const Point r = mesh.coordinates()(p);
     return math::exp(Wide(0, k.x * r.x + k.y * r.y + k.z * r.z + 0.3));
   };
-  Field<T> u = sample<T>(mesh, wave);
+  Field<T> u = field_of<T>(mesh, wave);
   SpectralTransform<T>(mesh).filter(u, Differentiate{}, u);
   // The phase of the sampled wave is itself rounded, by eps k r, and the filter multiplies by k^2.
-  EXPECT_LE(distance(u, sample<T>(mesh, [&](Index p) { return wave(p) * Wide(-k2, k.x); })),
+  EXPECT_LE(distance(u, field_of<T>(mesh, [&](Index p) { return wave(p) * Wide(-k2, k.x); })),
             4e-15 * (1 + k2) * (1 + std::sqrt(k2)))
       << to_string(mesh.points());
 }
@@ -229,7 +229,7 @@ void expect_nonlinear_squares(const Mesh& mesh) {
   const auto expected = [&](Index p) { return SquareAndMark<Wide>{}(p, start(p) / 2.0); };
   // Rounding in proportion to the marks, which reach about the number of points along the axes.
   const Extents n = mesh.points();
-  EXPECT_LT(distance(result, sample<T>(mesh, expected)),
+  EXPECT_LT(distance(result, field_of<T>(mesh, expected)),
             5e-15 * static_cast<double>(n.x + n.y + n.z))
       << to_string(n);
 }

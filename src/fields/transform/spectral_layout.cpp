@@ -74,7 +74,7 @@ void SpectralLayout::order_points(bool is_on_cpu) {
   const auto is_periodic = [&](int axis) {
     return is_long(axis) && mesh_.boundary(axis) == Boundary::periodic;
   };
-  std::ranges::stable_partition(point_axes_, is_long);
+  std::ranges::sort(point_axes_, {}, [&](int axis) { return std::pair(!is_long(axis), axis); });
   // The axis that an engine halves must be periodic, if any is.
   const int halved = is_on_cpu && is_long(point_axes_[1]) ? 1 : 0;
   if (!has_real_modes_ && !is_periodic(point_axes_.at(halved))) {

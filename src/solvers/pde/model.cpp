@@ -96,7 +96,7 @@ Expr checked_variance(Translator& translator, const Noise& noise, bool is_couple
   return value.re;
 }
 
-const Mesh& rectangular(const Mesh& mesh) {
+Mesh rectangular(const Mesh& mesh) {
   if (!mesh.is_rectangular())
     throw InputError("Formulas need a rectangular mesh. Give lengths, not edges.");
   return mesh;

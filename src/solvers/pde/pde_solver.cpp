@@ -24,7 +24,7 @@ using detail::Evaluator;
 namespace {
 
 template <class Real>
-const PdeProblem& checked(const PdeProblem& problem) {
+PdeProblem checked(const PdeProblem& problem) {
   if (problem.error_control)
     detail::validate(*problem.error_control, problem, std::numeric_limits<Real>::epsilon());
   return problem;

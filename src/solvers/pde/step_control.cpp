@@ -25,12 +25,13 @@ void validate(const ErrorControl& control, const PdeProblem& problem, double rou
   }
   refuse_if(problem.method == Method::etd1,
             "etd1 has no estimate of its error. Use etdrk4 or etdrk2.");
+  const bool is_in_range = control.tolerance >= 8 * rounding && control.tolerance < 1;
   refuse_if(
-      !(control.tolerance >= 8 * rounding && control.tolerance < 1),
+      !is_in_range,
       fmt::format("a tolerance must be from {:.1g} to below 1 in this precision, but it is {}.",
                   9 * rounding, control.tolerance));
   refuse_if(
-      !(control.first_step > 0 && std::isfinite(control.first_step)),
+      control.first_step <= 0 || !std::isfinite(control.first_step),
       fmt::format("the first step must be positive and finite, but it is {}.", control.first_step));
 }
 

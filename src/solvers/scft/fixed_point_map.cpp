@@ -18,7 +18,7 @@ std::vector<int> flexible_parameters(const ScftProblem& problem, const Iteration
   const bool is_frozen = problem.film && !problem.film->bulk_free_energy;
   std::vector<int> indices;
   for (int i = 0; i < std::ssize(options.flexible); ++i) {
-    if (options.flexible[i] && !(is_frozen && i == thickness_parameter(problem)))
+    if (options.flexible[i] && (!is_frozen || i != thickness_parameter(problem)))
       indices.push_back(i);
   }
   return indices;

@@ -13,7 +13,7 @@ using namespace detail;
 
 namespace {
 
-const Mixture& validated(const Mixture& mixture) {
+Mixture validated(const Mixture& mixture) {
   validate(mixture);
   return mixture;
 }

@@ -28,7 +28,7 @@ PrimitiveMesh::PrimitiveMesh(Extents points, const SpaceGroup& group)
         order = std::lcm(order, size_[i] / std::gcd(size_[i], translation[i]));
       if (!is_prime(order)) continue;
       std::array axes{0, 1, 2};
-      std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return size_[axis]; });
+      std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-size_[axis], axis); });
       has_shrunk |= std::ranges::any_of(
           axes, [&](int axis) { return try_to_divide(axis, translation, order); });
     }

@@ -119,8 +119,9 @@ void require_film_shape(const Film& film, const UnitCell& cell) {
         fmt::format("Edge {} crosses the film, so it must be normal to edge {}.", n, i));
   }
   require_positive("The film's interface thickness", film.interface_thickness);
-  if (!(film.interface_thickness < film.excluded_thickness &&
-        film.excluded_thickness < cell.edge_length(n))) {
+  const bool is_in_order = film.interface_thickness < film.excluded_thickness &&
+                           film.excluded_thickness < cell.edge_length(n);
+  if (!is_in_order) {
     throw InputError(fmt::format(
         "A film needs interface thickness < excluded thickness < edge, but they are {}, {} and {}.",
         film.interface_thickness, film.excluded_thickness, cell.edge_length(n)));

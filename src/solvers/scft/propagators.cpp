@@ -29,7 +29,7 @@ Propagators::Plan::Plan(const Mixture& mixture, bool keeps_all, int workers)
     longest_gap = std::max(longest_gap, kept.back().longest_gap());
   }
   std::iota(halves.begin(), halves.end(), 0);
-  std::ranges::stable_sort(halves, std::greater(), [&](int half) {
+  std::ranges::sort(halves, std::greater(), [&](int half) {
     return graph.branches[graph.distinct_pairs[half / 2][0]].contour.steps;
   });
   first_integral = std::exchange(arrays, arrays + std::ssize(halves));

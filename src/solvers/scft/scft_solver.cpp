@@ -79,13 +79,14 @@ ScftSolver::~ScftSolver() = default;
 
 const ScftProblem& ScftSolver::problem() const { return impl_->system.problem(); }
 
-void ScftSolver::set_problem(ScftProblem changed) {
-  validate(changed);
-  if (changed.points != problem().points || changed.cell.lattice() != problem().cell.lattice() ||
-      changed.group.operations() != problem().group.operations()) {
+void ScftSolver::set_problem(ScftProblem problem) {
+  validate(problem);
+  const ScftProblem& present = impl_->system.problem();
+  if (problem.points != present.points || problem.cell.lattice() != present.cell.lattice() ||
+      problem.group.operations() != present.group.operations()) {
     throw InputError("A solver's mesh, group and lattice cannot change. Make a new solver.");
   }
-  impl_->system.set_problem(std::move(changed));
+  impl_->system.set_problem(std::move(problem));
 }
 
 void ScftSolver::set_cell(const UnitCell& cell) {

@@ -102,8 +102,8 @@ SpaceGroup::SpaceGroup(std::string name, std::vector<SymmetryOperation> operatio
         "The operations of \"{}\" are no group. List each once, with all products and inverses.",
         name_));
   }
-  std::ranges::stable_partition(operations_,
-                                [](auto& each) { return each == SymmetryOperation{}; });
+  const auto identity = std::ranges::find(operations_, SymmetryOperation{});
+  std::rotate(operations_.begin(), identity, identity + 1);
 }
 
 std::vector<std::string> SpaceGroup::names(int dimension) { return detail::group_names(dimension); }

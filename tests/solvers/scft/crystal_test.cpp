@@ -101,8 +101,8 @@ TEST(PrimitiveMeshes, DropTheRepeatsOfCentredCells) {
 /// The most general cell that a group fits.
 UnitCell cell_for(const SpaceGroup& group, int dimension) {
   std::vector<UnitCell> cells = one_cell_of_each_lattice();
-  std::ranges::stable_sort(cells, std::greater(),
-                           [](const UnitCell& cell) { return cell.parameters().size(); });
+  std::ranges::sort(cells, std::greater(),
+                    [](const UnitCell& cell) { return cell.parameters().size(); });
   for (const UnitCell& cell : cells) {
     try {
       if (cell.dimension() != dimension) continue;
