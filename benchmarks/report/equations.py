@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import statistics
 import tempfile
 from dataclasses import dataclass
@@ -73,6 +74,7 @@ def walls_and_noise(settings: Settings) -> None:
 
 def error_control(settings: Settings) -> None:
     text = output_of([settings.meshwave, "example", "pfhub_1b"])
+    text = re.sub(r"(?m)^tolerance\b.*$", "", text)
     gap = 5
     common = [f"time.end={20 if settings.is_quick else 1000}", f"output.diagnostics_every={gap}"]
     common.append("output.every=1000")

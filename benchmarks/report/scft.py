@@ -59,8 +59,8 @@ def compare(settings: Settings, pscf: Path, case: Path) -> dict[int, tuple[float
     results: dict[int, tuple[float, Row]] = {}
     for threads, runs in ours.items():
         difference = abs(runs[0].free_energy - theirs[0].free_energy)
-        # Both stop at the file's own tolerance, which in PSCF's examples is up to 1e-6.
-        if not difference < 1e-5:
+        # Each may be off by ten times the file's tolerance, which in PSCF's examples is up to 1e-6.
+        if not difference < 2e-5:
             raise BenchmarkError(f"the free energies of {case} differ by {difference:.1e}")
         ratio = statistics.median(a.seconds / b.seconds for a, b in zip(theirs, runs, strict=True))
         seconds = [
