@@ -135,7 +135,8 @@ std::int64_t SpectralLayout::folded_index(Index place) const {
   const std::int64_t index = index_at(0, place.x) + index_at(1, place.y);
   if (!has_real_modes_) return index;
   const std::int64_t n = points_.count();
-  return place.z == 0 ? (index + n) % n : n - (index + n) % n;
+  const std::int64_t frequency = index < 0 ? index + n : index;
+  return place.z == 0 ? frequency : n - frequency;
 }
 
 bool SpectralLayout::is_self_conjugate(std::int64_t half_frequency) const {
