@@ -109,6 +109,10 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path, std::strin
   require_same_problem(input_text, snapshot_.text_attribute("input").value_or(""), path);
 }
 
+bool CheckpointReader::has(const std::string& name) const {
+  return snapshot_.has(state_path(name));
+}
+
 void CheckpointReader::keep(const std::string& name, std::vector<double>& values) {
   values = snapshot_.values<double>(state_path(name));
 }

@@ -24,6 +24,7 @@ class CheckpointWriter final : public StateArchive {
   SnapshotWriter& snapshot() { return snapshot_; }
 
   bool is_loading() const override { return false; }
+  bool has(const std::string& /*name*/) const override { return true; }
   using StateArchive::keep;
   void keep(const std::string& name, std::vector<double>& values) override;
   void keep(const std::string& name, const MeshExecutor& executor, Span<float> array) override;
@@ -43,6 +44,7 @@ class CheckpointReader final : public StateArchive {
   const Hdf5Reader& snapshot() const { return snapshot_; }
 
   bool is_loading() const override { return true; }
+  bool has(const std::string& name) const override;
   using StateArchive::keep;
   void keep(const std::string& name, std::vector<double>& values) override;
   void keep(const std::string& name, const MeshExecutor& executor, Span<float> array) override;

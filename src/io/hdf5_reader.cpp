@@ -183,6 +183,10 @@ template std::vector<Complex<float>> Hdf5Reader::values(const std::string&,
 template std::vector<Complex<double>> Hdf5Reader::values(const std::string&,
                                                          const std::optional<Box>&) const;
 
+bool Hdf5Reader::has(const std::string& path) const {
+  return impl_->checked(H5Lexists(impl_->file, path.c_str(), H5P_DEFAULT)) > 0;
+}
+
 std::vector<std::string> Hdf5Reader::contents() const { return impl_->contents(); }
 
 void Hdf5Reader::refuse(const std::string& reason) const { impl_->refuse(reason); }

@@ -50,6 +50,8 @@ class Hdf5Reader {
   /// Likewise any values, x fastest, converted to T: float, double, or Complex of either.
   template <class T>
   std::vector<T> values(const std::string& name, const std::optional<Box>& part = {}) const;
+  /// Whether there is an object at this path, whose parent groups must exist.
+  bool has(const std::string& path) const;
   /// What a snapshot has under /fields, or another file at its root.
   std::vector<std::string> contents() const;
 

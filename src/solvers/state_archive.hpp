@@ -16,6 +16,8 @@ namespace meshwave::detail {
 class StateArchive {
  public:
   virtual bool is_loading() const = 0;
+  /// Whether there is such an entry to load: an older checkpoint may lack it. True when saving.
+  virtual bool has(const std::string& name) const = 0;
 
   /// Loading sets the size too.
   virtual void keep(const std::string& name, std::vector<double>& values) = 0;

@@ -144,12 +144,16 @@ void Evaluator<Real>::begin_repeat(const Inputs& inputs) {
 }
 
 template <class Real>
-void Evaluator<Real>::finish_repeat(const Inputs& inputs) {
-  if (!overlap_) return run(inputs);
+bool Evaluator<Real>::finish_repeat(const Inputs& inputs, const std::function<bool()>& veto) {
   // Later passes may share the first one's host work.
-  work_out(schedule_.passes[0].host_work, inputs);
-  for (std::size_t i = 1; i < passes_.size(); ++i) run_pass(i, inputs, i + 1 == passes_.size());
+  if (overlap_) work_out(schedule_.passes[0].host_work, inputs);
+  for (std::size_t i = overlap_ ? 1 : 0; i < passes_.size(); ++i) {
+    const bool is_last = i + 1 == passes_.size();
+    if (is_last && veto && veto()) return false;
+    run_pass(i, inputs, is_last && overlap_);
+  }
   work_out(schedule_.final_host_work, inputs);
+  return true;
 }
 
 template <class Real>
@@ -220,7 +224,10 @@ void Evaluator<Real>::work_out(const std::vector<NodeId>& nodes, const Inputs& i
     if (node.kind == Kind::operation) {
       values_[id] = evaluate(node.op, argument(0), argument(1), argument(2));
     } else if (node.kind == Kind::input) {
-      values_[id] = static_cast<HostInput>(node.tag) == HostInput::time ? inputs.time : inputs.step;
+      const int index = node.tag - static_cast<int>(HostInput::given);
+      values_[id] = index >= 0                                      ? inputs.given[index]
+                    : node.tag == static_cast<int>(HostInput::time) ? inputs.time
+                                                                    : inputs.step;
     } else {
       values_[id] = node.value;
     }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <meshwave/fields/formula/pass_launch.hpp>
@@ -13,6 +15,8 @@ struct Inputs {
   double step = 0;
   /// Random numbers are drawn afresh for each value of this.
   std::uint64_t draw = 0;
+  /// For HostInput::given.
+  std::span<const double> given{};
 };
 
 /// Totals over the timed runs of one pass.
@@ -35,7 +39,9 @@ class Evaluator {
   /// a run's last pass does the next run's first too, which saves a sweep of memory. The bits are
   /// the same either way, even if the arrays are touched up between the two calls.
   void begin_repeat(const Inputs& inputs);
-  void finish_repeat(const Inputs& inputs);
+  /// Before the last pass, `veto` may look at the results so far and abandon the run, which then
+  /// returns false.
+  bool finish_repeat(const Inputs& inputs, const std::function<bool()>& veto = {});
 
   /// One of the schedule's uniform results, from the last run.
   double result(Expr value) const { return values_[value.id]; }

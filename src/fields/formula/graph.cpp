@@ -80,8 +80,8 @@ Expr Graph::constant(double value) {
   return intern({.value = value == 0 ? 0 : value});
 }
 
-Expr Graph::input(HostInput which) {
-  return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which)});
+Expr Graph::input(HostInput which, int index) {
+  return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which) + index});
 }
 
 Expr Graph::geometry(Geometry what, int parameter, Parity parity) {

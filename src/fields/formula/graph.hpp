@@ -48,12 +48,12 @@ struct GeometryTag {
 };
 
 /// Numbers that the host gives to each run.
-enum class HostInput : std::uint8_t { time, step };
+enum class HostInput : std::uint8_t { time, step, given };
 
 enum class Kind : std::uint8_t {
   constant,
   operation,
-  input,      ///< tag: HostInput
+  input,      ///< tag: HostInput, plus the index of a given number
   geometry,   ///< tag: a packed GeometryTag
   random,     ///< tag: 1 for normal, 0 for uniform; value: the stream
   reduction,  ///< of all the values of its argument, by `op`
@@ -130,7 +130,7 @@ class Graph {
   Expr at(NodeId id) { return {this, id}; }
 
   Expr constant(double value);
-  Expr input(HostInput which);
+  Expr input(HostInput which, int index = 0);
   Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
   Expr random(bool is_normal, std::uint64_t stream);
   /// Normal, and drawn afresh in each step.
