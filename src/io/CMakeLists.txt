@@ -5,6 +5,7 @@ target_sources(meshwave PRIVATE
   scft_mixture.cpp scft_result.cpp scft_start.cpp scft_sweep.cpp snapshot.cpp text.cpp
   toml_parser.cpp value.cpp)
 target_sources(meshwave PRIVATE boundary_input.cpp equation_input.cpp stored_start.cpp)
+target_sources(meshwave PRIVATE axis_fit.cpp interpolation.cpp stored_axes.cpp stored_grid.cpp)
 target_sources(meshwave PRIVATE
   checkpoint.cpp checkpoint_input.cpp folder_lock.cpp input_changes.cpp seal.cpp
   shared_dataset.cpp)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -113,6 +114,13 @@ bool CheckpointReader::has(const std::string& name) const {
   return snapshot_.has(state_path(name));
 }
 
+void CheckpointReader::compare_files(std::string_view input_text, const Communicator& ranks) const {
+  on_first_rank(ranks, [&] {
+    require_same_files(input_text, snapshot_.text_attribute("input").value_or(""),
+                       snapshot_.path());
+  });
+}
+
 void CheckpointReader::keep(const std::string& name, std::vector<double>& values) {
   values = snapshot_.values<double>(state_path(name));
 }
@@ -125,6 +133,20 @@ void CheckpointReader::keep(const std::string& name, const MeshExecutor& executo
 void CheckpointReader::keep(const std::string& name, const MeshExecutor& executor,
                             Span<double> array) {
   read_state(snapshot_, name, executor, array);
+}
+
+bool keep_checksums(StateArchive& archive, const std::string& name,
+                    const std::vector<FileChecksum>& files) {
+  if (!archive.has(name)) return false;
+  std::vector<double> kept(files.size());
+  std::ranges::transform(files, kept.begin(), &FileChecksum::checksum);
+  archive.keep(name, kept);
+  const auto changed = std::ranges::mismatch(files, kept, {}, &FileChecksum::checksum).in1;
+  if (changed == files.end()) return true;
+  throw InputError(fmt::format(
+      "{}: {} has changed since the run began, or is another file, or is read in another way. "
+      "Restore it, or start a new run in another folder.",
+      changed->where, changed->path.string()));
 }
 
 }  // namespace meshwave::detail

@@ -42,6 +42,8 @@ class CheckpointReader final : public StateArchive {
                    const Communicator& ranks = {});
 
   const Hdf5Reader& snapshot() const { return snapshot_; }
+  /// As require_same_files, for a checkpoint that lacks the checksums of some.
+  void compare_files(std::string_view input_text, const Communicator& ranks) const;
 
   bool is_loading() const override { return true; }
   bool has(const std::string& name) const override;
@@ -53,5 +55,17 @@ class CheckpointReader final : public StateArchive {
  private:
   Hdf5Reader snapshot_;
 };
+
+/// A file that a run reads, the key that names it, and a checksum of what it holds.
+struct FileChecksum {
+  std::filesystem::path path;
+  std::string where;
+  std::uint32_t checksum = 0;
+};
+
+/// Saves the checksums, or compares them with those saved. False if a checkpoint has none.
+/// @throws InputError that names the first file that has changed.
+bool keep_checksums(StateArchive& archive, const std::string& name,
+                    const std::vector<FileChecksum>& files);
 
 }  // namespace meshwave::detail

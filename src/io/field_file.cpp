@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -5,9 +6,11 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/fields/resample.hpp>
+#include <meshwave/fields/spectral/part_transform.hpp>
 #include <meshwave/io/field_file.hpp>
 #include <meshwave/io/hdf5_reader.hpp>
 #include <meshwave/io/snapshot.hpp>
+#include <meshwave/io/stored_grid.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave {
@@ -32,16 +35,41 @@ void require_savable(const std::vector<SavedField>& fields) {
   }
 }
 
-/// A series of cosines or sines is not one of waves, and their points lie in other places.
-void require_same_walls(const std::filesystem::path& path, const std::string& name,
-                        const std::vector<Boundary>& stored, const Mesh& mesh) {
-  for (int axis = 0; axis < std::ssize(stored); ++axis) {
-    if ((stored[axis] == Boundary::periodic) == (mesh.boundary(axis) == Boundary::periodic))
-      continue;
-    throw MeshMismatch(fmt::format(
-        "{}: \"{}\" is {} along {}, and cannot be resampled to a mesh that is {} there.",
-        path.string(), name, to_string(stored[axis]), "xyz"[axis], to_string(mesh.boundary(axis))));
+/// Whether a dataset is the field as it is: indexed as a snapshot is, and on the mesh's points.
+bool lies_on(const detail::StoredAxes& axes, const Mesh& mesh) {
+  if (axes.indices != mesh.dimension()) return false;
+  for (int a = 0; a < mesh.dimension(); ++a) {
+    const detail::StoredAxis& axis = axes.along[a];
+    if (axis.index != axes.indices - 1 - a || axis.size != mesh.points()[a]) return false;
+    const bool is_periodic = mesh.boundary(a) == Boundary::periodic;
+    if (axis.boundary && (*axis.boundary == Boundary::periodic) != is_periodic) return false;
+    if (axis.boundary && !mesh.is_rectangular()) continue;
+    for (std::int64_t i = 0; const double position : axis.positions) {
+      if (std::abs(position - mesh.coordinates().along(a, i++)) > 1e-9 * mesh.spacing()[a])
+        return false;
+    }
   }
+  return true;
+}
+
+/// The field's values on the mesh that the grid leads to.
+template <class T>
+Field<T> read_grid(const detail::StoredGrid& grid, const std::string& name, const Mesh& mesh) {
+  using Real = RealOf<T>;
+  const detail::StoredField real = grid.read(0, mesh);
+  std::vector<T> values(real.values.size());
+  std::ranges::transform(real.values, values.begin(),
+                         [](double value) { return T(static_cast<Real>(value)); });
+  if constexpr (!std::is_same_v<T, Real>) {
+    const detail::StoredField imaginary = grid.read(1, mesh);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i].im = static_cast<Real>(imaginary.values[i]);
+  }
+  MeshGeometry geometry = mesh.geometry();
+  geometry.points = real.shape;
+  Field<T> stored(Mesh(mesh.executor(), geometry), name);
+  stored.assign(values);
+  return stored;
 }
 
 }  // namespace
@@ -63,26 +91,37 @@ template <class T>
 void load_field(const std::filesystem::path& path, const std::string& name, Field<T>& field,
                 const LoadOptions& options) {
   const detail::Hdf5Reader file(path);
-  MeshGeometry geometry = field.mesh().geometry();
-  const std::vector<std::int64_t> shape = file.shape_of(name);
-  if (shape == geometry.points) return detail::read_field(file, name, field);
+  const Mesh& mesh = field.mesh();
+  MeshGeometry geometry = mesh.geometry();
+  geometry.length.clear();
+  for (int a = 0; a < mesh.dimension(); ++a) geometry.length.push_back(mesh.length()[a]);
 
-  const bool could_resample = shape.size() == geometry.points.size();
-  if (!could_resample || !options.resample) {
+  const detail::StoredAxes axes = detail::find_axes(file, name, geometry, options.axes);
+  if (lies_on(axes, mesh)) return detail::read_field(file, name, field);
+  std::vector<std::int64_t> shape(axes.along.size());
+  std::ranges::transform(axes.along, shape.begin(), &detail::StoredAxis::size);
+  if (shape != geometry.points && !options.resample) {
     throw MeshMismatch(fmt::format(
-        R"({}: "{}" has the shape [{}], x first, but "{}" has [{}]. Use a mesh of that shape{}.)",
-        path.string(), name, fmt::join(shape, ", "), field.name(), fmt::join(geometry.points, ", "),
-        could_resample ? ", or set LoadOptions::resample" : ""));
+        R"({}: "{}" has the shape [{}], x first, but "{}" has [{}]. Use a mesh of that shape, or )"
+        "set LoadOptions::resample.",
+        path.string(), name, fmt::join(shape, ", "), field.name(),
+        fmt::join(geometry.points, ", ")));
   }
-  require_same_walls(path, name, detail::stored_geometry(file, name).boundary, field.mesh());
-  geometry.points = shape;
-  Field<T> stored(Mesh(field.mesh().executor(), geometry), name);
-  detail::read_field(file, name, stored);
-  resample(stored, field, options.boundary);
+  if (options.keep_scale && !mesh.is_rectangular())
+    throw MeshMismatch("load_field: keep_scale needs a rectangular mesh.");
+  std::optional<detail::StoredGrid> grid;
+  const detail::GridOptions how{
+      options.axes, options.keep_scale ? detail::Fit::in_place : detail::Fit::cover,
+      detail::field_boundaries("load_field", mesh, options.boundary), false};
+  detail::together(mesh.executor().communicator(),
+                   [&] { grid.emplace(path, name, geometry, how); });
+  if (grid->is_complex() && std::is_floating_point_v<T>)
+    file.refuse(fmt::format("\"{}\" does not hold real numbers, but complex ones.", name));
+  resample(read_grid<T>(*grid, name, mesh), field, options.boundary);
 }
 
 MeshGeometry load_geometry(const std::filesystem::path& path, const std::string& name) {
-  return detail::stored_geometry(detail::Hdf5Reader(path), name);
+  return detail::own_geometry(detail::Hdf5Reader(path), name);
 }
 
 std::optional<Moment> load_moment(const std::filesystem::path& path) {

@@ -11,8 +11,8 @@
 #include <meshwave/fields/field.hpp>
 
 // Fields in HDF5 files, in the format of a run's snapshots. Where a function takes a `name`, it is
-// that of a saved field, or the path of any dataset of one to three axes, with x last.
-// Among several ranks, saving and loading are collective, and each handles only its own slab.
+// that of a saved field, or the path of any dataset, which is read as a run reads its start.
+// Among several ranks, saving and loading are collective.
 
 namespace meshwave {
 
@@ -65,11 +65,16 @@ struct LoadOptions {
   bool resample = false;
   /// For resampling between walls, the field's own on each axis. Default: its mesh's.
   std::vector<Boundary> boundary{};
+  /// The order of the dataset's indices, the slowest first, as in "xy". Default: as the file says.
+  std::string axes{};
+  /// Whether a dataset from another box keeps its coordinates, or is scaled to the mesh's cell.
+  bool keep_scale = false;
 };
 
-/// Overwrites `field` with a dataset, which is taken to cover the cell of the field's mesh.
+/// Overwrites `field` with a dataset, which by default covers the cell of the field's mesh.
 ///
-/// Either precision loads into either, and real numbers into a complex field.
+/// Either precision loads into either, and real numbers into a complex field. Values that
+/// the file marks as missing are NaN.
 /// @throws InputError if the file or the dataset cannot be read, or is complex and the field is
 ///         not; MeshMismatch for another shape; OutOfMemory. Nothing changes then.
 template <class T>

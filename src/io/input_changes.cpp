@@ -2,10 +2,12 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <system_error>
 
 #include <fmt/format.h>
 
 #include <meshwave/io/input_changes.hpp>
+#include <meshwave/io/seal.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/io/toml_parser.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -13,17 +15,10 @@
 namespace meshwave::detail {
 namespace {
 
-constexpr std::array keys_that_may_change{"time.end",
-                                          "time.stop_when",
-                                          "execution",
-                                          "checkpoint",
-                                          "output.directory",
-                                          "output.every",
-                                          "output.diagnostics_every",
-                                          "output.images",
-                                          "scft.max_iterations",
-                                          "scft.tolerance",
-                                          "scft.memory"};
+constexpr std::array keys_that_may_change{
+    "time.end",      "time.stop_when",      "execution",      "mesh.check",
+    "checkpoint",    "output.directory",    "output.every",   "output.diagnostics_every",
+    "output.images", "scft.max_iterations", "scft.tolerance", "scft.memory"};
 /// Their order is that of arrays or columns.
 constexpr std::array ordered_tables{"fields", "diagnostics", "scft.monomers", "scft.sweep.to"};
 /// Their values are choices, typed in any case.
@@ -35,11 +30,19 @@ bool may_change(const Value& entry) {
   return std::ranges::count(keys_that_may_change, entry.key) > 0;
 }
 
+bool names_file(const Value& value) {
+  return value.kind == Value::Kind::text && value.name == "file" &&
+         (value.key.starts_with("fields.") || value.key.starts_with("scft."));
+}
+
+/// A start that is now refused without them needs these keys to go on. Its checksum covers them.
+bool may_be_added(const Value& entry) {
+  return entry.key.ends_with(".initial.fit") || entry.key.ends_with(".initial.axes");
+}
+
 /// The same for all ways to type one value.
 std::string meaning_of(const Value& value) {
-  // A file may have moved with the run.
-  if (value.kind == Value::Kind::text && value.key.ends_with(".file"))
-    return std::filesystem::path(value.text).filename().string();
+  if (names_file(value)) return std::filesystem::path(value.text).filename().string();
   if (value.kind == Value::Kind::integer) return fmt::format("{}", value.integer);
   if (value.kind == Value::Kind::real) return fmt::format("{}", value.real);
   std::string text = value.kind == Value::Kind::text ? value.text : to_toml(value);
@@ -59,6 +62,7 @@ std::optional<std::string> first_change_of_entries(const Value& now, const Value
   for (const Value* table : {&now, &was}) {
     for (const Value& entry : table->children) {
       if (may_change(entry) || (table == &was && now.find(entry.name) != nullptr)) continue;
+      if (may_be_added(entry) && was.find(entry.name) == nullptr) continue;
       if (auto change = first_change(now.find(entry.name), was.find(entry.name))) return change;
     }
   }
@@ -99,18 +103,47 @@ std::optional<std::string> first_change(const Value* now, const Value* was) {
                      shown(now));
 }
 
+bool are_other_files(const std::filesystem::path& now, const std::filesystem::path& was) {
+  if (now == was) return false;
+  std::error_code unreachable;
+  if (is_regular_file(now, unreachable) && is_regular_file(was, unreachable))
+    return checksum_of(now, {}) != checksum_of(was, {});
+  return now.filename() != was.filename();
+}
+
+std::optional<std::string> first_change_of_file(const Value& now, const Value& was) {
+  if (names_file(now) && are_other_files(now.text, was.text))
+    return fmt::format("{} was {}, and is now {}", now.key, to_toml(was), to_toml(now));
+  for (const Value& entry : now.children) {
+    const Value* earlier = now.kind == Value::Kind::table ? was.find(entry.name) : nullptr;
+    if (earlier == nullptr) continue;
+    if (auto change = first_change_of_file(entry, *earlier)) return change;
+  }
+  return std::nullopt;
+}
+
+void refuse_any(const std::optional<std::string>& change, const std::filesystem::path& source) {
+  if (!change) return;
+  throw InputError(fmt::format(
+      "{}: this run cannot be resumed with another problem: {}. Undo that change, or start a new "
+      "run in another folder, from this one's fields if you like.",
+      source.string(), *change));
+}
+
 }  // namespace
 
 void require_same_problem(std::string_view text, std::string_view earlier_text,
                           const std::filesystem::path& source) {
   const Value now = parse_toml(text, "the input");
   const Value was = parse_toml(earlier_text, source.string());
-  if (const std::optional<std::string> change = first_change(&now, &was)) {
-    throw InputError(fmt::format(
-        "{}: this run cannot be resumed with another problem: {}. Undo that change, or start a new "
-        "run in another folder, from this one's fields if you like.",
-        source.string(), *change));
-  }
+  refuse_any(first_change(&now, &was), source);
+}
+
+void require_same_files(std::string_view text, std::string_view earlier_text,
+                        const std::filesystem::path& source) {
+  refuse_any(first_change_of_file(parse_toml(text, "the input"),
+                                  parse_toml(earlier_text, source.string())),
+             source);
 }
 
 }  // namespace meshwave::detail

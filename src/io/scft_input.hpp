@@ -20,6 +20,8 @@ struct GridSource {
   Formula formula{"0"};
   std::filesystem::path file{};
   std::string dataset{};
+  /// The order of its indices, if the input gives that.
+  std::string axes{};
 };
 
 /// One for each monomer, or none at all.

@@ -13,14 +13,11 @@ namespace meshwave::detail {
 namespace {
 
 /// Opens the file, so that a wrong name is found before any work.
-GridSource stored_source(const Value& file, const std::string& dataset, const ScftSection& scft) {
+GridSource stored_source(const Value& file, const std::string& dataset, const ScftSection& scft,
+                         const Value* axes = nullptr) {
   GridSource source{{"", file.where()}, locate(file, scft.input_file), dataset};
-  const std::size_t axes =
-      blaming(file, [&] { return Hdf5Reader(source.file).shape_of(dataset).size(); });
-  if (axes != static_cast<std::size_t>(scft.dimension)) {
-    file.refuse(fmt::format("\"{}\" is {}D, but mesh.shape is {}D. Only the sizes may differ.",
-                            dataset, axes, scft.dimension));
-  }
+  if (axes != nullptr) source.axes = as_text(*axes);
+  blaming(file, [&] { return Hdf5Reader(source.file).shape_of(dataset); });
   return source;
 }
 
@@ -91,9 +88,9 @@ void read_source(const Value& source, const ScftSection& scft, ScftStart& start)
 
 GridSource read_grid_source(const Value& value, const ScftSection& scft) {
   if (value.kind != Value::Kind::table) return {as_formula(value)};
-  check_keys(value, {{"", {{"file"}, {"field"}}}, {{"dataset", "field"}}});
+  check_keys(value, {{"", {{"file"}, {"field"}, {"axes"}}}, {{"dataset", "field"}}});
   return stored_source(value.require("file", "\"walls.h5\""),
-                       as_text(value.require("field", "\"mask\"")), scft);
+                       as_text(value.require("field", "\"mask\"")), scft, value.find("axes"));
 }
 
 MonomerSources read_monomer_sources(const Value& value, const ScftSection& scft) {
@@ -137,6 +134,12 @@ std::optional<StoredCrystal> read_stored_crystal(const ScftSection& scft) {
     const std::optional<std::string> lattice = reader.text_attribute("lattice");
     const std::optional<std::vector<double>> cell = reader.numbers_attribute("cell");
     if (!lattice || !cell) return std::nullopt;
+    const std::string field = "w_" + scft.monomers.front();
+    if (const auto axes = std::ssize(reader.shape_of(field)); axes != scft.dimension) {
+      throw InputError(
+          fmt::format("\"{}\" is {}D, but mesh.shape is {}D. Only the sizes may differ.", field,
+                      axes, scft.dimension));
+    }
     const std::string group = reader.text_attribute("group").value_or("none");
     return StoredCrystal{{lattice_named(*lattice, scft.dimension), *cell},
                          group == "none" ? SpaceGroup() : SpaceGroup(group, scft.dimension)};

@@ -6,47 +6,19 @@
 #include <meshwave/io/conversions.hpp>
 #include <meshwave/io/equation_input.hpp>
 #include <meshwave/io/input_keys.hpp>
-#include <meshwave/io/snapshot.hpp>
+#include <meshwave/io/stored_grid.hpp>
 #include <meshwave/io/stored_start.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-void require_fit(const Hdf5Reader& reader, const std::string& dataset, const Equation& equation,
-                 const MeshGeometry& geometry) {
-  const MeshGeometry stored = stored_geometry(reader, dataset);
-  if (stored.points.size() != geometry.points.size()) {
-    throw InputError(fmt::format("\"{}\" is {}D, but mesh.shape is {}D. Only the sizes may differ.",
-                                 dataset, stored.points.size(), geometry.points.size()));
-  }
-  for (std::size_t axis = 0; axis < stored.boundary.size() && stored.points != geometry.points;
-       ++axis) {
-    const Boundary was = stored.boundary[axis];
-    if ((was == Boundary::periodic) == (geometry.boundary[axis] == Boundary::periodic)) continue;
-    throw InputError(
-        fmt::format("\"{}\" is {} along {}, and cannot be resampled to a mesh that is {} there.",
-                    dataset, to_string(was), "xyz"[axis], to_string(geometry.boundary[axis])));
-  }
-  if (reader.is_complex(dataset) && equation.type != FieldType::complex) {
-    throw InputError(fmt::format(R"("{}" is complex, but "{}" is not. Give it type = "complex".)",
-                                 dataset, equation.name));
-  }
-}
-
-StoredField read_own_slab(const StoredStart& start, int part, const Mesh& mesh) {
-  const Hdf5Reader reader(start.file);
-  const bool is_complex = start.type == FieldType::complex;
-  const std::string& dataset = start.datasets.at(is_complex ? 0 : part);
-  MeshGeometry geometry = mesh.geometry();
-  geometry.points = reader.shape_of(dataset);
-  const Box own = Mesh(mesh.executor(), geometry).local_box();
-  if (!is_complex) return reader.read(dataset, own);
-  StoredField field{geometry.points, {}};
-  for (const Complex<double> value : reader.values<Complex<double>>(dataset, own)) {
-    field.values.push_back(part == 0 ? value.re : value.im);
-  }
-  return field;
+GridOptions read_grid_options(const Value& initial) {
+  GridOptions options;
+  if (const Value* axes = initial.find("axes")) options.axes = as_text(*axes);
+  if (const Value* fit = find_unless_off(initial, "fit"))
+    options.fit = as_choice(*fit, {"stretch", "tile"}) == "tile" ? Fit::tile : Fit::stretch;
+  return options;
 }
 
 }  // namespace
@@ -65,9 +37,8 @@ std::filesystem::path locate(const Value& file, const std::filesystem::path& inp
 
 StoredField StoredStart::read(int part, const Mesh& mesh) const {
   try {
-    StoredField field;
-    together(mesh.executor().communicator(), [&] { field = read_own_slab(*this, part, mesh); });
-    return field;
+    return type == FieldType::complex ? grids.at(0)->read(part, mesh)
+                                      : grids.at(part)->read(0, mesh);
   } catch (const InputError& error) {
     throw InputError(where + ": " + error.what());
   }
@@ -76,7 +47,7 @@ StoredField StoredStart::read(int part, const Mesh& mesh) const {
 StoredStart read_stored_start(const Value& initial, const Equation& equation,
                               const MeshGeometry& geometry,
                               const std::filesystem::path& input_file) {
-  check_keys(initial, {{"", {{"file"}, {"field"}}}, {}});
+  check_keys(initial, {{"", {{"file"}, {"field"}, {"axes"}, {"fit"}}}, {}});
   const Value* field = initial.find("field");
   StoredStart start{.name = equation.name,
                     .type = equation.type,
@@ -84,11 +55,22 @@ StoredStart read_stored_start(const Value& initial, const Equation& equation,
                     .datasets = component_names(field != nullptr ? as_text(*field) : equation.name,
                                                 equation.type, geometry.points.size(), '_'),
                     .where = initial.where()};
-  blaming(initial, [&] {
-    const Hdf5Reader reader(start.file);
-    for (const std::string& dataset : start.datasets)
-      require_fit(reader, dataset, equation, geometry);
-  });
+  GridOptions options = read_grid_options(initial);
+  // The conditions at the walls do not depend on the points, or on the device.
+  const Mesh walls(MeshExecutor("cpu"),
+                   {.points = std::vector<std::int64_t>(geometry.points.size(), 1),
+                    .boundary = geometry.boundary});
+  for (int component = 0; const std::string& dataset : start.datasets) {
+    options.boundary = boundaries_of(walls, equation, component++);
+    const StoredGrid& grid = *start.grids.emplace_back(blaming(initial, [&] {
+      return std::make_shared<const StoredGrid>(start.file, dataset, geometry, options);
+    }));
+    if (grid.is_complex() && equation.type != FieldType::complex) {
+      initial.refuse(fmt::format(R"("{}" is complex, but "{}" is not. Give it type = "complex".)",
+                                 dataset, equation.name));
+    }
+    start.checksum = 31 * start.checksum + grid.checksum();
+  }
   return start;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,8 @@
 #include <meshwave/solvers/pde/problem.hpp>
 
 namespace meshwave::detail {
+
+class StoredGrid;
 
 /// A start given as {file = "a.h5", field = "c"}.
 struct StoredStart {
@@ -21,9 +25,13 @@ struct StoredStart {
   std::vector<std::string> datasets;
   /// Starts messages about it.
   std::string where;
+  /// Of what is read from the file, and of how. It is the same on every rank, device and mesh.
+  std::uint32_t checksum = 0;
+  /// One for each dataset.
+  std::vector<std::shared_ptr<const StoredGrid>> grids{};
 
-  /// One real part, numbered as for Equation::initial_values, with the file's own points. Of
-  /// those, this rank gets what it would hold if `mesh` had them. Collective.
+  /// One real part, numbered as for Equation::initial_values, as StoredGrid::read gives it. `mesh`
+  /// has the input's box, and any points. Collective.
   /// @throws InputError
   StoredField read(int part, const Mesh& mesh) const;
 };
@@ -33,7 +41,7 @@ struct StoredStart {
 /// @throws InputError
 std::filesystem::path locate(const Value& file, const std::filesystem::path& input_file);
 
-/// Opens the file, so that a wrong name is found before any work. `input_file` is where `initial`
+/// Reads the file once, so that a misfit is found before any work. `input_file` is where `initial`
 /// was typed, unless that was an argument.
 /// @throws InputError
 StoredStart read_stored_start(const Value& initial, const Equation& equation,

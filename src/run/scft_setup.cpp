@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/hdf5_reader.hpp>
+#include <meshwave/io/scft_result.hpp>
+#include <meshwave/io/stored_grid.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/run/setup.hpp>
@@ -58,13 +59,17 @@ class GridMaker {
     return all;
   }
 
-  void check_formulas(const MonomerSources& sources) const {
+  void check(const MonomerSources& sources) const {
+    for (const std::optional<GridSource>& source : sources) {
+      if (source && !source->file.empty())
+        located(source->formula.where, [&] { return stored_grid(*source); });
+    }
     const PdeProblem problem = as_starts(sources, 0);
     if (!problem.equations.empty()) keep(explain<double>(mesh_, problem).warnings);
   }
 
   /// Finds mistakes in the parameters and definitions that nothing uses.
-  void check_names() const { check_formulas({GridSource{}}); }
+  void check_names() const { check({GridSource{}}); }
 
  private:
   static std::string field_name(std::size_t i) { return fmt::format("meshwave_grid_{}", i); }
@@ -85,17 +90,25 @@ class GridMaker {
     return problem;
   }
 
-  GridValues read(const GridSource& source) const {
-    Extents points;
-    GridValues own;
+  /// Its coordinates, if it has any, may be lengths in the input's cell or fractions of that.
+  StoredGrid stored_grid(const GridSource& source) const {
+    MeshGeometry geometry{.points = shape_of(input_.problem)};
+    const Point length = mesh_of_cell(executor(), input_.problem).length();
+    for (int axis = 0; axis < mesh_.dimension(); ++axis) geometry.length.push_back(length[axis]);
+    std::optional<StoredGrid> grid;
     together(executor().communicator(), [&] {
-      const Hdf5Reader file(source.file);
-      std::vector<std::int64_t> shape = file.shape_of(source.dataset);
-      shape.resize(3, 1);
-      points = {shape[0], shape[1], shape[2]};
-      own = file.read(source.dataset, mesh_of_points(executor(), points).local_box()).values;
+      grid.emplace(source.file, source.dataset, geometry, GridOptions{source.axes, Fit::cover});
+      if (grid->is_complex())
+        throw InputError(fmt::format("\"{}\" is complex, but a grid is real.", source.dataset));
     });
-    return resample(own, points, mesh_.points(), input_.problem.cell, executor());
+    return *std::move(grid);
+  }
+
+  GridValues read(const GridSource& source) const {
+    auto [shape, own] = stored_grid(source).read(0, mesh_);
+    shape.resize(3, 1);
+    return resample(own, {shape[0], shape[1], shape[2]}, mesh_.points(), input_.problem.cell,
+                    executor());
   }
 
   void keep(const std::vector<std::string>& warnings) const {
@@ -197,7 +210,7 @@ ScftExplanation explain_scft(const ScftInput& input) {
   explanation.device.memory_bytes = memory_for_each_rank(executor);
   const GridMaker maker(executor, input, explanation.warnings);
   maker.check_names();
-  for (const MonomerSources& sources : grid_sources_of(input)) maker.check_formulas(sources);
+  for (const MonomerSources& sources : grid_sources_of(input)) maker.check(sources);
   return explanation;
 }
 

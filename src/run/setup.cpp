@@ -1,12 +1,56 @@
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include <meshwave/fields/resample.hpp>
+#include <meshwave/io/equation_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/setup.hpp>
 
 namespace meshwave::detail {
+namespace {
+
+bool keep_start_checksums(StateArchive& archive, const Input& input) {
+  std::vector<FileChecksum> files;
+  files.reserve(input.stored_starts.size());
+  for (const StoredStart& start : input.stored_starts)
+    files.push_back({start.file, start.where, start.checksum});
+  return files.empty() || keep_checksums(archive, "input.start_checksums", files);
+}
+
+/// Whether a snapshot has the solver's field, to rounding; or nothing if it cannot tell.
+template <class T>
+std::optional<bool> has_field(const std::filesystem::path& snapshot, const StoredStart& start,
+                              const Mesh& mesh, PdeSolver<RealOf<T>>& solver) {
+  const Communicator& ranks = mesh.executor().communicator();
+  const auto in_solver = component_names(start.name, start.type, mesh.dimension(), '.');
+  const auto in_file = component_names(start.name, start.type, mesh.dimension(), '_');
+  Field<T> now(mesh, start.name);
+  double largest = 0;
+  double change = 0;
+  for (std::size_t i = 0; i < in_file.size(); ++i) {
+    std::vector<T> was;
+    try {
+      together(ranks, [&] { was = Hdf5Reader(snapshot).values<T>(in_file[i], mesh.local_box()); });
+    } catch (const InputError&) {
+      return std::nullopt;  // it is lost, or output.fields left this one out
+    }
+    solver.get(in_solver[i], now);
+    for (auto earlier = was.begin(); const T value : now.to_host()) {
+      largest = std::max<double>(largest, math::abs(value));
+      change = std::max<double>(change, math::abs(value - *earlier++));
+    }
+  }
+  const double rounding = std::is_same_v<RealOf<T>, float> ? 1e-5 : 1e-11;
+  return std::ranges::max(all_gather(ranks, change)) <=
+         rounding * std::ranges::max(all_gather(ranks, largest));
+}
+
+}  // namespace
 
 MeshExecutor make_executor(const Execution& execution) {
   try {
@@ -51,6 +95,42 @@ void start_from(std::function<StoredField(int part)> source, const Mesh& mesh, E
     return wanted.to_host();
   };
 }
+
+void keep_starts(CheckpointWriter& checkpoint, const Input& input) {
+  keep_start_checksums(checkpoint, input);
+}
+
+template <class Real>
+void require_same_starts(CheckpointReader& checkpoint, const Input& input,
+                         const std::filesystem::path& first_snapshot, const Mesh& mesh,
+                         PdeSolver<Real>& solver) {
+  const Communicator& ranks = mesh.executor().communicator();
+  try {
+    if (keep_start_checksums(checkpoint, input)) return;
+  } catch (const InputError&) {
+    checkpoint.compare_files(input.text, ranks);  // which can name the earlier file
+    throw;
+  }
+  bool are_all_seen = true;
+  for (const StoredStart& start : input.stored_starts) {
+    const std::optional<bool> is_same =
+        start.type == FieldType::complex
+            ? has_field<Complex<Real>>(first_snapshot, start, mesh, solver)
+            : has_field<Real>(first_snapshot, start, mesh, solver);
+    are_all_seen &= is_same.has_value();
+    if (is_same.value_or(true)) continue;
+    throw InputError(
+        fmt::format("{}: {} does not give the start that the run began with, which is in {}. Name "
+                    "the file that does, or start a new run in another folder.",
+                    start.where, start.file.string(), first_snapshot.string()));
+  }
+  if (!are_all_seen) checkpoint.compare_files(input.text, ranks);
+}
+
+template void require_same_starts(CheckpointReader&, const Input&, const std::filesystem::path&,
+                                  const Mesh&, PdeSolver<float>&);
+template void require_same_starts(CheckpointReader&, const Input&, const std::filesystem::path&,
+                                  const Mesh&, PdeSolver<double>&);
 
 std::vector<std::int64_t> refined_shape(std::vector<std::int64_t> points, std::int64_t factor) {
   for (std::int64_t& along : points) along *= along > 1 ? factor : 1;

@@ -77,8 +77,11 @@ TEST_P(FieldFile, ResamplesOnlyWhenAsked) {
               ThrowsMessage<MeshMismatch>(AllOf(HasSubstr("[5]"), HasSubstr("\"fine\" has [12]"))));
   load_field(path, "u", fine, {.resample = true, .boundary = {dirichlet}});
   EXPECT_LT(error_of(fine, sine), 1e-14);
+  const auto cosine = [](Point r) { return std::cos(2 * pi * r.x); };
   Field<double> ring(Mesh(executor(), {{12}}));
-  EXPECT_THROW(load_field(path, "u", ring, {.resample = true}), MeshMismatch);
+  save_fields(path, {sample(fine.mesh(), cosine)});
+  load_field(path, "u", ring);
+  EXPECT_LT(error_of(ring, cosine), 1e-14);
 }
 
 TEST_P(FieldFile, RefusalsLeaveFileAndFieldAsTheyWere) {

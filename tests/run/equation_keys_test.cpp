@@ -104,8 +104,7 @@ TEST_P(EquationKeys, AStoredStartThatDoesNotFitIsRefusedAndNothingIsLost) {
   expect_refusal(second,
                  {from_first("u", "u"), "mesh={shape=8, length=1}", "fields.psi.boundary=none"},
                  "is 2D");
-  expect_refusal(second, {from_first("u", "u"), "mesh.boundary=neumann", "mesh.shape=[8,8]"},
-                 "periodic along x");
+  expect_refusal(second, {from_first("u", "u"), "mesh.length=[9,'pi']"}, "a box of length 6.28");
   EXPECT_FALSE(std::filesystem::exists(second.out));
   first.options.earlier = EarlierRun::overwrite;
   expect_refusal(first, {from_first("u", "u")}, "--overwrite would remove");
