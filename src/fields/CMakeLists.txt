@@ -2,7 +2,8 @@ target_sources(meshwave PRIVATE
   bandwidth.cpp box_exchange.cpp field.cpp spectral_field.cpp spectral_transform.cpp
   formula/assembler.cpp formula/builtins.cpp formula/combinations.cpp formula/complex_expr.cpp
   formula/derivative.cpp formula/evaluator.cpp formula/even_layout.cpp formula/formula.cpp
-  formula/geometry.cpp
+  formula/calculus.cpp formula/contents.cpp formula/geometry.cpp formula/quadrature.cpp
+  formula/rounding.cpp formula/slopes.cpp formula/wall_weights.cpp
   formula/graph.cpp formula/invariants.cpp formula/linear_form.cpp formula/lowering.cpp
   formula/fourier_symbol.cpp formula/parity.cpp formula/reflection.cpp formula/vectors.cpp
   formula/calls.cpp formula/expansion_limits.cpp formula/field_values.cpp formula/lexer.cpp

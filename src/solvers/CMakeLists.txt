@@ -1,4 +1,5 @@
 target_sources(meshwave PRIVATE
+  pde/fluxes.cpp
   pde/compiled_problem.cpp pde/coupled_phi.cpp pde/integrate.cpp pde/linear_part.cpp pde/model.cpp
   pde/pde_solver.cpp pde/phi.cpp pde/projection.cpp pde/semilinear_solver.cpp pde/spectra.cpp
   pde/step_control.cpp pde/steppers.cpp pde/stiff_split.cpp pde/symbol_table.cpp pde/unknowns.cpp

@@ -6,3 +6,4 @@ meshwave_add_tests(equations error_control_test.cpp noise_test.cpp systems_test.
 meshwave_add_tests(phases phases_test.cpp starting_fields_test.cpp)
 meshwave_add_tests(semilinear integrate_test.cpp semilinear_solver_test.cpp)
 meshwave_add_tests(work_bounds work_bounds_test.cpp)
+meshwave_add_tests(meaning meaning_test.cpp)

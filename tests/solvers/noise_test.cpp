@@ -91,7 +91,9 @@ TEST(SolenoidalNoise, FeedsOnlyTheModesWithoutDivergence) {
       problem_of("0", "-u", {"integral(dot(u, u))", "max(abs(div(u)))"}, FieldType::vector), "2");
   problem.equations[0].is_solenoidal = true;
   const std::vector<double> means = stationary(cells_of(40, 0.5), problem, 3, 1);
-  EXPECT_NEAR(means[0] / 4004, 1, four_sigma);
+  // One for each mode below Nyquist's, another for the mean, and the shortest shear along each
+  // axis.
+  EXPECT_NEAR(means[0] / (39 * 99 + 3), 1, four_sigma);
   EXPECT_LT(means[1], 1e-12);
 }
 

@@ -70,7 +70,8 @@ TEST_P(Systems, TheProjectionOfNoiseLeavesNoDivergenceAndIsItsOwnSquare) {
     problem.equations[0].is_solenoidal = true;
     PdeSolver<double> solver(mesh, problem);
     EXPECT_LT(solver.diagnostics()[0], 1e-13);
-    EXPECT_NEAR(solver.diagnostics()[1], 2, 0.5);
+    // Of the three components, the Nyquist modes take 1/6 + 1/4, and the divergence nearly 1.
+    EXPECT_NEAR(solver.diagnostics()[1], 1.6, 0.5);
 
     const std::vector<double> once = values_of<double>(solver, mesh, "u.x");
     Field<double> component(mesh);

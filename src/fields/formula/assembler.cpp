@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include <meshwave/fields/formula/assembler.hpp>
@@ -12,12 +13,14 @@ namespace meshwave::detail {
 namespace {
 
 using Space = Location::Space;
+using NodeCounts = std::unordered_map<NodeId, int>;
 
 class Assembler {
  public:
   Assembler(const Graph& graph, const PassTask& task) : graph_(graph), task_(task) {}
 
-  Program assemble(bool reorders) && {
+  /// Empty if it is to reorder the work, but finds no other order.
+  std::optional<Program> assemble(bool reorders) && {
     std::vector<Step> outputs;
     std::vector<NodeId> roots;
     for (const auto& [location, value] : task_.stores) {
@@ -33,7 +36,7 @@ class Assembler {
     count_uses(roots);
     std::vector<std::size_t> order(roots.size());
     std::iota(order.begin(), order.end(), 0);
-    if (reorders) keep_few_values(roots, order);
+    if (reorders && !keep_few_values(roots, order)) return std::nullopt;
     for (const std::size_t i : order) {
       // A copy frees the location of a load, and gives a scalar a register.
       const int value = emit(roots[i]);
@@ -78,8 +81,8 @@ class Assembler {
   }
 
   /// The uses of values that working out `root` adds to those in `used`.
-  std::map<NodeId, int> uses_by(NodeId root, const std::map<NodeId, int>& used) const {
-    std::map<NodeId, int> more;
+  NodeCounts uses_by(NodeId root, const NodeCounts& used) const {
+    NodeCounts more;
     for (std::vector<NodeId> pending{root}; !pending.empty();) {
       const NodeId id = pending.back();
       pending.pop_back();
@@ -90,12 +93,19 @@ class Assembler {
   }
 
   /// Of the next few roots, always takes the one after which the fewest values wait for others.
-  void keep_few_values(const std::vector<NodeId>& roots, std::vector<std::size_t>& order) const {
+  /// False if that changes nothing.
+  bool keep_few_values(const std::vector<NodeId>& roots, std::vector<std::size_t>& order) const {
     constexpr std::ptrdiff_t window = 16;
-    std::map<NodeId, int> used;
+    // Where all roots share most of their work, as in the tables of coupled fields, looking at each
+    // is slow and gains nothing.
+    constexpr std::size_t most_work_of_a_root = 2000;
+    bool is_worth_it = true;
+    NodeCounts used;
     const auto growth = [&](std::size_t root) {
       int waiting = 0;
-      for (const auto& [id, more] : uses_by(roots[root], used)) {
+      const NodeCounts uses = is_worth_it ? uses_by(roots[root], used) : NodeCounts();
+      is_worth_it &= uses.size() <= most_work_of_a_root;
+      for (const auto& [id, more] : uses) {
         const int before = used.contains(id) ? used.at(id) : 0;
         waiting += (before + more < uses_.at(id) ? 1 : 0) - (before > 0 ? 1 : 0);
       }
@@ -104,10 +114,12 @@ class Assembler {
     for (auto next = order.begin(); next != order.end(); ++next) {
       std::vector<int> growths(std::min(window, order.end() - next));
       std::transform(next, next + std::ssize(growths), growths.begin(), growth);
+      if (!is_worth_it) break;
       const auto best = next + (std::ranges::min_element(growths) - growths.begin());
       std::rotate(next, best, best + 1);
       for (const auto& [id, more] : uses_by(roots[*next], used)) used[id] += more;
     }
+    return !std::ranges::is_sorted(order);
   }
 
   /// For an addition, subtraction or multiplication whose operand on this side is a lone product.
@@ -209,11 +221,11 @@ class Assembler {
           {},
           location};
     }
-    const auto index = std::ranges::find(program_.arrays, location) - program_.arrays.begin();
-    if (index == std::ssize(program_.arrays)) program_.arrays.push_back(location);
+    const auto [entry, is_new] = index_of_array_.try_emplace(location, program_.arrays.size());
+    if (is_new) program_.arrays.push_back(location);
     if (location.space == Space::even_table)
       of_array = of_array == Code::load ? Code::load_even : Code::store_even;
-    return {{.code = of_array, .a = static_cast<std::int32_t>(index)}, {}, location};
+    return {{.code = of_array, .a = entry->second}, {}, location};
   }
 
   int add(Step step) {
@@ -223,8 +235,9 @@ class Assembler {
 
   const Graph& graph_;
   const PassTask& task_;
-  std::map<NodeId, int> uses_;
-  std::map<NodeId, int> operand_of_;
+  NodeCounts uses_;
+  std::unordered_map<NodeId, int> operand_of_;
+  std::map<Location, std::int32_t> index_of_array_;
   std::vector<Step> steps_;
   Program program_;
 };
@@ -233,9 +246,10 @@ class Assembler {
 
 Program assemble(const Graph& graph, const PassTask& task) {
   // On a GPU, each register takes shared memory that could have held more threads.
-  Program as_given = Assembler(graph, task).assemble(false);
-  Program reordered = Assembler(graph, task).assemble(true);
-  return reordered.registers < as_given.registers ? std::move(reordered) : std::move(as_given);
+  Program as_given = Assembler(graph, task).assemble(false).value_or(Program());
+  std::optional<Program> reordered = Assembler(graph, task).assemble(true);
+  return reordered && reordered->registers < as_given.registers ? std::move(*reordered)
+                                                                : std::move(as_given);
 }
 
 }  // namespace meshwave::detail

@@ -72,16 +72,41 @@ const std::array<std::optional<Derivative>, 2>& Translator::parts_of(const Fouri
   return operators_[user.name];
 }
 
-Value Translator::as_one_series(Value value, std::string_view text) {
-  if (!mesh_->has_walls()) return value;
-  if (!parities_) parities_.emplace(graph_, *mesh_);
-  Parity parity = parities_->of_fields_in(value.expr.re);
-  std::vector<Parity> of_terms;
+Parities& Translator::parities() {
+  return parities_ ? *parities_ : parities_.emplace(graph_, *mesh_);
+}
+
+Parity Translator::series_for(const Value& value, bool is_poisson) {
+  Parity dirichlet = 0;
+  for (int axis = 0; axis < mesh_->dimension(); ++axis)
+    dirichlet |= mesh_->boundary(axis) == Boundary::dirichlet ? 1 << axis : 0;
+  Contents all = parities().contents(value.expr.re.id);
+  all.add(parities().contents(value.expr.im.id));
+  if (!all.has_fields) return dirichlet;
+  if (!all.has_derivatives) return all.sines;
+
+  // Where the mesh and all these fields are zero at the walls, no other condition was stated.
+  Parity parity = is_poisson ? dirichlet & ~all.cosines : 0;
   for (const LinearForm::Term& term : value.form.terms()) {
-    of_terms.push_back(parities_->of(term.atom.re.id, term.derivative).parity);
-    parity |= of_terms.back();
+    for (const Expr part : {term.atom.re, term.atom.im}) {
+      if (parities().contents(part.id).has_fields)
+        parity |= parities().of(part.id, term.derivative).parity;
+    }
   }
-  if (std::ranges::count(of_terms, parity) == std::ssize(of_terms)) return value;
+  return parity;
+}
+
+Value Translator::as_one_series(Value value, std::string_view text, bool is_poisson) {
+  const Parity parity = mesh_->has_walls() ? series_for(value, is_poisson) : 0;
+  // The operator would merge with a derivative, which must come first if it is not spectral.
+  const auto can_merge = [&](const LinearForm::Term& term) {
+    return std::ranges::all_of(std::array{term.atom.re, term.atom.im}, [&](Expr part) {
+      const bool is_derived = term.derivative.is_local() && !term.derivative.is_identity();
+      return part.is(0) || (parities().of(part.id, term.derivative).parity == parity &&
+                            !(is_derived && parities().broken_axes(part.id) != 0));
+    });
+  };
+  if (std::ranges::all_of(value.form.terms(), can_merge)) return value;
   return Value::atom(
       {graph_.as_series(value.expr.re, parity), graph_.as_series(value.expr.im, parity)}, text);
 }
@@ -103,7 +128,7 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
   const Function* const function = function_called(scope, syntax);
   if (function == nullptr)
     return apply_operator(*names_.find(syntax.word)->fourier_operator,
-                          as_one_series(arguments[0], text_of_argument(syntax)));
+                          as_one_series(arguments[0], text_of_argument(syntax), false));
 
   // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
   if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
@@ -117,7 +142,7 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
   const Derivative& derivative = function->derivative;
   mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
   if (derivative.laplacians < 0) {
-    arguments[0] = as_one_series(std::move(arguments[0]), text_of_argument(syntax));
+    arguments[0] = as_one_series(std::move(arguments[0]), text_of_argument(syntax), true);
   }
   return differentiated(derivative, std::move(arguments[0]));
 }

@@ -22,6 +22,10 @@ struct Derivative {
   bool keeps_constants() const {
     return order == std::array{0, 0, 0} && laplacians == 0 && !removes_mean;
   }
+  /// Whether it is made of plain derivatives alone.
+  bool is_local() const { return laplacians >= 0 && !removes_mean && symbols.empty(); }
+  /// Of a local one.
+  int order_along(int axis) const { return order.at(axis) + 2 * laplacians; }
   /// A bit for each axis along which its order is odd.
   int odd_axes() const { return order[0] % 2 | order[1] % 2 << 1 | order[2] % 2 << 2; }
 

@@ -70,9 +70,13 @@ Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real
     : graph_(graph),
       schedule_(std::move(schedule)),
       workspace_(workspace),
-      values_(graph.size()),
       overlap_(overlapping_pass(graph, schedule_)) {
-  for (const Pass& pass : schedule_.passes) passes_.push_back(load(pass));
+  for (const Pass& pass : schedule_.passes) {
+    passes_.push_back(load(pass));
+    for (const NodeId id : pass.host_work) values_[id] = 0;
+    for (const NodeId id : pass.reductions) values_[id] = 0;
+  }
+  for (const NodeId id : schedule_.final_host_work) values_[id] = 0;
   if (overlap_) loaded_overlap_.emplace(load(*overlap_));
 }
 
@@ -239,7 +243,7 @@ void Evaluator<Real>::send_scalars(const Program& program, LoadedPass& loaded) c
   SetScalars<Real> changed{loaded.scalars.span()};
   int count = 0;
   for (int i = 0; i < std::ssize(program.scalars); ++i) {
-    const auto value = static_cast<Real>(values_[program.scalars[i]]);
+    const auto value = static_cast<Real>(values_.at(program.scalars[i]));
     if (value != loaded.host_scalars[i]) {
       changed.indices[count] = i;
       changed.values[count++] = loaded.host_scalars[i] = value;

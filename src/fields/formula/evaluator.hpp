@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include <meshwave/fields/formula/pass_launch.hpp>
@@ -44,7 +45,10 @@ class Evaluator {
   bool finish_repeat(const Inputs& inputs, const std::function<bool()>& veto = {});
 
   /// One of the schedule's uniform results, from the last run.
-  double result(Expr value) const { return values_[value.id]; }
+  double result(Expr value) const {
+    const auto found = values_.find(value.id);
+    return found != values_.end() ? found->second : 0;
+  }
 
   /// Gives memory to a borrowed array, from now on.
   void bind(Expr array, const ArrayRef<Real>& memory);
@@ -77,8 +81,8 @@ class Evaluator {
   const Graph& graph_;
   Schedule schedule_;
   Workspace<Real>& workspace_;
-  /// Of uniform nodes, by id.
-  std::vector<double> values_;
+  /// Of the schedule's uniform nodes. The graph may be far larger.
+  std::unordered_map<NodeId, double> values_;
   std::vector<LoadedPass> passes_;
   std::optional<Pass> overlap_;
   std::optional<LoadedPass> loaded_overlap_;

@@ -8,6 +8,7 @@
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/reflection.hpp>
+#include <meshwave/fields/formula/rounding.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
 
@@ -17,14 +18,10 @@ namespace {
 /// `value` with each geometry node replaced by what `replace` gives.
 ComplexExpr substituted(ComplexExpr value, const std::function<Expr(GeometryTag)>& replace) {
   Graph& graph = *value.re.graph;
-  std::map<NodeId, Expr> rebuilt;
-  for (const NodeId id : graph.ancestors(std::array{value.re, value.im})) {
-    std::vector<Expr> arguments;
-    for (const NodeId argument : graph[id].arguments()) arguments.push_back(rebuilt.at(argument));
-    rebuilt[id] = graph[id].kind == Kind::geometry ? replace(GeometryTag(graph[id].tag))
-                                                   : graph.rebuild(id, arguments);
-  }
-  return {rebuilt.at(value.re.id), rebuilt.at(value.im.id)};
+  const std::vector<Expr> parts = graph.rewritten(std::array{value.re, value.im}, [&](Expr each) {
+    return each.node().kind == Kind::geometry ? replace(GeometryTag(each.node().tag)) : each;
+  });
+  return {parts[0], parts[1]};
 }
 
 Expr as_it_is(Graph& graph, GeometryTag tag) {
@@ -36,7 +33,7 @@ bool is_k(GeometryTag tag) {
 }
 
 bool is(Expr value, Reflection wanted, int axes) {
-  return value.is(0) || under_reflection(value, axes) == wanted;
+  return value.is(0) || under_reflection_in_any_order(value, axes) == wanted;
 }
 
 ComplexExpr read_symbol(Graph& graph, const Names& names, const Mesh& mesh,
@@ -149,8 +146,8 @@ std::array<std::optional<Derivative>, 2> define_operator(Graph& graph, const Nam
   }));
   const auto part = [&](Expr here, Expr there, Reflection kept) {
     if (is(here, kept, 7)) return here;
-    return under_reflection(here, 7) != Reflection::unknown ? graph.constant(0)
-                                                            : 0.5 * (here + there);
+    return under_reflection_in_any_order(here, 7) != Reflection::unknown ? graph.constant(0)
+                                                                         : 0.5 * (here + there);
   };
   const std::array parts{ComplexExpr(part(typed.re, opposite.re, Reflection::even),
                                      part(typed.im, opposite.im, Reflection::odd)),
@@ -162,6 +159,8 @@ std::array<std::optional<Derivative>, 2> define_operator(Graph& graph, const Nam
     const double mean = i == 0 ? at_zero.real() : at_zero.imag();
     if (parts.at(i).constant() == 0.0 && mean == 0) continue;
     ComplexExpr symbol = balanced_at_nyquist(mesh, user, parts.at(i));
+    const std::vector<Expr> exact = with_exact_edges(graph, mesh, {symbol.re, symbol.im}, true);
+    symbol = {exact[0], exact[1]};
     if (user.at_zero)
       symbol = where(is_mean_mode(graph), ComplexExpr(graph.constant(mean)), symbol);
     const std::string name = i == 0 ? user.name : user.name + "_over_I";

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/fields/formula/wall_weights.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -32,11 +34,34 @@ double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t i
                                                                                               : 0;
   }
   if (tag.what != Geometry::k_squared && axis != tag.parameter) return 0;
+  if (tag.what == Geometry::below_nyquist) return is_highest ? 0 : 1;
   const double turn = (has_walls(mesh, axis) ? 1 : 2) * math::pi<>;
   const double k =
       static_cast<double>(index) * (turn / mesh.length()[axis]) / wavenumber_unit(mesh);
   if (tag.what == Geometry::k_squared) return k * k;
   return tag.what == Geometry::odd_wavenumber && is_highest ? 0 : k;
+}
+
+/// What an index along an axis of the mesh adds to a value.
+using Share = std::function<double(int axis, std::int64_t index)>;
+
+Share share_for(const Mesh& mesh, GeometryTag tag, double epsilon) {
+  if (tag.what == Geometry::point_rounding || tag.what == Geometry::mode_rounding) {
+    // Constants and coordinates take several steps in double precision, and then one rounding.
+    const double rounding = 0.75 * epsilon + 0x1p-50;
+    return [=](int axis, std::int64_t) { return axis == 0 ? rounding : 0; };
+  }
+  if (tag.what == Geometry::wall_weight) {
+    const WallRule rule = WallRule::unpacked(tag.parameter);
+    const std::int64_t n = mesh.points()[rule.axis];
+    return [=, weights = rule.weights(n)](int axis, std::int64_t index) {
+      const std::int64_t depth = rule.is_upper ? n - 1 - index : index;
+      return axis == rule.axis && depth < std::ssize(weights) ? weights[depth] : 0;
+    };
+  }
+  return [=](int axis, std::int64_t index) {
+    return (tag.domain() == Domain::modes ? share_of_mode : share_of_point)(mesh, tag, axis, index);
+  };
 }
 
 /// Of an axis of the layout's modes.
@@ -46,18 +71,17 @@ double weight_at(const SpectralLayout& layout, int axis, std::int64_t position) 
   return is_series && layout.index_at(axis, position) != 0 ? 2 : 1;
 }
 
-double along_axis(const SpectralLayout& layout, GeometryTag tag, int axis, std::int64_t position) {
+double along_axis(const SpectralLayout& layout, GeometryTag tag, const Share& share, int axis,
+                  std::int64_t position) {
   if (tag.what == Geometry::weight)
     return axis == tag.parameter ? weight_at(layout, axis, position) : 0;
-  if (tag.domain() == Domain::modes) {
-    return share_of_mode(layout.mesh(), tag, layout.mesh_axis(axis),
-                         layout.index_at(axis, position));
-  }
-  return share_of_point(layout.mesh(), tag, layout.point_axis(axis),
-                        layout.point_index(axis, position));
+  if (tag.domain() == Domain::modes)
+    return share(layout.mesh_axis(axis), layout.index_at(axis, position));
+  return share(layout.point_axis(axis), layout.point_index(axis, position));
 }
 
-double on_folded_line(const SpectralLayout& layout, GeometryTag tag, Index place) {
+double on_folded_line(const SpectralLayout& layout, GeometryTag tag, const Share& share,
+                      Index place) {
   if (tag.what == Geometry::weight) {
     if (tag.parameter != 0) return 1;
     if (!layout.has_real_modes()) return weight_at(layout, 0, place.x);
@@ -69,10 +93,7 @@ double on_folded_line(const SpectralLayout& layout, GeometryTag tag, Index place
                : layout.natural_order().index(0, layout.points().natural_rank(place));
   // The axes that a line lacks have the one index 0.
   double sum = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    sum += (of_modes ? share_of_mode : share_of_point)(layout.mesh(), tag, layout.point_axis(axis),
-                                                       axis == 0 ? index : 0);
-  }
+  for (int axis = 0; axis < 3; ++axis) sum += share(layout.point_axis(axis), axis == 0 ? index : 0);
   return sum;
 }
 
@@ -94,14 +115,19 @@ Band band_for_degree(const Mesh& mesh, int degree) {
   return {{highest(0), highest(1), highest(2)}};
 }
 
-std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag) {
+bool has_nyquist_mode(const Mesh& mesh, int axis, Parity parity) {
+  return has_walls(mesh, axis) ? (parity >> axis & 1) != 0 : mesh.points()[axis] % 2 == 0;
+}
+
+std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag, double epsilon) {
   const GeometryTag tag(packed_tag);
+  const Share share = share_for(layout.mesh(), tag, epsilon);
   const StripLayout& strips = tag.domain() == Domain::points ? layout.points() : layout.modes();
   std::vector<double> table;
   if (!layout.is_folded()) {
     for (int axis = 0; axis < 3; ++axis) {
       for (std::int64_t i = 0; i < strips.extents[axis]; ++i)
-        table.push_back(along_axis(layout, tag, axis, i));
+        table.push_back(along_axis(layout, tag, share, axis, i));
     }
     return table;
   }
@@ -110,7 +136,7 @@ std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag)
   for (Index place; place.z < strips.extents.z; ++place.z) {
     for (place.y = 0; place.y < strips.extents.y; ++place.y) {
       for (place.x = 0; place.x < strips.extents.x; ++place.x) {
-        table[strips.rank(place)] = on_folded_line(layout, tag, place);
+        table[strips.rank(place)] = on_folded_line(layout, tag, share, place);
       }
     }
   }

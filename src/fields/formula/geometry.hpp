@@ -16,6 +16,10 @@ Band band_for_degree(const Mesh& mesh, int degree);
 
 /// The values of a geometry node with this tag. They are a separable table, unless the mesh is
 /// folded: then they are a whole array, as sums of two parts would be rounded differently.
-std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag);
+/// `epsilon` is that of the precision that they are for.
+std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag, double epsilon);
+
+/// Whether a series of this parity ends with a mode whose slope along `axis` is zero at all points.
+bool has_nyquist_mode(const Mesh& mesh, int axis, Parity parity);
 
 }  // namespace meshwave::detail

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <queue>
 #include <utility>
 
 #include <meshwave/fields/formula/graph.hpp>
@@ -52,6 +53,22 @@ std::optional<Expr> simplify_product(Expr a, Expr b) {
   return std::nullopt;
 }
 
+std::uint64_t hash_of(const Node& node) {
+  auto hash = std::bit_cast<std::uint64_t>(node.value);
+  const Derivative& derivative = node.derivative;
+  for (const int part : {static_cast<int>(node.kind), static_cast<int>(node.op), node.tag,
+                         node.args[0], node.args[1], node.args[2], derivative.degree()}) {
+    hash = (std::rotl(hash, 23) ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15;
+  }
+  return hash;
+}
+
+bool are_one_node(const Node& a, const Node& b) {
+  return a.kind == b.kind && a.op == b.op && a.tag == b.tag && a.args == b.args &&
+         std::bit_cast<std::uint64_t>(a.value) == std::bit_cast<std::uint64_t>(b.value) &&
+         a.derivative == b.derivative;
+}
+
 }  // namespace
 
 double evaluate(Op op, double a, double b, double c) {
@@ -87,7 +104,7 @@ Expr Graph::input(HostInput which, int index) {
 Expr Graph::geometry(Geometry what, int parameter, Parity parity) {
   // A first derivative is zero at the one place where sines and cosines differ.
   if (what == Geometry::odd_wavenumber) parity = 0;
-  if (what == Geometry::wavenumber) parity &= 1 << parameter;
+  if (what == Geometry::wavenumber || what == Geometry::below_nyquist) parity &= 1 << parameter;
   const GeometryTag tag(what, parameter, parity);
   return intern({.kind = Kind::geometry, .domain = tag.domain(), .tag = tag.packed()});
 }
@@ -251,40 +268,66 @@ Expr Graph::keep(Expr a) {
 }
 
 Expr Graph::rebuild(NodeId id, std::span<const Expr> arguments) {
+  if (std::ranges::equal(arguments, nodes_[id].arguments(), {}, &Expr::id)) return at(id);
   Node node = nodes_[id];
   std::array<Expr, 3> all{};
   std::ranges::copy(arguments, all.begin());
   if (node.kind == Kind::operation) return apply(node.op, all[0], all[1], all[2]);
-  if (!arguments.empty()) node.varies = false;
+  if (node.kind == Kind::derivative) return differentiate(node.derivative, all[0]);
+  if (node.kind == Kind::as_series) return as_series(all[0], node.parity());
+  node.varies = false;
   node.args = {all[0].id, all[1].id, all[2].id};
   return intern(node);
 }
 
 Expr Graph::intern(Node node) {
-  const Key key{node.kind,       node.op,  node.tag, std::bit_cast<std::uint64_t>(node.value),
-                node.derivative, node.args};
-  const auto [entry, is_new] = known_.try_emplace(key, size());
-  if (is_new) {
-    for (const NodeId argument : node.arguments()) {
-      node.varies |= nodes_[argument].varies;
-      node.depth = std::max(node.depth, nodes_[argument].depth + 1);
-    }
-    nodes_.push_back(node);
+  const std::uint64_t hash = hash_of(node);
+  for (auto [entry, end] = known_.equal_range(hash); entry != end; ++entry) {
+    if (are_one_node(nodes_[entry->second], node)) return at(entry->second);
   }
-  return at(entry->second);
+  for (const NodeId argument : node.arguments()) {
+    node.varies |= nodes_[argument].varies;
+    node.depth = std::max(node.depth, nodes_[argument].depth + 1);
+  }
+  known_.emplace(hash, size());
+  nodes_.push_back(std::move(node));
+  return at(size() - 1);
 }
 
 std::vector<NodeId> Graph::ancestors(std::span<const Expr> roots) const {
-  std::vector<bool> needed(nodes_.size());
-  for (const Expr root : roots) needed[root.id] = true;
+  return ancestors(roots, [](NodeId) { return false; });
+}
+
+std::vector<NodeId> Graph::ancestors(std::span<const Expr> roots,
+                                     const std::function<bool(NodeId)>& is_leaf) const {
+  // The work must follow the size of the answer, and not that of the graph.
+  std::priority_queue<NodeId> pending;
+  for (const Expr root : roots) pending.push(root.id);
   std::vector<NodeId> found;
-  for (NodeId id = size() - 1; id >= 0; --id) {
-    if (!needed[id]) continue;
+  while (!pending.empty()) {
+    const NodeId id = pending.top();
+    pending.pop();
+    if (!found.empty() && found.back() == id) continue;
     found.push_back(id);
-    for (const NodeId argument : nodes_[id].arguments()) needed[argument] = true;
+    if (is_leaf(id)) continue;
+    for (const NodeId argument : nodes_[id].arguments()) pending.push(argument);
   }
   std::ranges::reverse(found);
   return found;
+}
+
+std::vector<Expr> Graph::rewritten(std::span<const Expr> roots,
+                                   const std::function<Expr(Expr)>& change) {
+  std::unordered_map<NodeId, Expr> changed;
+  std::vector<Expr> values;
+  for (const NodeId id : ancestors(roots)) {
+    values.clear();
+    for (const NodeId argument : nodes_[id].arguments()) values.push_back(changed.at(argument));
+    changed[id] = change(rebuild(id, values));
+  }
+  values.clear();
+  for (const Expr root : roots) values.push_back(changed.at(root.id));
+  return values;
 }
 
 }  // namespace meshwave::detail

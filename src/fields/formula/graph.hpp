@@ -3,11 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include <meshwave/fields/formula/derivative.hpp>
@@ -26,8 +27,12 @@ enum class Domain : std::uint8_t { uniform, points, modes };
 enum class Geometry : std::uint8_t {
   coordinate,      ///< along the axis that is its parameter
   alternation,     ///< likewise: 1 at even points, and -1 at odd ones
-  wavenumber,      ///< likewise
+  wall_weight,     ///< what a quadrature adds to each point's weight; see wall_weights.hpp
+  point_rounding,  ///< everywhere the relative error of one rounding
+  mode_rounding,   ///< the same on modes
+  wavenumber,      ///< along the axis that is its parameter
   odd_wavenumber,  ///< the same, but zero at the Nyquist mode
+  below_nyquist,   ///< 0 at that mode, and 1 elsewhere
   k_squared,
   aliased,  ///< not zero at the modes that dealiasing drops, for the degree that is its parameter
   outer,    ///< not zero at those, nor at the highest of the rest
@@ -44,7 +49,9 @@ struct GeometryTag {
   explicit GeometryTag(int packed)
       : GeometryTag(static_cast<Geometry>(packed % 16), packed / 128, packed / 16 % 8) {}
   int packed() const { return static_cast<int>(what) + 16 * parity + 128 * parameter; }
-  Domain domain() const { return what <= Geometry::alternation ? Domain::points : Domain::modes; }
+  Domain domain() const {
+    return what <= Geometry::point_rounding ? Domain::points : Domain::modes;
+  }
 };
 
 /// Numbers that the host gives to each run.
@@ -98,6 +105,8 @@ struct Expr {
   const Node& node() const;
   /// A constant in the same graph.
   Expr like(double value) const;
+  Expr argument(int which) const { return {graph, node().args.at(which)}; }
+  bool is(Op op) const { return node().kind == Kind::operation && node().op == op; }
   std::optional<double> constant() const;
   bool is(double value) const { return constant() == value; }
   bool is_uniform() const { return node().domain == Domain::uniform; }
@@ -161,16 +170,25 @@ class Graph {
 
   /// The roots and all that they depend on, in ascending order.
   std::vector<NodeId> ancestors(std::span<const Expr> roots) const;
+  /// The same, without the arguments of nodes for which `is_leaf` holds.
+  std::vector<NodeId> ancestors(std::span<const Expr> roots,
+                                const std::function<bool(NodeId)>& is_leaf) const;
+  /// The roots, once each node is replaced by what `change` makes of it. Arguments come first, so
+  /// `change` sees the node rebuilt from theirs.
+  std::vector<Expr> rewritten(std::span<const Expr> roots, const std::function<Expr(Expr)>& change);
+  Expr rewritten(Expr root, const std::function<Expr(Expr)>& change) {
+    return rewritten({&root, 1}, change)[0];
+  }
 
  private:
   std::optional<Expr> simplify(Op op, Expr a, Expr b, Expr c);
   std::optional<Expr> simplify_power(Expr base, double exponent);
   Expr intern(Node node);
 
-  using Key = std::tuple<Kind, Op, int, std::uint64_t, Derivative, std::array<NodeId, 3>>;
   /// A deque, so that references to nodes outlast the adding of others.
   std::deque<Node> nodes_;
-  std::map<Key, NodeId> known_;
+  /// By their hashes.
+  std::unordered_multimap<std::uint64_t, NodeId> known_;
   std::deque<Symbol> symbols_;
   int array_count_ = 0;
 };
@@ -194,6 +212,11 @@ inline Expr operator*(Expr a, Expr b) { return apply(Op::multiply, a, b); }
 inline Expr operator/(Expr a, Expr b) { return apply(Op::divide, a, b); }
 inline Expr operator*(double a, Expr b) { return b.like(a) * b; }
 inline Expr where(Expr test, Expr a, Expr b) { return apply(Op::where, test, a, b); }
+
+/// Whether an operation is constant between jumps.
+constexpr bool is_step(Op op) {
+  return op == Op::sign || op == Op::floor || (op >= Op::less && op <= Op::equal);
+}
 
 /// `base` to a positive whole power, by squaring.
 template <class Value>

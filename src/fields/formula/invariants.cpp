@@ -40,7 +40,11 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
       rewritten[id] = graph.rebuild(id, arguments);
       continue;
     }
-    if (node.domain == Domain::modes && is_transcendental(node.op)) needs_a_pass.insert(id);
+    // A comparison that allows for rounding is long, too.
+    const bool is_costly =
+        is_transcendental(node.op) ||
+        (node.kind == Kind::geometry && GeometryTag(node.tag).what == Geometry::mode_rounding);
+    if (node.domain == Domain::modes && is_costly) needs_a_pass.insert(id);
     for (const NodeId argument : node.arguments()) {
       const bool is_pointwise = node.kind == Kind::operation || node.kind == Kind::keep;
       if (!is_pointwise || needs_a_pass.contains(argument)) needs_a_pass.insert(id);

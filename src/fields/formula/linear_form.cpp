@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -83,16 +84,6 @@ std::vector<LinearForm::Term> LinearForm::terms() const {
   return all;
 }
 
-ComplexExpr LinearForm::sum(Graph& graph) const {
-  ComplexExpr total = graph.constant(0);
-  for (const Term& term : terms()) {
-    const ComplexExpr derived(graph.differentiate(term.derivative, term.atom.re),
-                              graph.differentiate(term.derivative, term.atom.im));
-    total = total + total.like(term.coefficient) * derived;
-  }
-  return total;
-}
-
 std::string LinearForm::to_string(const Term& term) {
   std::string text(term.text.empty() ? "1" : term.text);
   if (term.component >= 0) {
@@ -106,9 +97,13 @@ std::string LinearForm::to_string(const Term& term) {
   };
   const Derivative& derivative = term.derivative;
   for (const int index : derivative.symbols) wrap(term.atom.re.graph->symbol(index).name, 1);
-  const int cancelled = derivative.removes_mean ? 1 : 0;
-  wrap("inv_laplacian", cancelled - derivative.laplacians);
-  wrap("laplacian", cancelled + derivative.laplacians);
+  // An atom that was made for inv_laplacian would read back as its terms without that.
+  const bool is_series =
+      term.atom.re.node().kind == Kind::as_series || term.atom.im.node().kind == Kind::as_series;
+  const bool has_cancelled = derivative.removes_mean || (is_series && derivative.is_local());
+  const int inverses = std::max(has_cancelled ? 1 : 0, -derivative.laplacians);
+  wrap("inv_laplacian", inverses);
+  wrap("laplacian", inverses + derivative.laplacians);
   wrap("dz", derivative.order[2]);
   wrap("dy", derivative.order[1]);
   wrap("dx", derivative.order[0]);

@@ -51,7 +51,6 @@ class LinearForm {
 
   std::vector<Term> terms() const;
   std::size_t size() const { return terms_.size(); }
-  ComplexExpr sum(Graph& graph) const;
   /// A formula with this value. One of over a megabyte is cut short.
   std::string to_string() const;
   /// One term, without its coefficient.

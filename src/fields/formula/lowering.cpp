@@ -8,6 +8,7 @@
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/lowering.hpp>
+#include <meshwave/fields/formula/rounding.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -44,25 +45,15 @@ std::vector<bool> find_derived(const Graph& graph) {
   return derived;
 }
 
-/// Of a function of fields that are all sine series of this parity, and so are zero there.
-std::optional<Expr> value_at_walls(Expr value, Parity parity) {
-  Graph& graph = *value.graph;
-  std::map<NodeId, Expr> at_walls;
-  for (const NodeId id : graph.ancestors({&value, 1})) {
-    const Node& node = graph[id];
-    if (node.domain == Domain::uniform) {
-      at_walls[id] = graph.at(id);
-    } else if (node.kind == Kind::field && node.parity() == parity && parity != 0) {
-      at_walls[id] = graph.constant(0);
-    } else if (node.kind == Kind::operation) {
-      std::vector<Expr> arguments;
-      for (const NodeId argument : node.arguments()) arguments.push_back(at_walls.at(argument));
-      at_walls[id] = graph.rebuild(id, arguments);
-    } else {
-      return std::nullopt;
-    }
-  }
-  return at_walls.at(value.id);
+/// For all the formulas of a Lowering.
+void allow_for_rounding(Graph& graph, const Mesh& mesh, std::vector<Expr>& values,
+                        std::vector<Lowering::Series>& spectra) {
+  std::vector<Expr> all = values;
+  for (const Lowering::Series& series : spectra) all.push_back(series.formula);
+  all = with_exact_edges(graph, mesh, with_small_phases(graph, all),
+                         std::ranges::none_of(spectra, &Lowering::Series::is_in_stages));
+  std::copy_n(all.begin(), values.size(), values.begin());
+  for (std::size_t i = 0; i < spectra.size(); ++i) spectra[i].formula = all[values.size() + i];
 }
 
 }  // namespace
@@ -99,16 +90,9 @@ Lowering::Terms Lowering::terms_in_series(const Series& series) const {
   std::erase_if(terms, [&](const auto& term) {
     const auto& [atom, derivative] = term.first;
     if (parity_of(term.first) == series.parity) return false;
-    // A cosine series would give laplacian(f(u)) no flux, where u = 0 means that f(u) = f(0).
-    Expr source = graph_.at(atom);
-    const Parity needed = series.parity ^ (derivative.odd_axes() & wall_axes(mesh_));
-    if (const std::optional<Expr> at_walls =
-            derivative.degree() >= 2 ? value_at_walls(source, needed) : std::nullopt) {
-      source = graph_.as_series(source - *at_walls, needed);
-    }
     Expr& sum = others.at(graph_[atom].varies ? 1 : 0);
     sum = sum + term.second / std::pow(wavenumber_unit_, derivative.degree()) *
-                    graph_.differentiate(derivative, source);
+                    graph_.differentiate(derivative, graph_.at(atom));
     return true;
   });
   for (const Expr sum : others) {
@@ -117,14 +101,28 @@ Lowering::Terms Lowering::terms_in_series(const Series& series) const {
   return terms;
 }
 
+std::vector<std::pair<NodeId, Lowering::Terms>> Lowering::take_scaled(Terms& terms,
+                                                                      Parity parity) const {
+  std::vector<std::pair<NodeId, Terms>> scaled;
+  std::erase_if(terms, [&](const auto& term) {
+    const Expr product = graph_.at(term.first.first);
+    if (!term.first.second.is_identity() || !product.is(Op::multiply)) return false;
+    const int side = product.argument(0).is_uniform() ? 0 : 1;
+    const Expr factor = product.argument(side);
+    const Expr rest = product.argument(1 - side);
+    if (!factor.is_uniform() || rest.node().kind != Kind::derivative) return false;
+    scaled.emplace_back(factor.id, terms_in_series({term.second * rest, parity}));
+    return true;
+  });
+  return scaled;
+}
+
 Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms, std::vector<Combination>& forwards) {
   Spectrum spectrum;
   // Terms that never change go apart, to be transformed once for a whole run.
   std::map<std::pair<Derivative, bool>, Combination> sums;
   for (const auto& [thing, weight] : terms) {
     const Node& atom = graph_[thing.first];
-    const WallSymmetry symmetry = parities_.of(thing.first);
-    differentiates_roughly_ |= !thing.second.is_identity() && !symmetry.suits(symmetry.parity);
     if (atom.kind == Kind::field || atom.domain == Domain::uniform) {
       spectrum.direct[thing] = weight;
     } else {
@@ -139,13 +137,14 @@ Lowering::Spectrum Lowering::plan_spectrum(const Terms& terms, std::vector<Combi
 }
 
 Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
-                   const std::vector<Series>& spectra)
+                   std::vector<Series> spectra)
     : graph_(graph),
       mesh_(mesh),
       parities_(graph, mesh),
       point_count_(static_cast<double>(mesh.points().count())),
       wavenumber_unit_(wavenumber_unit(mesh)),
       value_roots_(std::move(values)) {
+  allow_for_rounding(graph, mesh, value_roots_, spectra);
   std::set<NodeId> pending;
   const auto need_atoms = [&](const Terms& terms) {
     for (const auto& [thing, weight] : terms) {
@@ -155,9 +154,15 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
   std::vector<Combination> forwards;
   for (const Expr root : value_roots_) pending.insert(root.id);
   for (const Series& series : spectra) {
-    const Terms terms = terms_in_series(series);
+    Terms terms = terms_in_series(series);
+    const auto scaled = take_scaled(terms, series.parity);
     need_atoms(terms);
-    root_spectra_.push_back(plan_spectrum(terms, forwards));
+    Root& root = root_spectra_.emplace_back(Root{plan_spectrum(terms, forwards)});
+    for (const auto& [factor, its_terms] : scaled) {
+      pending.insert(factor);
+      need_atoms(its_terms);
+      root.scaled.emplace_back(factor, plan_spectrum(its_terms, forwards));
+    }
   }
 
   const std::vector<bool> derived = find_derived(graph_);

@@ -29,6 +29,8 @@ class Lowering {
   struct Series {
     Expr formula;
     Parity parity;
+    /// Whether each stage works it out. Edges that move then make no allowance for rounding.
+    bool is_in_stages = false;
   };
   struct Result {
     std::vector<Expr> values;
@@ -36,8 +38,7 @@ class Lowering {
   };
 
   /// Plans for the values (on points, or uniform) and the spectra of some formulas.
-  Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
-           const std::vector<Series>& spectra);
+  Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values, std::vector<Series> spectra);
 
   /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
   Result at(std::span<const ComplexExpr> fields, Expr time) const;
@@ -45,8 +46,6 @@ class Lowering {
   /// Whether anything but fields is differentiated on the way to the points. If not, the only
   /// modes that matter are those of the fields and of the results.
   bool differentiates_products() const;
-  /// Whether something is differentiated that is neither even nor odd at a wall.
-  bool differentiates_roughly() const { return differentiates_roughly_; }
 
  private:
   /// derivative(atom), where the atom is a field or is not linear.
@@ -59,6 +58,12 @@ class Lowering {
     Terms direct;
     /// Each is a derivative of the wanted sum of that index in forwards_.
     std::vector<std::pair<Derivative, int>> transformed;
+  };
+
+  /// A wanted spectrum: some terms, and others that are each to be multiplied by a uniform value.
+  struct Root {
+    Spectrum plain;
+    std::vector<std::pair<NodeId, Spectrum>> scaled{};
   };
 
   /// A linear expression that holds a derivative or is a field, and is needed on points.
@@ -76,13 +81,14 @@ class Lowering {
     return parities_.of(thing.first, thing.second).parity;
   }
   Terms terms_in_series(const Series& series) const;
+  /// Takes out the products of a uniform value and a derivative, which need not go to the points.
+  std::vector<std::pair<NodeId, Terms>> take_scaled(Terms& terms, Parity parity) const;
   Spectrum plan_spectrum(const Terms& terms, std::vector<Combination>& forwards);
 
   Graph& graph_;
   Mesh mesh_;
   /// It only caches.
   mutable Parities parities_;
-  bool differentiates_roughly_ = false;
   double point_count_;
   double wavenumber_unit_;
   std::vector<Expr> value_roots_;
@@ -92,7 +98,7 @@ class Lowering {
   /// Over things in the order of their first use; one of inverse_spectra_ for each of its basis.
   Factoring inverses_;
   std::vector<Spectrum> inverse_spectra_;
-  std::vector<Spectrum> root_spectra_;
+  std::vector<Root> root_spectra_;
   /// Over atoms.
   Factoring forwards_;
 };

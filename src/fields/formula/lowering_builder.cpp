@@ -92,6 +92,15 @@ class Lowering::Builder {
     return {graph_.constant(1), total};
   }
 
+  Factored spectrum(const Root& root) const {
+    Factored sum = spectrum(root.plain);
+    for (const auto& [scale, terms] : root.scaled) {
+      const auto [factor, rest] = spectrum(terms);
+      sum = {graph_.constant(1), sum.factor * sum.rest + value(scale) * factor * rest};
+    }
+    return sum;
+  }
+
  private:
   Parity parity_of_forward(int transform) const {
     return plan_.parities_.of(plan_.forwards_.basis[transform].begin()->first).parity;
@@ -126,7 +135,7 @@ Lowering::Result Lowering::at(std::span<const ComplexExpr> fields, Expr time) co
   const Builder builder(*this, fields, time);
   Result result;
   for (const Expr root : value_roots_) result.values.push_back(builder.value(root.id));
-  for (const Spectrum& wanted : root_spectra_) result.spectra.push_back(builder.spectrum(wanted));
+  for (const Root& wanted : root_spectra_) result.spectra.push_back(builder.spectrum(wanted));
   return result;
 }
 

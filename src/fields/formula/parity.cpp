@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include <meshwave/fields/formula/parity.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-constexpr int pairs_for_an_axis = 8;
+constexpr int pairs_for_an_axis = 24;
 constexpr int places_inside = 48;
 
 /// Points that fill the unit cube evenly, and share no symmetry with any formula.
@@ -17,129 +18,168 @@ std::array<double, 3> scattered(std::size_t index) {
           std::fmod(n * 0.5497004779, 1)};
 }
 
-WallSymmetry sum_of(WallSymmetry a, WallSymmetry b) {
-  if (a.is_free || b.is_free) return a.is_free ? b : a;
-  return {a.parity & b.parity, a.is_exact && b.is_exact && a.parity == b.parity};
+Symmetry sum_of(Symmetry a, Symmetry b, Parity walls) {
+  const int rough = a.rough | b.rough;
+  if (!a.is_free && !b.is_free) return {a.parity & b.parity, rough | (a.parity ^ b.parity)};
+  Symmetry other = a.is_free ? b : a;
+  other.rough |= rough & ~walls;
+  return other;
+}
+
+/// For what is smooth only if its argument is even.
+int rough_unless_even(Symmetry a, Parity walls) {
+  return a.is_free ? a.rough & ~walls : a.rough | a.parity;
 }
 
 }  // namespace
 
-Parities::Parities(const Graph& graph, const Mesh& mesh) : graph_(graph), walls_(wall_axes(mesh)) {
+Parities::Parities(const Graph& graph, const Mesh& mesh)
+    : graph_(graph), dimension_(mesh.dimension()), walls_(wall_axes(mesh)) {
   const auto add = [&](const std::array<double, 3>& shares) {
     const auto along = [&](int axis) {
       return mesh.origin()[axis] + shares.at(axis) * mesh.length()[axis];
     };
     places_.push_back({along(0), along(1), along(2)});
   };
-  for (int axis = 0; axis < 3; ++axis) {
-    for (int pair = 0; pair < pairs_for_an_axis && (walls_ >> axis & 1) != 0; ++pair) {
+  for (int axis = 0; axis < dimension_; ++axis) {
+    for (int pair = 0; pair < pairs_for_an_axis; ++pair) {
       std::array<double, 3> shares = scattered(places_.size());
-      const double distance = shares.at(axis) / 20;
-      for (const double side : {-1, 1}) {
-        shares.at(axis) = pair % 2 + side * distance;
-        add(shares);
-      }
+      const double distance = (pair % 2 == 0 ? 1 : -1) * shares.at(axis) / 20;
+      const bool is_wall = (walls_ >> axis & 1) != 0;
+      shares.at(axis) = pair % 2 + distance;
+      add(shares);
+      shares.at(axis) = is_wall ? pair % 2 - distance : 1 - pair % 2 + distance;
+      add(shares);
     }
   }
   for (int i = 0; i < places_inside; ++i) add(scattered(places_.size()));
 }
 
-WallSymmetry Parities::of(NodeId id) {
+Symmetry Parities::of(NodeId id) {
   if (walls_ == 0) return {};
-  while (std::ssize(known_) <= id) {
-    const Node& node = graph_[static_cast<NodeId>(known_.size())];
-    samples_.push_back(sample(node));
-    const bool is_sampled = node.domain == Domain::points && !samples_.back().empty();
-    known_.push_back(is_sampled ? by_samples(samples_.back()) : by_rule(node));
+  Symmetry symmetry = on_all_axes(id);
+  symmetry.rough &= symmetry.is_free ? 0 : walls_;
+  return symmetry;
+}
+
+bool Parities::suits(NodeId id, Parity wanted) {
+  const Symmetry symmetry = of(id);
+  return symmetry.is_free || (symmetry.rough == 0 && symmetry.parity == wanted);
+}
+
+int Parities::broken_axes(NodeId id) {
+  if (contents(id).is_phase) return (1 << dimension_) - 1;
+  return of(id).rough | (contents(id).axes != 0 ? on_all_axes(id).rough & ~walls_ : 0);
+}
+
+Contents Parities::contents(NodeId id) {
+  while (std::ssize(contents_) <= id)
+    contents_.push_back(Contents::of(graph_, static_cast<NodeId>(contents_.size()), contents_));
+  return contents_[id];
+}
+
+std::optional<double> Parities::mean_of(NodeId id) {
+  on_all_axes(id);
+  if (samples_[id].empty() || contents_[id].has_unknown_numbers) return std::nullopt;
+  return std::reduce(samples_[id].end() - places_inside, samples_[id].end()) / places_inside;
+}
+
+Symmetry Parities::on_all_axes(NodeId id) {
+  contents(id);
+  for (auto next = static_cast<NodeId>(known_.size()); next <= id; ++next) {
+    const Node& node = graph_[next];
+    samples_.push_back(sample(next));
+    const bool is_known = !samples_.back().empty() && !contents_[next].has_unknown_numbers;
+    known_.push_back(is_known ? by_samples(samples_.back()) : by_rule(node));
+    // A pulse that is far from the edges may reach them later, but a wave that fits always does.
+    if (!is_known && !samples_.back().empty() && (node.op == Op::sin || node.op == Op::cos))
+      known_.back().rough &= walls_ | by_samples(samples_.back()).rough;
   }
   return known_[id];
 }
 
-Parity Parities::of_fields_in(Expr value) const {
-  Parity parity = 0;
-  for (const NodeId id : graph_.ancestors({&value, 1})) {
-    if (graph_[id].kind == Kind::derivative) return 0;
-    if (graph_[id].kind == Kind::field) parity |= graph_[id].parity();
-  }
-  return parity;
-}
-
-std::vector<double> Parities::sample(const Node& node) const {
+std::vector<double> Parities::sample(NodeId id) const {
+  const Node& node = graph_[id];
+  if (!contents_[id].is_profile || contents_[id].axes == 0) return {};
   std::vector<double> values(places_.size());
-  if (node.kind == Kind::constant) {
-    std::ranges::fill(values, node.value);
-  } else if (node.kind == Kind::geometry && GeometryTag(node.tag).what == Geometry::coordinate) {
-    std::ranges::transform(places_, values.begin(),
-                           [&](Point r) { return r[GeometryTag(node.tag).parameter]; });
-  } else if (node.kind == Kind::operation && std::ranges::none_of(node.arguments(), [&](NodeId id) {
-               return samples_[id].empty();
-             })) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const auto argument = [&](int which) {
-        return node.args.at(which) < 0 ? 0 : samples_[node.args.at(which)][i];
-      };
-      values[i] = evaluate(node.op, argument(0), argument(1), argument(2));
-    }
-  } else {
-    return {};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto argument = [&](int which) {
+      const NodeId from = node.args.at(which);
+      if (from < 0) return 0.0;
+      if (!samples_[from].empty()) return samples_[from][i];
+      if (graph_[from].kind == Kind::geometry) return 0.0;  // the allowance for rounding
+      // Any number will do for one that is not known yet.
+      return graph_[from].kind == Kind::constant ? graph_[from].value : 0.5 + scattered(from)[0];
+    };
+    values[i] = node.kind == Kind::geometry
+                    ? places_[i][GeometryTag(node.tag).parameter]
+                    : evaluate(node.op, argument(0), argument(1), argument(2));
   }
   return values;
 }
 
-WallSymmetry Parities::by_samples(const std::vector<double>& values) const {
+Symmetry Parities::by_samples(const std::vector<double>& values) const {
   double negligible = 0;
-  for (const double value : values) negligible = std::max(negligible, 1e-9 * std::abs(value));
-  WallSymmetry symmetry{.is_free = true};
+  // Outside the box, a profile may be vastly larger than in it.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool is_inside = i % 2 == 0 || i + places_inside >= values.size();
+    if (is_inside && std::isfinite(values[i]))
+      negligible = std::max(negligible, 1e-9 * std::abs(values[i]));
+  }
+  Symmetry symmetry{.is_free = walls_ != 0};
   std::size_t at = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    if ((walls_ >> axis & 1) == 0) continue;
+  for (int axis = 0; axis < dimension_; ++axis) {
+    const bool is_wall = (walls_ >> axis & 1) != 0;
     bool is_even = true;
-    bool is_odd = true;
+    bool is_odd = is_wall;
     for (int pair = 0; pair < pairs_for_an_axis; ++pair, at += 2) {
       is_even &= std::abs(values[at] - values[at + 1]) <= negligible;
       is_odd &= std::abs(values[at] + values[at + 1]) <= negligible;
     }
     symmetry.parity |= is_odd && !is_even ? 1 << axis : 0;
-    symmetry.is_exact &= is_even || is_odd;
-    symmetry.is_free &= is_even && is_odd;
+    symmetry.rough |= is_even || is_odd ? 0 : 1 << axis;
+    symmetry.is_free &= !is_wall || (is_even && is_odd);
   }
   return symmetry;
 }
 
-WallSymmetry Parities::after(const Derivative& derivative, WallSymmetry symmetry) const {
+Symmetry Parities::after(const Derivative& derivative, Symmetry symmetry) const {
   symmetry.parity ^= derivative.odd_axes() & walls_;
   // Any operator but a plain derivative spreads a value to the walls.
   symmetry.is_free &= derivative.laplacians >= 0 && derivative.symbols.empty();
+  if (!derivative.is_local()) symmetry.rough &= walls_;
   return symmetry;
 }
 
-WallSymmetry Parities::by_rule(const Node& node) const {
+Symmetry Parities::by_rule(const Node& node) const {
   if (node.domain != Domain::points)
     return {.is_free = node.kind == Kind::constant && node.value == 0};
   const auto argument = [&](int which) {
-    return node.args.at(which) < 0 ? WallSymmetry{} : known_[node.args.at(which)];
+    return node.args.at(which) < 0 ? Symmetry{} : known_[node.args.at(which)];
   };
-  const WallSymmetry a = argument(0);
-  const WallSymmetry b = argument(1);
+  const Symmetry a = argument(0);
+  const Symmetry b = argument(1);
   if (node.kind == Kind::field) return {node.parity()};
-  if (node.kind == Kind::as_series) return {node.parity(), a.suits(node.parity())};
+  if (node.kind == Kind::as_series)
+    return {node.parity(), a.is_free ? a.rough & ~walls_ : a.rough | (a.parity ^ node.parity())};
   if (node.kind == Kind::derivative) return after(node.derivative, a);
-  if (node.kind != Kind::operation) return {.is_free = true};
+  if (node.kind != Kind::operation) return {.is_free = node.kind != Kind::geometry};
 
-  if (node.op == Op::add || node.op == Op::subtract) return sum_of(a, b);
+  if (node.op == Op::add || node.op == Op::subtract) return sum_of(a, b, walls_);
   if (node.op == Op::multiply || node.op == Op::divide) {
-    return {a.parity ^ b.parity, a.is_exact && b.is_exact,
+    return {a.parity ^ b.parity, a.rough | b.rough,
             a.is_free || (b.is_free && node.op == Op::multiply)};
   }
   if (node.op == Op::where) {
-    WallSymmetry either = sum_of(b, argument(2));
-    either.is_exact &= a.suits(0);
+    Symmetry either = sum_of(b, argument(2), walls_);
+    either.rough |= rough_unless_even(a, walls_);
     return either;
   }
+  if (node.op == Op::sign) return {a.parity, rough_unless_even(a, walls_), a.is_free};
   if (is_odd_function(node.op)) return a;
   // The others have a kink where their argument changes sign.
-  if (node.op == Op::cos || node.op == Op::cosh) return {0, a.is_exact};
-  return {0, a.suits(0) && b.suits(0)};
+  if (node.op == Op::cos || node.op == Op::cosh) return {0, a.rough};
+  return {0, rough_unless_even(a, walls_) | rough_unless_even(b, walls_)};
 }
 
 }  // namespace meshwave::detail

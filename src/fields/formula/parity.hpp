@@ -1,47 +1,56 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/fields/formula/contents.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 
-/// How a value continues beyond the walls.
-struct WallSymmetry {
+/// How a value continues beyond the edges of the box.
+struct Symmetry {
   /// The series that suits it best.
   Parity parity = 0;
-  /// Whether it is smooth when continued so. If not, its series converges only slowly.
-  bool is_exact = true;
+  /// A bit for each axis along which it is not smooth when continued so, by mirroring or by
+  /// repeating. Its series then converges only slowly.
+  int rough = 0;
   /// Whether it vanishes near the walls, so that any series suits it.
   bool is_free = false;
-
-  bool suits(Parity wanted) const { return is_free || (is_exact && parity == wanted); }
 };
 
-/// Tracks symmetry through formulas as typed: by rule where they hold fields or time, and by
-/// sampling about the walls where they hold only place.
+/// Tracks symmetry through formulas as typed: by rule where they hold fields, and by sampling about
+/// the edges where they hold only place.
 class Parities {
  public:
   Parities(const Graph& graph, const Mesh& mesh);
 
-  WallSymmetry of(NodeId id);
-  WallSymmetry of(NodeId id, const Derivative& derivative) { return after(derivative, of(id)); }
-  /// The axes along which some field in a value is a sine series; 0 if it holds a derivative.
-  Parity of_fields_in(Expr value) const;
+  /// These three know of walls alone.
+  Symmetry of(NodeId id);
+  Symmetry of(NodeId id, const Derivative& derivative) { return after(derivative, of(id)); }
+  bool suits(NodeId id, Parity wanted);
+
+  /// The axes along which the derivative of its series is not its own: periodic ones too.
+  int broken_axes(NodeId id);
+  Contents contents(NodeId id);
+  /// Roughly, if it depends on place alone.
+  std::optional<double> mean_of(NodeId id);
 
  private:
-  WallSymmetry after(const Derivative& derivative, WallSymmetry symmetry) const;
-  WallSymmetry by_rule(const Node& node) const;
-  WallSymmetry by_samples(const std::vector<double>& values) const;
-  /// Empty if the node depends on more than place.
-  std::vector<double> sample(const Node& node) const;
+  Symmetry on_all_axes(NodeId id);
+  Symmetry after(const Derivative& derivative, Symmetry symmetry) const;
+  Symmetry by_rule(const Node& node) const;
+  Symmetry by_samples(const std::vector<double>& values) const;
+  /// Empty unless the node is a profile that depends on place.
+  std::vector<double> sample(NodeId id) const;
 
   const Graph& graph_;
+  int dimension_;
   Parity walls_;
-  /// Pairs that mirror each other in the walls of each such axis, and then points inside.
+  /// For each axis, pairs that are each other's images, and then points inside.
   std::vector<Point> places_;
-  std::vector<WallSymmetry> known_;
+  std::vector<Contents> contents_;
+  std::vector<Symmetry> known_;
   std::vector<std::vector<double>> samples_;
 };
 

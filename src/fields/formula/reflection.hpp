@@ -12,6 +12,9 @@ enum class Reflection : std::uint8_t { even, odd, unknown };
 /// sign.
 Reflection under_reflection(Expr value, int axes);
 
+/// The same, at more cost, also where the terms only change places, as in (kx < 2)*(kx > -2).
+Reflection under_reflection_in_any_order(Expr value, int axes);
+
 /// Whether a value on modes is even in each wavenumber.
 inline bool is_even_in_k(Expr value) {
   return under_reflection(value, 1) == Reflection::even &&

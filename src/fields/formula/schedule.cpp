@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include <meshwave/fields/formula/assembler.hpp>
 #include <meshwave/fields/formula/schedule.hpp>
@@ -127,7 +129,7 @@ class Scheduler {
     for (const auto& [location, value] : own.task.stores) pending.push_back(value);
     for (const NodeId reduction : own.task.reductions) pending.push_back(graph_[reduction].args[0]);
 
-    std::set<NodeId> seen;
+    std::unordered_set<NodeId> seen;
     while (!pending.empty()) {
       const NodeId id = pending.back();
       pending.pop_back();
@@ -163,7 +165,7 @@ class Scheduler {
 
   const Graph& graph_;
   std::vector<NodeId> nodes_;
-  std::map<NodeId, int> ready_;
+  std::unordered_map<NodeId, int> ready_;
   std::map<NodeId, int> last_reload_;
   std::vector<Draft> drafts_;
 };

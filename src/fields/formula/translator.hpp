@@ -83,8 +83,10 @@ class Translator {
   /// Null for a user's operator.
   const Function* function_called(const Scope& scope, const Syntax& syntax) const;
   Value differentiated(const Derivative& derivative, Value value) const;
-  /// For an operator that reaches from wall to wall, and so needs one series for all its terms.
-  Value as_one_series(Value value, std::string_view text);
+  /// For an operator that reaches across the box, and so needs one series for all its terms.
+  Value as_one_series(Value value, std::string_view text, bool is_poisson);
+  Parity series_for(const Value& value, bool is_poisson);
+  Parities& parities();
   Value apply_operator(const FourierOperator& user, const Value& value);
 
   // In vectors.cpp.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include <meshwave/fields/formula/geometry.hpp>
@@ -77,7 +78,8 @@ Workspace<Real>::Workspace(const SpectralLayout& layout, MemoryPlan plan, std::u
   }
   for (const auto& [location, extent] : plan_.extents()) {
     if (location.space != Space::geometry) continue;
-    const std::vector<double> exact = geometry_table(layout, location.index);
+    const std::vector<double> exact =
+        geometry_table(layout, location.index, std::numeric_limits<Real>::epsilon());
     const std::vector<Real> table(exact.begin(), exact.end());
     backend_of(executor())
         .copy(at(location).data(), table.data(), sizeof(Real) * table.size(),

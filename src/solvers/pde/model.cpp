@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -7,6 +8,7 @@
 #include <meshwave/fields/formula/lowering.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/pde/fluxes.hpp>
 #include <meshwave/solvers/pde/model.hpp>
 #include <meshwave/solvers/pde/stiff_split.hpp>
 
@@ -62,18 +64,49 @@ std::string place_of(const Formula& formula) {
   return formula.where.empty() ? "formula" : formula.where;
 }
 
-/// For each term that is not smooth in the series of its field.
-void warn_of_rough_terms(Parities& parities, const Formula& formula, const Unknown& unknown,
-                         const LinearForm& form, std::vector<std::string>& warnings) {
-  for (const LinearForm::Term& term : form.terms()) {
-    const auto suits = [&](Expr part) {
-      return parities.of(part.id, term.derivative).suits(unknown.parity);
-    };
-    if (suits(term.atom.re) && suits(term.atom.im)) continue;
-    warnings.push_back(fmt::format(
-        "{}: the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
-        "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
-        place_of(formula), LinearForm::to_string(term), unknown.name));
+/// If a term is not smooth in the series of its field.
+void warn_if_rough(Parities& parities, const Formula& formula, const Unknown& unknown,
+                   const LinearForm::Term& term, ComplexExpr value,
+                   std::vector<std::string>& warnings) {
+  const auto suits = [&](Expr part) { return parities.suits(part.id, unknown.parity); };
+  if (suits(value.re) && suits(value.im)) return;
+  warnings.push_back(fmt::format(
+      "{}: the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
+      "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
+      place_of(formula), LinearForm::to_string(term), unknown.name));
+}
+
+/// If an operator that reaches from wall to wall acts on what its series does not suit.
+void warn_if_rough(Parities& parities, const Formula& formula, Expr diagnostic,
+                   std::vector<std::string>& warnings) {
+  const Graph& graph = *diagnostic.graph;
+  const auto is_rough = [&](NodeId id) {
+    return graph[id].kind == Kind::derivative && !graph[id].derivative.is_local() &&
+           parities.of(id).rough != 0;
+  };
+  if (std::ranges::none_of(graph.ancestors({&diagnostic, 1}), is_rough)) return;
+  warnings.push_back(fmt::format(
+      "{}: an operator here acts on something that lacks the symmetry of its series at the walls, "
+      "so errors fall only as a power of the spacing. meshwave verify shows what holds.",
+      place_of(formula)));
+}
+
+/// The mass of a cosine series is the plain sum of its points. So where a formula for one balances
+/// a term against the term's own mean, as in f - mean(f) or f/integral(f), that must be plain too.
+void find_plain_sums(const Lowering::Series& series, std::map<NodeId, Parity>& plain_sums) {
+  const Graph& graph = *series.formula.graph;
+  const auto is_uniform = [&](NodeId id) { return graph[id].domain == Domain::uniform; };
+  const std::vector<NodeId> terms = graph.ancestors({&series.formula, 1}, [&](NodeId id) {
+    const Node& node = graph[id];
+    if (is_uniform(id)) return true;
+    if (node.op == Op::multiply) return std::ranges::none_of(node.arguments(), is_uniform);
+    if (node.op == Op::divide) return !is_uniform(node.args[1]);
+    return node.kind != Kind::as_series && node.op != Op::add && node.op != Op::subtract &&
+           node.op != Op::negate;
+  });
+  for (const NodeId id : graph.ancestors({&series.formula, 1})) {
+    if (graph[id].kind == Kind::reduction && std::ranges::binary_search(terms, graph[id].args[0]))
+      plain_sums[id] |= ~series.parity;
   }
 }
 
@@ -129,28 +162,59 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   stiff = split.matrix;
   groups = split.groups;
   warnings.insert(warnings.end(), split.warnings.begin(), split.warnings.end());
-  Parities parities(graph, mesh);
   const bool has_after_step = std::ranges::any_of(
       problem.equations, [](const Equation& each) { return each.after_step.has_value(); });
+  std::vector<Translator::Value> replacements;
+  std::vector<Lowering::Series> as_typed = starts;
+  for (const Unknown& unknown : unknowns) {
+    add_components(as_typed, unknown, split.wholes[unknown.rank]);
+    if (!has_after_step) continue;
+    const Equation& equation = problem.equations[unknown.equation];
+    const Names::Entry& field = *names.find(equation.name);
+    const Formula itself{equation.name};
+    replacements.push_back(running.translate_for(
+        field,
+        equation.after_step ? *equation.after_step : itself)[unknown.rank - field.scalars[0].rank]);
+    add_components(as_typed, unknown, replacements.back().expr);
+  }
+  std::map<NodeId, Parity> plain_sums;
+  for (const Lowering::Series& series : as_typed) find_plain_sums(series, plain_sums);
+
+  Parities parities(graph, mesh);
+  Calculus calculus(graph, mesh, parities, plain_sums);
+  const auto on_paper = [&](ComplexExpr value, const Derivative& derivative) {
+    return ComplexExpr(calculus.derivative_of(calculus.as_on_paper(value.re), derivative),
+                       calculus.derivative_of(calculus.as_on_paper(value.im), derivative));
+  };
+  for (Lowering::Series& start : starts) start.formula = calculus.as_on_paper(start.formula);
   for (const Unknown& unknown : unknowns) {
     const Equation& equation = problem.equations[unknown.equation];
     const LinearForm& rest = split.explicit_parts[unknown.rank];
     splits.push_back({unknown.name, split.stiff_parts[unknown.rank].to_string(), rest.to_string()});
-    add_components(explicit_parts, unknown, rest.sum(graph));
-    warn_of_rough_terms(parities, equation.rhs, unknown, rest, warnings);
+    Fluxes fluxes(mesh, parities, calculus, unknown, equation.is_solenoidal, rest,
+                  split.stiff_parts[unknown.rank]);
+    ComplexExpr sum = graph.constant(0);
+    for (const LinearForm::Term& term : rest.terms()) {
+      const ComplexExpr value = fluxes.value_of(term);
+      sum = sum + sum.like(term.coefficient) * value;
+      warn_if_rough(parities, equation.rhs, unknown, term, value, warnings);
+    }
+    add_components(explicit_parts, unknown, sum);
 
     if (has_after_step) {
-      const Names::Entry& field = *names.find(equation.name);
-      const Formula formula = equation.after_step.value_or(Formula{equation.name});
-      const Translator::Value value =
-          running.translate_for(field, formula)[unknown.rank - field.scalars[0].rank];
-      add_components(after_step, unknown, value.expr);
-      warn_of_rough_terms(parities, formula, unknown, value.form, warnings);
+      const Translator::Value& value = replacements[unknown.rank];
+      add_components(after_step, unknown, on_paper(value.expr, {}));
+      for (const LinearForm::Term& term : value.form.terms()) {
+        warn_if_rough(parities, equation.after_step.value_or(Formula()), unknown, term,
+                      on_paper(term.atom, term.derivative), warnings);
+      }
     }
 
     const bool is_coupled = std::ranges::count(groups, std::vector{unknown.rank}) == 0;
     const Expr variance =
-        equation.noise ? checked_variance(running, *equation.noise, is_coupled) : graph.constant(0);
+        equation.noise
+            ? calculus.as_on_paper(checked_variance(running, *equation.noise, is_coupled))
+            : graph.constant(0);
     const Expr k_squared =
         std::pow(wavenumber_unit(mesh), 2) * graph.geometry(Geometry::k_squared, 0, unknown.parity);
     variances.resize(explicit_parts.size(), (unknown.is_complex ? 0.5 : 1) * variance);
@@ -164,15 +228,16 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
                      : problem.dealias == Dealias::two_thirds ? 2
                                                               : 0;
 
+  std::vector<Expr> parts(explicit_parts.size());
+  std::ranges::transform(explicit_parts, parts.begin(), &Lowering::Series::formula);
+  if (dealiased_degree < 2) parts = with_nyquist_fluxes(graph, mesh, parities, parts);
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    explicit_parts[i] = {parts[i], explicit_parts[i].parity, true};
+
+  Calculus measuring(graph, mesh, parities);
   for (const auto& [name, formula] : problem.diagnostics) {
-    diagnostics.push_back(one_real_number(running, formula, "a diagnostic"));
-    if (!mesh.has_walls() ||
-        !Lowering(graph, mesh, {diagnostics.back()}, {}).differentiates_roughly())
-      continue;
-    warnings.push_back(fmt::format(
-        "{}: this differentiates something that is neither even nor odd at the walls, so it is "
-        "inaccurate near them.",
-        place_of(formula)));
+    diagnostics.push_back(measuring.as_on_paper(one_real_number(running, formula, "a diagnostic")));
+    if (mesh.has_walls()) warn_if_rough(parities, formula, diagnostics.back(), warnings);
   }
   if (has_after_step && problem.error_control) {
     warnings.emplace_back(
@@ -180,7 +245,8 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
         "between steps. If the course matters, and not just the end, use a fixed step.");
   }
   if (problem.stop_when)
-    stop_when = one_real_number(running, *problem.stop_when, "a test for stopping");
+    stop_when =
+        measuring.as_on_paper(one_real_number(running, *problem.stop_when, "a test for stopping"));
 }
 
 }  // namespace meshwave::detail

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
@@ -15,6 +16,12 @@ Projection::Projection(Graph& graph, const Mesh& mesh, const PdeProblem& problem
     vectors_.back().divergence.push_back(symbol_of(graph, mesh, along, unknown.parity));
     vectors_.back().gradient.push_back(
         symbol_of(graph, mesh, along, unknown.parity ^ (wall_axes(mesh) & 1 << axis)));
+    const bool is_dealiased =
+        problem.dealias == Dealias::two_thirds || problem.dealias == Dealias::half;
+    vectors_.back().kept.push_back(
+        !is_dealiased && has_nyquist_mode(mesh, axis, unknown.parity)
+            ? graph.geometry(Geometry::below_nyquist, axis, unknown.parity)
+            : graph.constant(1));
     axis = (axis + 1) % mesh.dimension();
   }
   Expr k_squared = graph.constant(0);
@@ -29,13 +36,13 @@ bool Projection::acts_on(int component) const {
 }
 
 Spectra Projection::operator()(Spectra spectra) const {
-  for (const auto& [first, divergence, gradient] : vectors_) {
+  for (const auto& [first, divergence, gradient, kept] : vectors_) {
     const std::span components = std::span(spectra.components).subspan(first, gradient.size());
     ComplexExpr sum = inverse_k_squared_.like(0);
     for (std::size_t i = 0; i < components.size(); ++i) sum = sum + divergence[i] * components[i];
     sum = sum * inverse_k_squared_;
     for (std::size_t i = 0; i < components.size(); ++i)
-      components[i] = components[i] + gradient[i] * sum;
+      components[i] = kept[i] * components[i] + gradient[i] * sum;
   }
   return spectra;
 }
@@ -45,7 +52,7 @@ Multiplier Projection::matrix_for(int component) const {
       *std::ranges::find_if(vectors_, [&](const Vector& each) { return each.has(component); });
   Multiplier matrix;
   for (int i = 0; i < std::ssize(vector.gradient); ++i) {
-    matrix.add(vector.first + i, vector.first + i, inverse_k_squared_.like(1));
+    matrix.add(vector.first + i, vector.first + i, vector.kept[i]);
     for (int j = 0; j < std::ssize(vector.gradient); ++j) {
       matrix.add(vector.first + i, vector.first + j,
                  vector.gradient[i] * vector.divergence[j] * inverse_k_squared_);

@@ -9,7 +9,8 @@ namespace meshwave::detail {
 
 /// Takes from each solenoidal vector the gradient that has its divergence.
 ///
-/// It uses first-derivative wavenumbers throughout, in k^2 too, so it is exact on any field.
+/// It uses first-derivative wavenumbers throughout, in k^2 too, so it is exact on any field. Those
+/// cannot see the divergence of a component's Nyquist mode along its own axis, so that is dropped.
 class Projection {
  public:
   Projection(Graph& graph, const Mesh& mesh, const PdeProblem& problem,
@@ -27,6 +28,8 @@ class Projection {
     /// For each axis, the symbols of the divergence's term, and of the gradient.
     std::vector<ComplexExpr> divergence{};
     std::vector<ComplexExpr> gradient{};
+    /// For each component, 1 at the modes that it keeps.
+    std::vector<Expr> kept{};
 
     bool has(int component) const {
       return component >= first && component < first + std::ssize(gradient);

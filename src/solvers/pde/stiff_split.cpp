@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -102,6 +103,7 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
       }
       stiff_parts.push_back(chosen[i].form.only(can_be_exact));
       explicit_parts.push_back(rhs[i].form);
+      wholes.push_back(rhs[i].expr);
     }
   }
 
@@ -128,7 +130,8 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
     }
     const bool needs_projecting =
         problem.equations[index].is_solenoidal && !is_scalar_multiple(own, stiff_parts);
-    matrix = matrix + (needs_projecting ? projection.matrix_for(own[0].component) * rows : rows);
+    matrix = std::move(matrix) +
+             (needs_projecting ? projection.matrix_for(own[0].component) * rows : rows);
   }
 }
 

@@ -19,6 +19,8 @@ struct StiffSplit {
   /// One for each unknown. They point into the formulas and the names.
   std::vector<LinearForm> stiff_parts;
   std::vector<LinearForm> explicit_parts;
+  /// Their sums, as they were typed.
+  std::vector<ComplexExpr> wholes;
   /// L, on the real components.
   Multiplier matrix;
   /// The unknowns that L ties together, in ascending order. Each is in one group.

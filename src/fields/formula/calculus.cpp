@@ -1,0 +1,141 @@
+#include <utility>
+#include <vector>
+
+#include <meshwave/fields/formula/calculus.hpp>
+#include <meshwave/fields/formula/quadrature.hpp>
+#include <meshwave/fields/formula/slopes.hpp>
+#include <meshwave/mesh/error.hpp>
+
+namespace meshwave::detail {
+
+Calculus::Calculus(Graph& graph, const Mesh& mesh, Parities& parities,
+                   std::map<NodeId, Parity> plain_sums)
+    : graph_(graph), mesh_(mesh), parities_(parities), plain_sums_(std::move(plain_sums)) {}
+
+Expr Calculus::as_on_paper(Expr typed) {
+  const auto is_known = [&](NodeId id) { return on_paper_.contains(id); };
+  std::vector<Expr> arguments;
+  for (const NodeId id : graph_.ancestors({&typed, 1}, is_known)) {
+    if (is_known(id)) continue;
+    const Node& node = graph_[id];
+    arguments.clear();
+    for (const NodeId argument : node.arguments()) arguments.push_back(on_paper_.at(argument));
+    on_paper_[id] = node.kind == Kind::derivative  ? derivative_of(arguments[0], node.derivative)
+                    : node.kind == Kind::reduction ? reduced(id, arguments[0])
+                                                   : graph_.rebuild(id, arguments);
+  }
+  return on_paper_.at(typed.id);
+}
+
+Expr Calculus::reduced(NodeId typed, Expr value) {
+  const Op op = graph_[typed].op;
+  if (value.is_uniform())
+    return op == Op::add ? static_cast<double>(mesh_.points().count()) * value : value;
+  if (op != Op::add) return graph_.reduce(op, value);
+  const Parity plain = plain_sums_.contains(typed) ? plain_sums_.at(typed) : 0;
+  return graph_.reduce(op, with_wall_weights(value, wall_axes(mesh_) & ~plain, mesh_, parities_));
+}
+
+bool Calculus::needs_rules(NodeId id, int axis) {
+  const Node& node = graph_[id];
+  // What has been differentiated as a series is one.
+  if (node.kind == Kind::derivative &&
+      (!node.derivative.is_local() || node.derivative.order_along(axis) > 0))
+    return false;
+  // Where a conductivity jumps, so does the slope, and the product rule has no meaning.
+  const Contents contents = parities_.contents(id);
+  if (contents.has_edges && contents.has_derivatives && !contents.is_phase &&
+      (node.op == Op::multiply || node.op == Op::divide || node.op == Op::where))
+    return false;
+  return (parities_.broken_axes(id) >> axis & 1) != 0;
+}
+
+Expr Calculus::derivative_of(Expr value, const Derivative& derivative, int by_series) {
+  if (!derivative.is_local()) return graph_.differentiate(derivative, value);
+  for (int axis = 0; axis < mesh_.dimension(); ++axis) {
+    if (derivative.order_along(axis) == 0 || (by_series >> axis & 1) != 0 ||
+        !needs_rules(value.id, axis))
+      continue;
+    Derivative rest = derivative;
+    if (rest.order.at(axis) > 0) {
+      --rest.order.at(axis);
+      return derivative_of(slope_of(value, axis), rest, by_series);
+    }
+    --rest.laplacians;
+    Expr sum = graph_.constant(0);
+    for (int each = 0; each < mesh_.dimension(); ++each)
+      sum =
+          sum + derivative_of(value, Derivative::along(each) * Derivative::along(each), by_series);
+    return derivative_of(sum, rest, by_series);
+  }
+  return by_series_alone(value, derivative);
+}
+
+Expr Calculus::by_series_alone(Expr value, const Derivative& derivative) {
+  if (derivative.is_identity()) return value;
+  if (value.node().kind == Kind::derivative)
+    return graph_.differentiate(derivative * value.node().derivative, value.argument(0));
+  if (const Contents contents = parities_.contents(value.id);
+      contents.is_profile && !value.is_uniform()) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (derivative.order.at(axis) > 0 && (contents.axes >> axis & 1) == 0) return value.like(0);
+    }
+    // Its terms may each lack the symmetry of the whole.
+    if (mesh_.has_walls()) value = graph_.as_series(value, parities_.of(value.id).parity);
+  }
+  return graph_.differentiate(derivative, value);
+}
+
+Expr Calculus::slope_of(Expr value, int axis) {
+  std::unordered_map<NodeId, Expr>& slopes = slopes_.at(axis);
+  const auto is_leaf = [&](NodeId id) {
+    return slopes.contains(id) || parities_.contents(id).is_profile || !needs_rules(id, axis) ||
+           graph_[id].kind == Kind::derivative;
+  };
+  for (const NodeId id : graph_.ancestors({&value, 1}, is_leaf)) {
+    if (slopes.contains(id)) continue;
+    const int size_before = graph_.size();
+    const Expr own = graph_.at(id);
+    const Expr slope = own.is_uniform()                    ? own.like(0)
+                       : parities_.contents(id).is_profile ? slope_of_profile(own, mesh_, axis)
+                       : needs_rules(id, axis)             ? slope_by_rule(own, axis)
+                                               : by_series_alone(own, Derivative::along(axis));
+    slopes[id] = slope;
+    nodes_added_ += graph_.size() - size_before;
+    if (nodes_added_ > 200'000) {
+      throw InputError(
+          "By the product and chain rules, the derivatives in the formulas take over 200000 "
+          "operations. Work out the highest ones by hand.");
+    }
+  }
+  return slopes.at(value.id);
+}
+
+Expr Calculus::slope_by_rule(Expr value, int axis) {
+  const Node& node = value.node();
+  const Expr zero = value.like(0);
+  const Expr a = value.argument(0);
+  if (node.kind == Kind::derivative) return derivative_of(slope_of(a, axis), node.derivative);
+  if (node.kind == Kind::as_series) return slope_of(a, axis);
+  if (is_step(node.op)) return slope_of_step(value, axis);
+
+  const auto slope = [&](Expr each) { return each.id < 0 ? zero : slope_of(each, axis); };
+  if (node.op == Op::atan && is_angle(graph_, value.id))
+    return slope(apply(Op::atan2, a.argument(0), a.argument(1)));
+  if (is_guarded_quotient(graph_, value.id))
+    return guarded_quotient(slope(value.argument(1).argument(0)) - value * slope(a), a);
+  const Expr smooth =
+      rate_of_change(value, {slope(a), slope(value.argument(1)), slope(value.argument(2))});
+  if (node.op != Op::where || a.is_uniform()) return smooth;
+  const Expr jumps = slope_of_step(apply(Op::equal, a, zero), axis);
+  return smooth + where(jumps, jumps * (value.argument(2) - value.argument(1)), zero);
+}
+
+Expr Calculus::slope_of_step(Expr step, int axis) {
+  if (parities_.contents(step.id).is_profile) return slope_of_profile(step, mesh_, axis);
+  // Next to a wall it is constant.
+  if (mesh_.has_walls()) step = graph_.as_series(step, parities_.of(step.id).parity & ~(1 << axis));
+  return graph_.differentiate(Derivative::along(axis), step);
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,256 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+
+#include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/solvers/pde/fluxes.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// `value` where the fields for which `vanishes(node)` holds are zero.
+Expr without_fields(Expr value, const auto& vanishes) {
+  Graph& graph = *value.graph;
+  const auto is_uniform = [&](NodeId id) { return graph[id].domain == Domain::uniform; };
+  std::map<NodeId, Expr> there;
+  for (const NodeId id : graph.ancestors({&value, 1}, is_uniform)) {
+    const Node& node = graph[id];
+    std::vector<Expr> arguments;
+    for (const NodeId argument : node.arguments())
+      arguments.push_back(is_uniform(id) ? graph.at(argument) : there.at(argument));
+    there[id] = node.kind == Kind::field && vanishes(node) ? graph.constant(0)
+                                                           : graph.rebuild(id, arguments);
+  }
+  return there.at(value.id);
+}
+
+/// A flux as a sum of coefficient * slope, and a rest. The slopes are the nodes that are
+/// derivatives of fields, of odd order along the axis.
+std::map<NodeId, Expr> coefficients_of_slopes(Expr flux, int axis) {
+  Graph& graph = *flux.graph;
+  const auto is_slope = [&](NodeId id) {
+    return graph[id].kind == Kind::derivative && graph[id].varies &&
+           (graph[id].derivative.odd_axes() >> axis & 1) != 0;
+  };
+  // How many of a node's arguments it is linear in. A square has no such part.
+  const auto linear_in = [&](NodeId id) {
+    const Expr value = graph.at(id);
+    if (value.is_uniform()) return 0;
+    if (value.is(Op::multiply)) return graph[id].args[0] != graph[id].args[1] ? 2 : 0;
+    if (value.is(Op::add) || value.is(Op::subtract)) return 2;
+    return value.is(Op::negate) || value.is(Op::divide) || graph[id].kind == Kind::as_series ? 1
+                                                                                             : 0;
+  };
+  std::set<NodeId> leads_to_slope;
+  for (const NodeId id :
+       graph.ancestors({&flux, 1}, [&](NodeId each) { return linear_in(each) == 0; })) {
+    const auto arguments = graph[id].arguments().first(linear_in(id));
+    if (is_slope(id) ||
+        std::ranges::any_of(arguments, [&](NodeId each) { return leads_to_slope.contains(each); }))
+      leads_to_slope.insert(id);
+  }
+
+  std::map<NodeId, Expr> coefficients;
+  if (leads_to_slope.contains(flux.id)) coefficients[flux.id] = graph.constant(1);
+  for (auto id = leads_to_slope.rbegin(); id != leads_to_slope.rend(); ++id) {
+    if (is_slope(*id) || !coefficients.contains(*id)) continue;
+    const Expr value = graph.at(*id);
+    const Expr outer = coefficients.extract(*id).mapped();
+    for (int i = 0; i < linear_in(*id); ++i) {
+      if (!leads_to_slope.contains(value.argument(i).id)) continue;
+      const bool is_negative = value.is(Op::negate) || (value.is(Op::subtract) && i == 1);
+      Expr& sum = coefficients.try_emplace(value.argument(i).id, graph.constant(0)).first->second;
+      sum = sum + (value.is(Op::multiply) ? outer * value.argument(1 - i)
+                   : value.is(Op::divide) ? outer / value.argument(1)
+                   : is_negative          ? -outer
+                                          : outer);
+    }
+  }
+  return coefficients;
+}
+
+}  // namespace
+
+Fluxes::Fluxes(const Mesh& mesh, Parities& parities, Calculus& calculus, const Unknown& field,
+               bool is_solenoidal, const LinearForm& explicit_part, const LinearForm& stiff_part)
+    : mesh_(mesh),
+      parities_(parities),
+      calculus_(calculus),
+      field_(field),
+      is_solenoidal_(is_solenoidal) {
+  if (!mesh.has_walls()) return;
+  bool has_profile = false;
+  for (const LinearForm* const form : {&explicit_part, &stiff_part}) {
+    for (const LinearForm::Term& term : form->terms()) {
+      const Contents contents = parities.contents(term.atom.re.id);
+      is_sealed_ |= contents.has_fields && contents.order + term.derivative.degree() >= 4;
+      has_profile |= !contents.has_fields && term.derivative.degree() >= 4;
+    }
+  }
+  is_sealed_ &= !has_profile;
+}
+
+ComplexExpr Fluxes::value_of(const LinearForm::Term& term) {
+  return {derivative_of(term.atom.re, term.derivative),
+          derivative_of(term.atom.im, term.derivative)};
+}
+
+bool Fluxes::is_own(const Node& node) const {
+  return node.kind == Kind::field && node.tag >= field_.component &&
+         node.tag <= field_.last_component();
+}
+
+/// A derivative is still outermost under a factor, as in div(k*grad(T))/rho.
+Expr Fluxes::with_fluxes(Expr typed) {
+  Graph& graph = *typed.graph;
+  const auto is_leaf = [&](NodeId id) {
+    const Op op = graph[id].op;
+    return !parities_.contents(id).has_derivatives || graph[id].kind != Kind::operation ||
+           (op != Op::negate && (op < Op::add || op > Op::divide));
+  };
+  std::map<NodeId, Expr> values;
+  for (const NodeId id : graph.ancestors({&typed, 1}, is_leaf)) {
+    const Expr own = graph.at(id);
+    if (own.node().kind == Kind::derivative) {
+      Derivative derivative = own.node().derivative;
+      Expr inner = own.argument(0);
+      for (; inner.node().kind == Kind::derivative && derivative.is_local() &&
+             inner.node().derivative.is_local();
+           inner = inner.argument(0))
+        derivative = derivative * inner.node().derivative;
+      values[id] = derivative_of(inner, derivative, true);
+    } else if (is_leaf(id)) {
+      values[id] = calculus_.as_on_paper(own);
+    } else {
+      std::vector<Expr> arguments;
+      for (const NodeId argument : own.node().arguments()) arguments.push_back(values.at(argument));
+      values[id] = graph.rebuild(id, arguments);
+    }
+  }
+  return values.at(typed.id);
+}
+
+Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative, bool has_factor) {
+  if (derivative.is_identity()) return with_fluxes(typed);
+  Expr flux = calculus_.as_on_paper(typed);
+  if (!derivative.is_local() || flux.is_uniform()) return calculus_.derivative_of(flux, derivative);
+  Graph& graph = *flux.graph;
+  const Parity walls = wall_axes(mesh_);
+  const Parity needed = field_.parity ^ (derivative.odd_axes() & walls);
+
+  // A cosine series would give laplacian(f(u)) no flux, where u = 0 means that f(u) = f(0).
+  if (needed != 0 && derivative.degree() >= 2 && !parities_.contents(flux.id).has_derivatives) {
+    const Expr at_walls =
+        without_fields(flux, [&](const Node& node) { return node.parity() == needed; });
+    if (at_walls.is_uniform() && parities_.contents(flux.id).axes == 0 &&
+        std::isfinite(at_walls.constant().value_or(0))) {
+      if (parities_.of(flux.id).parity != needed) flux = graph.as_series(flux - at_walls, needed);
+      return graph.differentiate(derivative, flux);
+    }
+  }
+
+  int by_series = 0;
+  for (int axis = 0; axis < mesh_.dimension() && !parities_.contents(flux.id).is_phase; ++axis) {
+    const int order = derivative.order_along(axis);
+    const bool is_series = order > 0 && ((walls >> axis & 1) != 0
+                                             ? holds_condition(flux, axis, order, has_factor)
+                                             : (parities_.broken_axes(flux.id) >> axis & 1) != 0 &&
+                                                   stays_on_ring(flux));
+    by_series |= is_series ? 1 << axis : 0;
+  }
+  const Parity parity = parities_.of(flux.id).parity;
+  if (const Parity wrong = (parity ^ needed) & by_series; wrong != 0)
+    flux = graph.as_series(flux, parity ^ wrong);
+  // A field may jump where its coefficient does.
+  if (const Contents contents = parities_.contents(flux.id);
+      contents.has_edges && contents.has_fields && !contents.is_phase)
+    by_series |= walls;
+  return calculus_.derivative_of(flux, derivative, by_series);
+}
+
+/// What the fields carry out at one end of a periodic axis comes in at the other, even if a
+/// coefficient jumps there. By the product rule, dx(x*u) would draw in mass without end.
+bool Fluxes::stays_on_ring(Expr flux) const {
+  const Contents contents = parities_.contents(flux.id);
+  if (!contents.has_fields) return contents.sloping_axes == 0;
+  if (without_fields(flux, [&](const Node& node) { return is_own(node); }).is(0)) return true;
+  // A profile that is added to a field is no coefficient but a background, as in v*(T + y).
+  const Graph& graph = *flux.graph;
+  const auto is_background = [&](NodeId id) {
+    const Contents part = parities_.contents(id);
+    return !part.has_fields && (part.sloping_axes & parities_.broken_axes(id)) != 0;
+  };
+  return std::ranges::none_of(graph.ancestors({&flux, 1}), [&](NodeId id) {
+    return graph[id].kind == Kind::operation &&
+           (graph[id].op == Op::add || graph[id].op == Op::subtract) &&
+           parities_.contents(id).has_fields &&
+           std::ranges::any_of(graph[id].arguments(), is_background);
+  });
+}
+
+bool Fluxes::holds_condition(Expr flux, int axis, int order, bool has_factor) const {
+  const Contents contents = parities_.contents(flux.id);
+  // That is advection, which sets no condition.
+  if (has_factor && order == 1 && !contents.has_derivatives) return false;
+  const Symmetry symmetry = parities_.of(flux.id);
+  const bool is_odd = (symmetry.parity >> axis & 1) != 0;
+  if ((field_.parity >> axis & 1) == 0) {
+    // Nothing passes the wall.
+    if (order == 1) return is_odd || (is_sealed_ && contents.order >= 3);
+    return order == 2 && is_sealed_ && (contents.sines >> axis & 1) == 0;
+  }
+  if (order != 1) return false;
+  // Pressure takes up a gradient only if both are series.
+  if (is_solenoidal_) return !is_odd;
+  // Even where the diffusivity vanishes with the field, the flux does not.
+  const Graph& graph = *flux.graph;
+  const auto is_own_slope = [&](const auto& term) {
+    return is_own(graph[graph[term.first].args[0]]);
+  };
+  return ((contents.axes & symmetry.rough) >> axis & 1) == 0 &&
+         std::ranges::any_of(coefficients_of_slopes(flux, axis), is_own_slope);
+}
+
+std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& parities,
+                                      const std::vector<Expr>& formulas) {
+  std::map<int, Derivative> nyquist_parts;
+  const auto nyquist_part = [&](int axis) {
+    if (!nyquist_parts.contains(axis)) {
+      const Expr mode = graph.constant(1) - graph.geometry(Geometry::below_nyquist, axis);
+      nyquist_parts[axis].symbols = {graph.add_symbol({"nyquist", mode, graph.constant(0), 0})};
+    }
+    return nyquist_parts[axis];
+  };
+  const auto mean_of = [&](Expr coefficient) {
+    if (coefficient.is_uniform()) return coefficient;
+    // A sum on the device would make each step wait, and this rate need not be exact.
+    if (const double mean = parities.mean_of(coefficient.id).value_or(0); std::isnormal(mean))
+      return graph.constant(mean);
+    return 1 / static_cast<double>(mesh.points().count()) * graph.reduce(Op::add, coefficient);
+  };
+
+  return graph.rewritten(formulas, [&](Expr value) {
+    const Node& outer = value.node();
+    if (outer.kind != Kind::derivative || !outer.derivative.is_local()) return value;
+    Expr sum = value;
+    for (int axis = 0; axis < mesh.dimension(); ++axis) {
+      if ((outer.derivative.odd_axes() >> axis & 1) == 0) continue;
+      const Expr flux = value.argument(0);
+      for (const auto& [slope, coefficient] : coefficients_of_slopes(flux, axis)) {
+        const Expr potential = graph.at(graph[slope].args[0]);
+        // Lowering merges the two derivatives if only constants lie between them.
+        if (!has_nyquist_mode(mesh, axis, parities.of(potential.id).parity) ||
+            (coefficient.constant() && flux.node().kind != Kind::as_series))
+          continue;
+        const Derivative both = outer.derivative * graph[slope].derivative * nyquist_part(axis);
+        sum = sum + mean_of(coefficient) * graph.differentiate(both, potential);
+      }
+    }
+    return sum;
+  });
+}
+
+}  // namespace meshwave::detail
