@@ -10,7 +10,8 @@ namespace meshwave {
 /// How waves are sorted into shells.
 struct ShellOptions {
   /// Shell s has the waves whose |k| is nearest to s * width. Default: the least |k| of a single
-  /// wave along an edge, 2 pi / L, or between walls pi / L.
+  /// wave along an edge, 2 pi / L, or between walls pi / L; or the least multiple of that which
+  /// gives no more shells than the mesh has waves.
   double width = 0;
   /// The field's own for each axis, by default the mesh's. Between walls the waves are cosines
   /// (Neumann) or sines (Dirichlet), and each such axis doubles the work and the memory.

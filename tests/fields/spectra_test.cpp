@@ -157,6 +157,24 @@ TEST_P(Spectra, BetweenWallsTheWavesAreTheFieldsOwn) {
   EXPECT_THROW(Shells(mesh, {.boundary = {neumann}}), InputError);
 }
 
+TEST_P(Spectra, ALongThinBoxHasNoMoreShellsThanWaves) {
+  for (const double length : {1e5, 1e12}) {
+    for (const Boundary across : {periodic, dirichlet}) {
+      const Mesh mesh(executor(),
+                      {.points = {8, 8}, .length = {length, 1}, .boundary = {periodic, across}});
+      Shells shells(mesh);
+      const std::vector<double>& k = shells.wavenumbers();
+      const std::vector<double> spectrum =
+          shells.spectrum(sample(mesh, [](Point r) { return std::sin(4 * pi * r.y); }));
+      EXPECT_EQ(k.size(), 64U);
+      EXPECT_NEAR(spectrum.at(std::lround(4 * pi / k[1])), 0.5, 1e-14);
+    }
+  }
+  // A line keeps a shell for each wave.
+  const Mesh line(executor(), {.points = {8}, .boundary = {dirichlet}});
+  EXPECT_DOUBLE_EQ(Shells(line).wavenumbers().at(8), 8 * pi);
+}
+
 TEST_P(Spectra, TheStructureFactorOfAPointIsFlatWhateverTheMean) {
   const Mesh mesh(executor(), {{6, 5}, {3, 2}});
   const auto is_first = [](Point r) { return r == Point{}; };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -8,7 +9,23 @@
 namespace meshwave {
 namespace {
 
-double shell_width(const Mesh& periodic, double given) {
+/// No wave of a periodic mesh has a larger |k|.
+double corner_wavenumber(const Mesh& periodic) {
+  double greatest = 0;
+  for (int corner = 0; corner < 4; ++corner) {
+    std::array<double, 3> k{};
+    for (int axis = 0; axis < periodic.dimension(); ++axis) {
+      const std::int64_t wave = periodic.points()[axis] / 2 * ((corner >> axis) % 2 == 0 ? 1 : -1);
+      for (int c = 0; c < 3; ++c)
+        k[c] += static_cast<double>(wave) * periodic.reciprocal_edge(axis)[c];
+    }
+    greatest = std::max(greatest, std::hypot(k[0], k[1], k[2]));
+  }
+  return greatest;
+}
+
+/// `periodic` is the mesh with its mirror images, if it has walls.
+double shell_width(Extents points, const Mesh& periodic, double given) {
   if (given < 0 || !std::isfinite(given)) {
     throw InputError(fmt::format("Shells: the width must be positive, but {} was given.", given));
   }
@@ -19,7 +36,12 @@ double shell_width(const Mesh& periodic, double given) {
     const double size = std::hypot(k.x, k.y, k.z);
     if (periodic.points()[axis] > 1 && (least == 0 || size < least)) least = size;
   }
-  return least > 0 ? least : 1;
+  if (least == 0) return 1;
+  // In a long, thin box most shells of that width would be empty. A line keeps one for each wave.
+  const auto last_shell =
+      static_cast<double>(std::max({points.count() - 1, points.x, points.y, points.z}));
+  const double shells = corner_wavenumber(periodic) / least * (1 - 1e-12);
+  return least * std::max(1.0, std::ceil(shells / std::min(last_shell, 0x1p24 - 1)));
 }
 
 /// A rank's modes in the order of their shells, cut into runs that one thread sums.
@@ -131,7 +153,7 @@ template <class T>
 Shells<T>::Shells(const Mesh& mesh, const ShellOptions& options) {
   detail::PartTransform<RealOf<T>> transform(
       mesh, detail::field_boundaries("Shells", mesh, options.boundary), detail::parts_of<T>);
-  const double width = shell_width(transform.legs().mesh(), options.width);
+  const double width = shell_width(mesh.points(), transform.legs().mesh(), options.width);
   const ShellOrder order(mesh.executor().communicator(), transform.describe_modes(), width);
   impl_ = std::make_unique<Impl>(std::move(transform), order, width);
 }
