@@ -1,22 +1,30 @@
 #include <cmath>
 #include <cstdio>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include <meshwave/cli/console.hpp>
 #include <meshwave/cli/job.hpp>
 
 namespace meshwave::cli {
 
-void print_json(const Json& object) {
-  // A file name need not be UTF-8, but JSON must.
-  fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
+bool fill_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) != descriptor) return false;
+  }
+  return true;
 }
 
-// A log that cannot be written is no reason to end a run, so these three do not throw.
+void print_json(const Json& object) {
+  // A file name need not be UTF-8, but JSON must.
+  std::puts(object.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+}
+
 void print_warning(std::string_view warning) {
-  if (is_first_rank()) std::fputs(fmt::format("warning: {}\n", warning).c_str(), stderr);
+  if (is_first_rank()) tell("warning: {}\n", warning);
 }
 
 void print_error(std::string_view error) {
@@ -25,7 +33,7 @@ void print_error(std::string_view error) {
 
 void print_error_of_this_rank(std::string_view error) {
   const std::string place = is_first_rank() ? "" : fmt::format("on rank {}: ", job_ranks().rank());
-  std::fputs(fmt::format("error: {}{}\n", place, error).c_str(), stderr);
+  tell("error: {}{}\n", place, error);
 }
 
 std::string on_each_rank() {

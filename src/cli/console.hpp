@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include <fmt/core.h>
 #include <nlohmann/json_fwd.hpp>
 
 #include <meshwave/mesh/launch/launch_plan.hpp>
@@ -11,6 +14,17 @@
 namespace meshwave::cli {
 
 using Json = nlohmann::ordered_json;
+
+/// Opens /dev/null on each of the three standard descriptors that is closed, so that no output file
+/// takes its place and gets the messages. False if that fails.
+bool fill_standard_descriptors();
+
+/// As fmt::print to standard error. A log that cannot be written is no reason to lose a run, so
+/// nothing here that prints to it throws.
+template <class... Values>
+void tell(fmt::format_string<Values...> format, Values&&... values) {
+  std::fputs(fmt::format(format, std::forward<Values>(values)...).c_str(), stderr);
+}
 
 /// To standard output, with numbers that read back to the same bits.
 void print_json(const Json& object);

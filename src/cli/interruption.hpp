@@ -5,8 +5,9 @@
 
 namespace meshwave::cli {
 
-/// While it lives, SIGINT, SIGTERM and SIGUSR1 ask the work to stop, and do not end the program.
-/// A second SIGINT does end it. A signal that the program was started ignoring stays ignored.
+/// While it lives, the signals that a user, a lost terminal or pipe, or a batch system sends ask
+/// the work to stop, and do not end the program. After one has come, that lasts to the program's
+/// end, but a second SIGINT does end it. A signal that it was started ignoring stays ignored.
 class InterruptionGuard {
  public:
   InterruptionGuard();
@@ -15,7 +16,10 @@ class InterruptionGuard {
   ~InterruptionGuard();
 
  private:
-  std::array<struct sigaction, 3> previous_{};
+  static constexpr std::array stop_signals{SIGINT,  SIGTERM, SIGHUP,  SIGPIPE,
+                                           SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+
+  std::array<struct sigaction, stop_signals.size()> previous_{};
 };
 
 /// Whether a signal has come since the last guard was made.

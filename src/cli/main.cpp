@@ -64,12 +64,16 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using meshwave::cli::ExitStatus;
+  if (!meshwave::cli::fill_standard_descriptors()) {
+    std::perror("error: cannot open /dev/null");
+    return static_cast<int>(ExitStatus::failed);
+  }
   // A write past a limit on the size of files then fails with a message, as on a full disk.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   ExitStatus status = meshwave::cli::dispatch({argv + 1, argv + argc});
-  if (std::fflush(stdout) != 0) {
-    std::perror("error: cannot write to standard output");
-    status = ExitStatus::failed;
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    meshwave::cli::print_error_of_this_rank("cannot write to standard output.");
+    if (status == ExitStatus::done) status = ExitStatus::failed;
   }
   if (!meshwave::cli::leave_job()) {
     meshwave::cli::print_error("MPI could not be ended.");

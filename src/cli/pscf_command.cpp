@@ -57,21 +57,24 @@ class PscfNarrator : public detail::PscfObserver {
                        solution.result->iterations, solution.result->error));
     }
     if (quiet_ || !prints_results_) return;
-    fmt::print("{}",
-               detail::text_from([&](TextWriter& out) { write_thermo(out, solution.thermo); }));
-    std::fflush(stdout);
+    show(detail::text_from([&](TextWriter& out) { write_thermo(out, solution.thermo); }));
   }
 
   void found(const detail::PscfFinding& finding) override {
-    if (prints_results_) fmt::print("{}\n", finding.summary);
+    if (prints_results_) show(finding.summary + '\n');
   }
 
-  /// A log that cannot be written is no reason to end a job.
   void tell(const std::string& line) const {
-    if (!quiet_) std::fputs((line + '\n').c_str(), stderr);
+    if (!quiet_) cli::tell("{}\n", line);
   }
 
  private:
+  /// A failure here must not keep the job from writing its files. It shows in the exit status.
+  static void show(const std::string& text) {
+    std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+  }
+
   bool quiet_;
   bool prints_results_;
   int verbose_;
@@ -135,9 +138,9 @@ class PscfCommand : public Command {
                               {input_prefix_.value_or(""), output_prefix_.value_or("")});
     const MeshExecutor executor = make_executor();
     if (echo_) {
-      fmt::print(
-          format == Format::text ? stdout : stderr, "{}",
-          detail::text_from([&](TextWriter& out) { write_parameters(out, job.parameters); }));
+      const std::string text =
+          detail::text_from([&](TextWriter& out) { write_parameters(out, job.parameters); });
+      std::fputs(text.c_str(), format == Format::text ? stdout : stderr);
     }
     PscfNarrator narrator(quiet_, format,
                           job.parameters.iterator ? job.parameters.iterator->verbose : 0);

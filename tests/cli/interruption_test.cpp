@@ -77,7 +77,7 @@ TEST_F(InterruptionTest, FiftyKillsLoseNothing) {
 
 TEST_F(InterruptionTest, ASignalLeavesACheckpointAndStatusThree) {
   double reached = 0;
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
     RunningProgram program(endless + "--resume", folder);
     const std::string next =
         fmt::format("in.out/snapshots/{:06}.h5", static_cast<int>(reached) + 2);
@@ -87,6 +87,30 @@ TEST_F(InterruptionTest, ASignalLeavesACheckpointAndStatusThree) {
     const double time = SnapshotReader(folder / "in.out/checkpoint.h5").attribute("time");
     EXPECT_GT(time, std::exchange(reached, time));
     EXPECT_FALSE(has("in.out/final.h5"));
+  }
+}
+
+TEST_F(InterruptionTest, UnderNohupAHangUpChangesNothing) {
+  RunningProgram program(endless, folder, "nohup");
+  ASSERT_TRUE(program.runs_until([&] { return has("in.out/snapshots/000000.h5"); }));
+  kill(program.id(), SIGHUP);
+  const std::size_t next = files_in(folder / "in.out/snapshots").size() + 2;
+  EXPECT_TRUE(
+      program.runs_until([&] { return has(fmt::format("in.out/snapshots/{:06}.h5", next)); }));
+}
+
+TEST_F(InterruptionTest, ALimitOnProcessorTimeLeavesACheckpoint) {
+  const std::string quiet = "--set output.every=1e8 --set output.diagnostics_every=1e8";
+  EXPECT_EQ(run_program(endless + quiet, folder, "ulimit -t 3").status, 3);
+  EXPECT_TRUE(has("in.out/checkpoint.h5"));
+}
+
+TEST_F(InterruptionTest, NoFileTakesThePlaceOfAClosedStream) {
+  const std::string run = "run in.toml --set time.end=1 --out ";
+  ASSERT_EQ(run_program(run + "open", folder).status, 0);
+  for (const char* streams : {">&- 2>&-", "<&- 2>&-", "<&- >&- 2>&-", ">&-", "2>&-"}) {
+    EXPECT_EQ(run_program(run + "closed --overwrite " + streams, folder).status, 0) << streams;
+    expect_same_files(folder / "closed", folder / "open");
   }
 }
 
