@@ -155,7 +155,71 @@ TEST_P(Picture, ALongThinMeshIsThinnedAndStretched) {
 
   Field<double> field(Mesh(executor(), geometry));
   field.assign(std::vector<double>(5000));
-  EXPECT_EQ(sections_of(field).at(0).values.size(), 834U * 2);  // every third point
+  EXPECT_EQ(sections_of(field).at(0).values.size(), patches[0].width() * 2U);
+}
+
+TEST_P(Picture, ALongLineShowsTheLeastAndGreatestOfEachStretch) {
+  constexpr double pi = std::numbers::pi;
+  // Every sixteenth point of this lies on a wave of 24 periods.
+  draw<double>({.points = {16384}}, [](Point r) { return std::cos(2 * pi * 1000 * r.x); });
+  const DecodedPicture plot = picture();
+  const DecodedPicture::Patch band = plot.patches().at(0);
+  for (int x = band.left + 2; x < band.right - 2; ++x)
+    ASSERT_TRUE(plot.is_coloured(x, band.top + 5) && plot.is_coloured(x, band.bottom - 5)) << x;
+
+  std::vector<Complex<double>> values(16385);
+  values[4007] = {-3, 4};
+  Field<Complex<double>> field(Mesh(executor(), {.points = {16385}}));
+  field.assign(values);
+  const Section line = sections_of(field).at(0);
+  EXPECT_EQ(std::ranges::min(line.values), -3);
+  EXPECT_EQ(std::ranges::max(line.moduli), 5);
+  const auto peak = std::ranges::max_element(line.imaginary) - line.imaginary.begin();
+  EXPECT_NEAR(line.across.position(peak), 4007.0 / 16385, 1.0 / 1024);
+}
+
+TEST_P(Picture, AMapAveragesWavesThatAreTooShortForItsPixels) {
+  constexpr double pi = std::numbers::pi;
+  // The maps have 384 pixels a side, and the planes of the last 256.
+  const std::vector<std::pair<MeshGeometry, Point>> waves{{{.points = {16384, 2}}, {1000, 0, 0}},
+                                                          {{.points = {3, 1024}}, {0, 380, 0}},
+                                                          {{.points = {2, 2, 800}}, {0, 0, 250}}};
+  for (const auto& [geometry, wave] : waves) {
+    draw<double>(geometry, [k = wave](Point r) {
+      return std::cos(2 * pi * (k.x * r.x + k.y * r.y + k.z * r.z));
+    });
+    const DecodedPicture map = picture();
+    const auto patches = map.patches();
+    for (int i = 2; i < 99; ++i) {
+      const Rgb colour = map.at(patches.end()[-2], i / 100.0, i / 100.0);
+      // The weights fall off linearly, which leaves at most 0.047 of such a wave.
+      ASSERT_NEAR(map.share_of(patches.back(), colour), 0.5, 0.024 + colour_tolerance) << i;
+    }
+  }
+}
+
+TEST_P(Picture, APhaseThatTurnsTooFastIsGreyAndLeavesTheModulus) {
+  draw<Complex<double>>({.points = {4096, 4}}, [](Point r) {
+    return std::polar(1 + r.y, 2 * std::numbers::pi * 1000 * r.x);
+  });
+  const DecodedPicture modulus = picture("u.abs.final.png");
+  const auto patches = modulus.patches();
+  EXPECT_NEAR(modulus.share_of(patches.at(1), modulus.at(patches[0], 0.3, 0.375)), 0.5,
+              colour_tolerance);
+  EXPECT_EQ(picture("u.arg.final.png").at(patches[0], 0.3, 0.375), (Rgb{0x80, 0x80, 0x88}));
+}
+
+TEST(Table, ALongHistoryLosesNoPeak) {
+  const ScratchFolder folder;
+  Curve time{"time", {}};
+  for (int row = 0; row < 100'000; ++row) time.values.push_back(row);
+  Curve spike{"spike", std::vector<double>(100'000)};
+  spike.values[30'001] = 1;
+  Pictures pictures(folder.path(), {});
+  pictures.draw_table("diagnostics", time, {spike});
+  pictures.wait();
+  // The plot is 300 pixels high, with a twentieth of the range to spare at each end.
+  EXPECT_NEAR(DecodedPicture(folder / "diagnostics.png").patches().at(0).height(), 300 / 1.1, 4);
 }
 
 TEST_P(Picture, ALinePeaksWhereItsFieldDoes) {

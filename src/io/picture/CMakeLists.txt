@@ -1,6 +1,7 @@
 target_sources(meshwave PRIVATE
-  axes.cpp canvas.cpp colour_map.cpp font.cpp font_data.cpp line_plot.cpp map_plot.cpp
-  map_raster.cpp picture_names.cpp pictures.cpp png_file.cpp scale.cpp section.cpp table.cpp)
+  averaging.cpp axes.cpp canvas.cpp colour_map.cpp font.cpp font_data.cpp line_plot.cpp
+  map_plot.cpp map_raster.cpp picture_names.cpp pictures.cpp png_file.cpp scale.cpp section.cpp
+  table.cpp)
 # Only these files see the two libraries' headers.
 target_link_libraries(meshwave PRIVATE ${PNG_LIBRARIES} ${FREETYPE_LIBRARIES})
 set(headers ${PNG_INCLUDE_DIRS} ${FREETYPE_INCLUDE_DIRS})

@@ -28,7 +28,46 @@ struct PlaneShape {
   double lean;
 };
 
-/// Frames in a row, to one scale, except that a side too short to see is stretched.
+struct Colouring {
+  ColourMap map;
+  ValueRange range;
+};
+
+Colouring choose_colouring(const std::vector<Section>& planes, MapKind kind) {
+  if (kind == MapKind::angles) return {ColourMap::cyclic, {-std::numbers::pi, std::numbers::pi}};
+  ValueRange range;
+  // Not that of the averages: what is left of a wave too short to see must not fill the scale.
+  for (const Section& plane : planes) range.include(std::array{plane.range.low, plane.range.high});
+  // Where both signs matter, zero is in the middle.
+  const double reach = std::max(-range.low, range.high);
+  if (std::min(-range.low, range.high) > reach / 5) return {ColourMap::two_sided, {-reach, reach}};
+  return {ColourMap::rising, range};
+}
+
+PlotAxis plot_axis(const SectionAxis& axis, int most_ticks) {
+  return {axis.name, AxisScale::linear({axis.origin, axis.origin + axis.length}, most_ticks)};
+}
+
+void draw_colour_bar(Canvas& canvas, Font& font, const Frame& bar, const AxisScale& scale,
+                     const MapPalette& palette) {
+  for (int y = 0; y < bar.height; ++y) {
+    const int level = (2 * y + 1) * MapPalette::levels / (2 * bar.height);
+    std::fill_n(canvas.row(bar.bottom - 1 - y) + bar.left, bar.width, palette.first + level);
+  }
+  draw_outline(canvas, bar);
+  const double right = bar.left + bar.width + 0.5;
+  for (const Tick& tick : scale.ticks()) {
+    const double y = sharp(bar.bottom + 0.5 - tick.share * (bar.height + 1));
+    canvas.stroke({right, y}, {right + tick_length, y});
+    font.write(canvas, tick.label, {right + tick_length + 4, y}, Align::left, small_text);
+  }
+  const double start = canvas.width() - 6 - font.width(scale.note(), small_text);
+  font.write(canvas, scale.note(), {std::min<double>(bar.left, start), bar.top() - 14.0},
+             Align::left, small_text);
+}
+
+}  // namespace
+
 std::vector<Frame> lay_out_frames(const std::vector<Section>& planes) {
   constexpr double shortest_side = 96;
   const double square_side = planes.size() == 1 ? 384 : 256;
@@ -61,45 +100,6 @@ std::vector<Frame> lay_out_frames(const std::vector<Section>& planes) {
   return frames;
 }
 
-struct Colouring {
-  ColourMap map;
-  ValueRange range;
-};
-
-Colouring choose_colouring(const std::vector<Section>& planes, MapKind kind) {
-  if (kind == MapKind::angles) return {ColourMap::cyclic, {-std::numbers::pi, std::numbers::pi}};
-  ValueRange range;
-  for (const Section& plane : planes) range.include(plane.values);
-  // Where both signs matter, zero is in the middle.
-  const double reach = std::max(-range.low, range.high);
-  if (std::min(-range.low, range.high) > reach / 5) return {ColourMap::two_sided, {-reach, reach}};
-  return {ColourMap::rising, range};
-}
-
-PlotAxis plot_axis(const SectionAxis& axis, int most_ticks) {
-  return {axis.name, AxisScale::linear({axis.origin, axis.origin + axis.length}, most_ticks)};
-}
-
-void draw_colour_bar(Canvas& canvas, Font& font, const Frame& bar, const AxisScale& scale,
-                     const MapPalette& palette) {
-  for (int y = 0; y < bar.height; ++y) {
-    const int level = (2 * y + 1) * MapPalette::levels / (2 * bar.height);
-    std::fill_n(canvas.row(bar.bottom - 1 - y) + bar.left, bar.width, palette.first + level);
-  }
-  draw_outline(canvas, bar);
-  const double right = bar.left + bar.width + 0.5;
-  for (const Tick& tick : scale.ticks()) {
-    const double y = sharp(bar.bottom + 0.5 - tick.share * (bar.height + 1));
-    canvas.stroke({right, y}, {right + tick_length, y});
-    font.write(canvas, tick.label, {right + tick_length + 4, y}, Align::left, small_text);
-  }
-  const double start = canvas.width() - 6 - font.width(scale.note(), small_text);
-  font.write(canvas, scale.note(), {std::min<double>(bar.left, start), bar.top() - 14.0},
-             Align::left, small_text);
-}
-
-}  // namespace
-
 Canvas draw_maps(Font& font, const Heading& heading, const std::vector<Section>& planes,
                  MapKind kind) {
   const std::vector<Frame> frames = lay_out_frames(planes);
@@ -118,7 +118,8 @@ Canvas draw_maps(Font& font, const Heading& heading, const std::vector<Section>&
   const AxisScale scale = AxisScale::linear(colouring.range, ticks_up(bar.height));
   const MapPalette palette{
       .first = canvas.add_colours(colours_of(colouring.map, MapPalette::levels)),
-      .not_finite = canvas.add_colours(std::array{rgb(0xff00ff)}),
+      .not_finite =
+          canvas.add_colours(std::array{rgb(kind == MapKind::angles ? 0x808088 : 0xff00ff)}),
       .range = scale.range(),
       .is_cyclic = kind == MapKind::angles};
 

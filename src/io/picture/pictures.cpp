@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <system_error>
 #include <utility>
 
@@ -14,25 +15,24 @@
 namespace meshwave::detail {
 namespace {
 
-std::vector<double> moduli_of(const Section& section) {
-  std::vector<double> moduli(section.values.size());
-  std::ranges::transform(section.values, section.imaginary, moduli.begin(),
-                         [](double re, double im) { return std::hypot(re, im); });
-  return moduli;
-}
-
+/// NaN where the phase turns so fast that the average is only a remnant, with a false one.
 std::vector<double> phases_of(const Section& section) {
+  // What averaging leaves of a wave with two pixels to its period.
+  constexpr double least_share = 0.4;
   std::vector<double> phases(section.values.size());
-  std::ranges::transform(section.imaginary, section.values, phases.begin(),
-                         [](double im, double re) { return std::atan2(im, re); });
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    const double re = section.values[i];
+    const double im = section.imaginary[i];
+    const bool is_remnant = std::hypot(re, im) < least_share * section.moduli[i];
+    phases[i] = is_remnant ? std::numeric_limits<double>::quiet_NaN() : std::atan2(im, re);
+  }
   return phases;
 }
 
 std::vector<Curve> curves_of(const std::string& name, const Section& line) {
   if (line.imaginary.empty()) return {{"", line.values}};
-  return {{"Re " + name, line.values},
-          {"Im " + name, line.imaginary},
-          {"|" + name + "|", moduli_of(line)}};
+  return {
+      {"Re " + name, line.values}, {"Im " + name, line.imaginary}, {"|" + name + "|", line.moduli}};
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ void Pictures::draw(const std::string& name, std::vector<Section> sections,
 
   std::vector<Section> phases = sections;
   for (Section& plane : phases) plane.values = phases_of(plane);
-  for (Section& plane : sections) plane.values = moduli_of(plane);
+  for (Section& plane : sections) plane.values = std::move(plane.moduli);
   map("|" + name + "|", ".abs.", sections, MapKind::values);
   map("arg " + name, ".arg.", phases, MapKind::angles);
 }

@@ -1,9 +1,13 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
 #include <type_traits>
 #include <utility>
 
 #include <meshwave/fields/expression/slice_kernel.hpp>
-#include <meshwave/io/picture/scale.hpp>
+#include <meshwave/io/picture/averaging.hpp>
+#include <meshwave/io/picture/map_plot.hpp>
 #include <meshwave/io/picture/section.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/device_array.hpp>
@@ -16,20 +20,16 @@ Index index_along(int axis, std::int64_t count) {
   return {axis == 0 ? count : 0, axis == 1 ? count : 0, axis == 2 ? count : 0};
 }
 
-std::int64_t stride_along(const Mesh& mesh, int axis) {
-  return ceil_div(mesh.points()[axis], Section::most_samples);
-}
-
-SectionAxis axis_of(const Mesh& mesh, int axis, std::int64_t stride) {
+SectionAxis axis_of(const Mesh& mesh, int axis) {
   const auto points = static_cast<double>(mesh.points()[axis]);
   const bool is_periodic = mesh.boundary(axis) == Boundary::periodic;
   return {.name = {(mesh.is_rectangular() ? "xyz" : "abc")[axis]},
           .origin = mesh.is_rectangular() ? mesh.origin()[axis] : 0,
           .length = mesh.length()[axis],
           .is_periodic = is_periodic,
-          .samples = ceil_div(mesh.points()[axis], stride),
+          .samples = mesh.points()[axis],
           .first = is_periodic ? 0 : 0.5 / points,
-          .step = static_cast<double>(stride) / points};
+          .step = 1 / points};
 }
 
 double cosine_between(const Mesh& mesh, int across, int up) {
@@ -49,97 +49,152 @@ struct Plane {
   int normal() const { return 3 - across - up; }
 };
 
-/// Those samples (i, j) of a plane that lie in a rank's slab.
-Box samples_on_rank(const Mesh& mesh, const Plane& plane, int rank) {
+/// Those points (i, j) of a plane that lie in a rank's slab.
+Box points_on_rank(const Mesh& mesh, const Plane& plane, int rank) {
   const Box slab = intersection(slab_of(mesh, rank),
                                 with_stretch(mesh.global_box(), plane.normal(), {plane.height, 1}));
   if (slab.empty()) return {};
-  const auto along = [&](int axis) {
-    const std::int64_t stride = stride_along(mesh, axis);
-    const std::int64_t first = ceil_div(slab.first[axis], stride);
-    return Stretch{first, ceil_div(slab.first[axis] + slab.extents[axis], stride) - first};
-  };
-  return with_stretch(with_stretch(Extents{}, 0, along(plane.across)), 1, along(plane.up));
+  return {Index{slab.first[plane.across], slab.first[plane.up]},
+          Extents{slab.extents[plane.across], slab.extents[plane.up]}};
+}
+
+/// The members of a Section that a field of T fills. The last is the one that has a range.
+template <class T>
+constexpr auto layers_of() {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::array{&Section::values};
+  } else {
+    return std::array{&Section::values, &Section::imaginary, &Section::moduli};
+  }
 }
 
 template <class T>
-std::vector<T> own_samples(const Field<T>& field, const Plane& plane) {
-  const Mesh& mesh = field.mesh();
-  const Box box = samples_on_rank(mesh, plane, mesh.executor().communicator().rank());
-  if (box.empty()) return {};
-  DeviceArray<T> thinned(mesh.executor(), box.count(), field.name());
-  mesh.executor().for_each(box,
-                           TakeSlice<T>{field.view(),
-                                        {thinned.data(), box, box.extents.x, box.count()},
+void fill_layers(std::span<const T> values, Section& section) {
+  if constexpr (std::is_floating_point_v<T>) {
+    section.values.assign(values.begin(), values.end());
+  } else {
+    for (const auto layer : layers_of<T>()) (section.*layer).resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double re = section.values[i] = values[i].re;
+      const double im = section.imaginary[i] = values[i].im;
+      // hypot is several times as slow.
+      const double square = re * re + im * im;
+      section.moduli[i] = std::isnormal(square) ? std::sqrt(square) : std::hypot(re, im);
+    }
+  }
+}
+
+/// Calls `action` with each row of some points of a plane, as the layers of a Section.
+template <class T>
+void for_each_row(const Field<T>& field, const Plane& plane, Box points, const auto& action) {
+  constexpr std::int64_t values_at_once = 1 << 18;
+  const std::int64_t width = points.extents.x;
+  const std::int64_t band = std::min(ceil_div(values_at_once, width), points.extents.y);
+  const MeshExecutor& executor = field.mesh().executor();
+  DeviceArray<T> fetched(executor, band * width, field.name());
+  Section row;
+  for (std::int64_t done = 0; done < points.extents.y; done += band) {
+    const Box box{Index{points.first.x, points.first.y + done},
+                  Extents{width, std::min(band, points.extents.y - done)}};
+    executor.for_each(box, TakeSlice<T>{field.view(),
+                                        {fetched.data(), box, width, box.count()},
                                         index_along(plane.normal(), plane.height),
-                                        index_along(plane.across, stride_along(mesh, plane.across)),
-                                        index_along(plane.up, stride_along(mesh, plane.up))});
-  return thinned.to_host();
+                                        index_along(plane.across, 1),
+                                        index_along(plane.up, 1)});
+    const std::vector<T> values = fetched.to_host();
+    for (std::int64_t j = 0; j < box.extents.y; ++j) {
+      fill_layers(std::span(values).subspan(j * width, width), row);
+      action(row);
+    }
+  }
 }
 
-/// All samples on the first rank, and none on the others.
+/// Ranks never share a line.
 template <class T>
-std::vector<T> gathered_samples(const Field<T>& field, const Plane& plane, Extents samples) {
-  const Communicator& ranks = field.mesh().executor().communicator();
-  std::vector<std::vector<T>> parts(ranks.size());
-  parts.front() = own_samples(field, plane);
+Section line_of(const Field<T>& field) {
+  Section line{.across = axis_of(field.mesh(), 0)};
+  fill_layers<T>(field.to_host(), line);
+  constexpr std::int64_t samples = Section::most_samples_of_line;
+  if (line.across.samples <= samples) return line;
+  for (const auto layer : layers_of<T>()) line.*layer = extremes_of(line.*layer, samples / 2);
+  line.across.samples = samples;
+  line.across.step = 1.0 / samples;
+  line.across.first = line.across.step / 2;
+  return line;
+}
+
+/// With a sample for each point, and no values yet.
+Section blank_section(const Mesh& mesh, const Plane& plane) {
+  Section section{.across = axis_of(mesh, plane.across),
+                  .up = axis_of(mesh, plane.up),
+                  .cosine = cosine_between(mesh, plane.across, plane.up)};
+  if (mesh.dimension() == 3) {
+    const SectionAxis cut = axis_of(mesh, plane.normal());
+    section.place = cut.name + " = " + number_text(cut.position(plane.height), 4);
+  }
+  return section;
+}
+
+/// Adds up, on the first rank, what each rank has of a plane's samples.
+std::vector<double> gathered_sums(const Mesh& mesh, const Plane& plane, const PointShares& across,
+                                  const PointShares& up, std::vector<double> own) {
+  const Communicator& ranks = mesh.executor().communicator();
+  std::vector<std::vector<double>> parts(ranks.size());
+  parts.front() = std::move(own);
   parts = all_to_all(ranks, std::move(parts));
   if (ranks.rank() > 0) return {};
-  std::vector<T> all(samples.count());
+  const std::int64_t width = across.samples.samples;
+  std::vector<double> all(width * up.samples.samples);
   for (int rank = 0; rank < ranks.size(); ++rank) {
-    const auto [first, n] = samples_on_rank(field.mesh(), plane, rank);
-    for (std::int64_t row = 0; row < n.y; ++row) {
-      std::copy_n(parts[rank].begin() + row * n.x, n.x,
-                  all.begin() + (first.y + row) * samples.x + first.x);
+    if (parts[rank].empty()) continue;
+    const auto [first, n] = PlaneAverage::reach_of(across, up, points_on_rank(mesh, plane, rank));
+    for (std::int64_t j = 0; j < n.y; ++j) {
+      for (std::int64_t i = 0; i < n.x; ++i)
+        all[(first.y + j) * width + first.x + i] += parts[rank][j * n.x + i];
     }
   }
   return all;
 }
 
 template <class T>
-void fetch_values(const Field<T>& field, const Plane& plane, Section& section) {
-  std::vector<T> values =
-      gathered_samples(field, plane, {section.across.samples, section.up.samples});
-  if constexpr (std::is_same_v<T, double>) {
-    section.values = std::move(values);
-  } else if constexpr (std::is_same_v<T, float>) {
-    section.values.assign(values.begin(), values.end());
-  } else {
-    for (const T& value : values) {
-      section.values.push_back(value.re);
-      section.imaginary.push_back(value.im);
-    }
-  }
-}
-
-template <class T>
-Section section_along(const Field<T>& field, int across, int up) {
+void average_into(Section& section, const Field<T>& field, const Plane& plane, const Frame& frame) {
+  constexpr auto layers = layers_of<T>();
   const Mesh& mesh = field.mesh();
-  Section section{.across = axis_of(mesh, across, stride_along(mesh, across))};
-  if (mesh.dimension() > 1) {
-    section.up = axis_of(mesh, up, stride_along(mesh, up));
-    section.cosine = cosine_between(mesh, across, up);
+  const Communicator& ranks = mesh.executor().communicator();
+  const PointShares across(section.across, frame.width);
+  const PointShares up(section.up, frame.height);
+  std::array<std::vector<double>, layers.size()> sums;
+  if (const Box own = points_on_rank(mesh, plane, ranks.rank()); !own.empty()) {
+    std::vector averages(layers.size(), PlaneAverage(across, up, own));
+    for_each_row(field, plane, own, [&](const Section& row) {
+      for (std::size_t i = 0; i < layers.size(); ++i) averages[i].add_row(row.*layers[i]);
+      section.range.include(row.*layers.back());
+    });
+    std::ranges::transform(averages, sums.begin(), &PlaneAverage::take_sums);
   }
-  const int normal = 3 - across - up;
-  const std::int64_t middle = mesh.points()[normal] / 2;
-  if (mesh.dimension() == 3) {
-    const SectionAxis cut = axis_of(mesh, normal, 1);
-    section.place = cut.name + " = " + number_text(cut.position(middle), 4);
-  }
-  fetch_values(field, {across, up, middle}, section);
-  return section;
+  for (std::size_t i = 0; i < layers.size(); ++i)
+    section.*layers[i] = gathered_sums(mesh, plane, across, up, std::move(sums[i]));
+  for (const ValueRange& each : all_gather(ranks, section.range))
+    section.range.include(std::array{each.low, each.high});
+  section.across = across.samples;
+  section.up = up.samples;
 }
 
 }  // namespace
 
 template <class T>
 std::vector<Section> sections_of(const Field<T>& field) {
+  const Mesh& mesh = field.mesh();
+  if (mesh.dimension() == 1) return {line_of(field)};
+  const Extents n = mesh.points();
+  std::vector<Plane> planes{{0, 1, n.z / 2}, {0, 2, n.y / 2}, {1, 2, n.x / 2}};
+  if (mesh.dimension() == 2) planes.resize(1);
   std::vector<Section> sections;
-  sections.push_back(section_along(field, 0, 1));
-  if (field.mesh().dimension() == 3) {
-    sections.push_back(section_along(field, 0, 2));
-    sections.push_back(section_along(field, 1, 2));
-  }
+  sections.reserve(planes.size());
+  for (const Plane& plane : planes) sections.push_back(blank_section(mesh, plane));
+  const std::vector<Frame> frames = lay_out_frames(sections);
+  for (std::size_t i = 0; i < planes.size(); ++i)
+    average_into(sections[i], field, planes[i], frames[i]);
   return sections;
 }
 
