@@ -53,9 +53,9 @@ class ScftNarrator : public detail::ScftObserver {
   void started(const DeviceInfo& device) override {
     guard_.emplace();  // until now there was nothing to save
     if (quiet_) return;
-    fmt::print(stderr, "Device: {} ({}){}\nSolving on {} points from {}. The cell is {}\n",
-               device.name, device.description, on_each_rank(), to_string(input_.problem.points),
-               start_, crystal_in_words(input_.problem));
+    tell("Device: {} ({}){}\nSolving on {} points from {}. The cell is {}\n", device.name,
+         device.description, on_each_rank(), to_string(input_.problem.points), start_,
+         crystal_in_words(input_.problem));
   }
 
   void iterated(const IterationProgress& progress) override {
@@ -70,8 +70,8 @@ class ScftNarrator : public detail::ScftObserver {
   void reached(const SweepState& state, double free_energy) override {
     if (quiet_) return;
     line_.erase();
-    fmt::print(stderr, "State {}: {}, free energy {:.10g} after {} iterations\n", state.index,
-               swept_values(*input_.sweep, state.progress), free_energy, state.result.iterations);
+    tell("State {}: {}, free energy {:.10g} after {} iterations\n", state.index,
+         swept_values(*input_.sweep, state.progress), free_energy, state.result.iterations);
   }
 
  private:
@@ -96,11 +96,14 @@ std::string failure_in_words(const ScftInput& input, const ScftReport& report) {
   const bool is_stopped = result.status == ScftStatus::stopped;
   const char* const stop =
       is_interrupted() ? "stopped on a signal" : "stopped at checkpoint.wall_limit";
+  const char* const saved = report.keeps_earlier_result
+                                ? "The result that had converged before is still"
+                                : "The best fields so far are";
   return fmt::format(
-      "{}{} after {} iterations, with an error of {:.2e} and a tolerance of {:g}.\nThe best fields "
-      "so far are in {}. Add --resume{} to go on.",
+      "{}{} after {} iterations, with an error of {:.2e} and a tolerance of {:g}.\n{} in {}. Add "
+      "--resume{} to go on.",
       is_stopped ? stop : "no convergence", place, result.iterations, result.error,
-      input.iteration.tolerance, (input.directory / "final.h5").string(),
+      input.iteration.tolerance, saved, (input.directory / "final.h5").string(),
       is_stopped ? "" : " and a larger scft.max_iterations");
 }
 
@@ -108,23 +111,24 @@ Json scft_report_as_json(const ScftInput& input, const ScftReport& report) {
   const Thermodynamics state =
       report.thermodynamics.value_or(Thermodynamics{.free_energy = NAN, .pressure = NAN});
   const auto [setup, iterating, output] = report.seconds;
-  Json object = {{"status", detail::status_name(report.result.status)},
-                 {"device", report.device},
-                 {"ranks", job_ranks().size()},
-                 {"iterations", report.result.iterations},
-                 {"residual", report.result.error},
-                 {"collapsed", report.result.has_collapsed},
-                 {"left_phase", report.has_left_phase},
-                 {"free_energy", state.free_energy},
-                 {"pressure", state.pressure},
-                 {"lattice", to_string(input.problem.cell.lattice())},
-                 {"cell", report.cell},
-                 {"group", detail::group_name(input.problem.group)},
-                 {"polymers", species_as_json(state.polymers)},
-                 {"solvents", species_as_json(state.solvents)},
-                 {"seconds", {{"setup", setup}, {"iterating", iterating}, {"output", output}}},
-                 {"directory", input.directory.string()},
-                 {"snapshots", report.states}};
+  Json object = {
+      {"status", detail::status_name(report.result.status)},
+      {"device", report.device},
+      {"ranks", job_ranks().size()},
+      {"iterations", report.result.iterations},
+      {"residual", report.result.error},
+      {"collapsed", report.result.has_collapsed},
+      {"left_phase", report.has_left_phase},
+      {"free_energy", state.free_energy},
+      {"pressure", state.pressure},
+      {"lattice", to_string(input.problem.cell.lattice())},
+      {"cell", report.cell},
+      {"group", detail::group_name(input.problem.group)},
+      {"polymers", species_as_json(state.polymers)},
+      {"solvents", species_as_json(state.solvents)},
+      {"seconds", {{"setup", setup}, {"iterating", iterating}, {"output", output}}},
+      {"directory", input.directory.string()},
+      {"snapshots", report.states + (input.sweep && report.keeps_earlier_result ? 1 : 0)}};
   if (report.result.status != ScftStatus::converged)
     object["error"] = failure_in_words(input, report);
   return object;
@@ -132,9 +136,8 @@ Json scft_report_as_json(const ScftInput& input, const ScftReport& report) {
 
 void print_solution(const ScftInput& input, const ScftReport& report, Format format) {
   const auto [setup, iterating, output] = report.seconds;
-  fmt::print(stderr, "Converged in {} iterations and {}. The results are in {}\n",
-             report.result.iterations, format_duration(setup + iterating + output),
-             input.directory.string());
+  tell("Converged in {} iterations and {}. The results are in {}\n", report.result.iterations,
+       format_duration(setup + iterating + output), input.directory.string());
   if (format != Format::text) return;
   fmt::print("free_energy = {:.12g}\npressure    = {:.12g}\ncell        = [{:.10g}]\n",
              report.thermodynamics->free_energy, report.thermodynamics->pressure,

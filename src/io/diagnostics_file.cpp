@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <charconv>
+#include <limits>
 #include <system_error>
 #include <utility>
 
@@ -20,14 +22,54 @@ std::string csv_cell(std::string text) {
   return cell + '"';
 }
 
+bool is_row_of_numbers(std::string_view row) {
+  for (;;) {
+    const std::string_view cell = row.substr(0, row.find(','));
+    double value = 0;
+    const std::errc error = std::from_chars(cell.data(), cell.data() + cell.size(), value).ec;
+    if (error != std::errc::result_out_of_range && fmt::format("{}", value) != cell) return false;
+    if (cell.size() == row.size()) return true;
+    row.remove_prefix(cell.size() + 1);
+  }
+}
+
+/// A table is changed in place, which must not reach a backup made of hard links.
+void part_from_other_names(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!is_plain_file(path) || std::filesystem::hard_link_count(path, error) == 1) return;
+  PendingFile copy(path);
+  std::filesystem::copy_file(path, copy.temporary(),
+                             std::filesystem::copy_options::overwrite_existing, error);
+  if (error) throw_cannot_write(path, error.message());
+  copy.publish();
+}
+
 }  // namespace
+
+std::string table_header(std::string first_column, const std::vector<std::string>& names) {
+  for (const std::string& name : names) first_column += ',' + csv_cell(name);
+  return first_column;
+}
+
+bool has_table_form(const std::filesystem::path& path, std::string_view start) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line(start.size(), '\0');
+  file.read(line.data(), std::ssize(line));
+  if (file.gcount() == 0) return file.eof();
+  if (line != start) return false;
+  if (!start.ends_with('\n')) file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  while (std::getline(file, line).good()) {
+    if (!is_row_of_numbers(line)) return false;
+  }
+  return true;
+}
 
 DiagnosticsFile::DiagnosticsFile(std::filesystem::path path, const std::vector<std::string>& names,
                                  std::string first_column, std::int64_t rows, Communicator ranks)
     : path_(std::move(path)), ranks_(std::move(ranks)) {
-  std::string header = std::move(first_column);
-  for (const std::string& name : names) header += ',' + csv_cell(name);
+  const std::string header = table_header(std::move(first_column), names);
   on_first_rank(ranks_, [&] {
+    part_from_other_names(path_);
     if (rows > 0) cut_after(1 + std::ranges::count(header, '\n'), rows);
     file_.open(path_, std::ios::binary | (rows_ > 0 ? std::ios::app : std::ios::trunc));
     if (!file_) throw_cannot_write(path_, last_system_error());

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <meshwave/mesh/communicator.hpp>
@@ -35,5 +36,11 @@ class DiagnosticsFile {
   std::ofstream file_;
   std::int64_t rows_ = 0;
 };
+
+/// The first line of such a table, without its end.
+std::string table_header(std::string first_column, const std::vector<std::string>& names);
+/// Whether a file begins with `start`, and has after its header only rows as DiagnosticsFile writes
+/// them. The last may be cut short.
+bool has_table_form(const std::filesystem::path& path, std::string_view start);
 
 }  // namespace meshwave::detail

@@ -80,6 +80,7 @@ hid_t create_complex_type(hid_t real_type) {
 Hdf5File::Hdf5File(std::filesystem::path path, Communicator ranks, Sealing sealing)
     : path_(std::move(path)), ranks_(std::move(ranks)), sealing_(sealing) {
   edit([&] { create(); });
+  broadcast(ranks_, temporary_);
   together(ranks_, [&] {
     std::error_code unreachable;
     if (std::filesystem::exists(temporary(), unreachable)) return;
@@ -105,6 +106,7 @@ Hdf5Handle Hdf5File::access_properties() const {
 
 void Hdf5File::create() {
   driver_.emplace(pending_.emplace(path_));
+  temporary_ = pending_->temporary().string();
   const Hdf5Handle creation = creation_properties(H5P_FILE_CREATE);
   if (sealing_ == Sealing::on) checked(H5Pset_userblock(creation, seal_bytes));
   file_.emplace(

@@ -131,12 +131,13 @@ class Hdf5File {
                             hid_t properties) const;
   /// Adds a dataset without its values, and closes the file.
   void make_room(const std::string& path, hid_t type, const std::vector<hsize_t>& shape);
-  std::filesystem::path temporary() const { return PendingFile::temporary_for(path_); }
+  std::filesystem::path temporary() const { return temporary_; }
 
   Hdf5Silence silence_;
   std::filesystem::path path_;
   Communicator ranks_;
   Sealing sealing_;
+  std::string temporary_;
   /// Only the first rank has these three.
   std::optional<PendingFile> pending_;
   std::optional<QuietDriver> driver_;

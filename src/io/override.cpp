@@ -118,6 +118,12 @@ Value& find_or_add(Value& table, const std::string& name, const std::string& ori
   return entry;
 }
 
+std::string comments_within(const Value& value) {
+  std::string comments = value.comments;
+  for (const Value& child : value.children) comments += comments_within(child);
+  return comments;
+}
+
 void apply_override(Value& root, const Override& change) {
   Value* target = &root;
   for (const std::string& part : key_parts(change)) {
@@ -125,6 +131,7 @@ void apply_override(Value& root, const Override& change) {
   }
   Value value = parse_loosely(change.value, change.origin);
   value.name = target->name;
+  value.comments = comments_within(*target);
   set_origin(value, target->key, change.origin);
   *target = std::move(value);
 }

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -12,11 +14,15 @@
 namespace meshwave::detail {
 
 PendingFile::PendingFile(std::filesystem::path target)
-    : target_(std::move(target)), temporary_(temporary_for(target_)) {}
+    : target_(std::move(target)), temporary_(unused_name(target_.string().append(suffix))) {
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw_cannot_write(target_, last_system_error());
+  close(descriptor);
+}
 
 PendingFile::~PendingFile() {
   std::error_code ignored;
-  std::filesystem::remove(temporary_, ignored);
+  if (!is_published_) std::filesystem::remove(temporary_, ignored);
 }
 
 void PendingFile::reserve() const {
@@ -34,6 +40,44 @@ void PendingFile::publish() {
   std::error_code error;
   std::filesystem::rename(temporary_, target_, error);
   if (error) throw_cannot_write(target_, error.message());
+  is_published_ = true;
+}
+
+void write_whole(const std::filesystem::path& path, std::string_view bytes) {
+  PendingFile pending(path);
+  std::ofstream file(pending.temporary(), std::ios::binary);
+  file << bytes;
+  file.close();
+  if (!file) throw_cannot_write(path, last_system_error());
+  pending.publish();
+}
+
+bool is_present(const std::filesystem::path& path) {
+  std::error_code unreachable;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, unreachable));
+}
+
+bool is_plain_file(const std::filesystem::path& path) {
+  std::error_code unreachable;
+  return std::filesystem::is_regular_file(std::filesystem::symlink_status(path, unreachable));
+}
+
+std::filesystem::path unused_name(const std::filesystem::path& path) {
+  std::filesystem::path name = path;
+  for (int number = 2; is_present(name); ++number) {
+    name.replace_filename(
+        fmt::format("{}-{}{}", path.stem().string(), number, path.extension().string()));
+  }
+  return name;
+}
+
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
+  std::error_code absent;
+  std::vector<std::filesystem::path> entries;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent))
+    entries.push_back(entry.path());
+  std::ranges::sort(entries);
+  return entries;
 }
 
 void flush_to_disk(const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace meshwave::detail {
 
@@ -11,10 +12,8 @@ class PendingFile {
  public:
   static constexpr std::string_view suffix = ".partial";
 
-  static std::filesystem::path temporary_for(const std::filesystem::path& target) {
-    return target.string().append(suffix);
-  }
-
+  /// Makes an empty file, under a name that nothing else has.
+  /// @throws IoError
   explicit PendingFile(std::filesystem::path target);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
@@ -33,7 +32,21 @@ class PendingFile {
  private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  bool is_published_ = false;
 };
+
+/// Writes a small file, which appears only when whole.
+/// @throws IoError
+void write_whole(const std::filesystem::path& path, std::string_view bytes);
+
+/// Whether anything has this name, even a link to nothing.
+bool is_present(const std::filesystem::path& path);
+/// Whether it is a regular file, and no link to one.
+bool is_plain_file(const std::filesystem::path& path);
+/// `path` if nothing has that name, or else the first free one of STEM-2.EXTENSION and on.
+std::filesystem::path unused_name(const std::filesystem::path& path);
+/// What a folder holds, in order; nothing if it cannot be read.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
 /// Waits until a file, or a folder's list of names, would survive a loss of power.
 /// @throws IoError

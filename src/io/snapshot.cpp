@@ -9,6 +9,7 @@
 #include <hdf5_hl.h>
 
 #include <meshwave/io/hdf5_file.hpp>
+#include <meshwave/io/input_record.hpp>
 #include <meshwave/io/snapshot.hpp>
 #include <meshwave/io/xdmf_aids.hpp>
 
@@ -154,7 +155,7 @@ void SnapshotWriter::add_spectra(const std::vector<double>& wavenumbers,
 }
 
 void SnapshotWriter::add_provenance(const Provenance& provenance) {
-  add_attribute("input", provenance.input);
+  add_attribute("input", std::string(bare_input(provenance.input)));
   add_attribute("device", impl_->mesh.executor().device().name);
   file().edit([&] { file().write_attribute("seed", H5T_NATIVE_UINT64, &provenance.seed); });
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -29,13 +30,32 @@
 namespace meshwave::detail {
 namespace {
 
-void fill_from(const toml::node& node, Value& value, const std::string& file_name);
+/// A file whose values are being read.
+struct TomlSource {
+  std::string file_name;
+  /// By the line that they speak of, until a value has taken them.
+  std::map<std::size_t, std::string> comments{};
+  /// Of the last value that was read.
+  std::size_t last_line = 0;
+  int open_lists = 0;
+
+  std::string take_comments(std::size_t first, std::size_t last) {
+    std::string taken;
+    for (auto each = comments.lower_bound(first); each != comments.end() && each->first <= last;
+         each = comments.erase(each)) {
+      taken += each->second;
+    }
+    return taken;
+  }
+};
+
+void fill_from(const toml::node& node, Value& value, TomlSource& source);
 
 std::string line_in(const std::string& file_name, const toml::source_region& region) {
   return fmt::format("{}:{}", file_name, region.begin.line);
 }
 
-void fill_table(const toml::table& table, Value& value, const std::string& file_name) {
+void fill_table(const toml::table& table, Value& value, TomlSource& source) {
   // toml++ sorts by name, but fields and diagnostics keep the order of the file.
   std::vector<std::pair<const toml::key*, const toml::node*>> entries;
   for (const auto& [key, node] : table) entries.emplace_back(&key, &node);
@@ -46,21 +66,28 @@ void fill_table(const toml::table& table, Value& value, const std::string& file_
   for (const auto& [key, node] : entries) {
     Value entry{.name = std::string(key->str()),
                 .key = value.key_of(key->str()),
-                .origin = line_in(file_name, key->source())};
-    fill_from(*node, entry, file_name);
+                .origin = line_in(source.file_name, key->source())};
+    fill_from(*node, entry, source);
+    // A list is written on one line, so it takes the comments of all that it holds.
+    if (const std::size_t line = key->source().begin.line; source.open_lists == 0)
+      entry.comments = source.take_comments(line, node->is_table() ? line : source.last_line);
     value.children.push_back(std::move(entry));
   }
 }
 
-void fill_from(const toml::node& node, Value& value, const std::string& file_name) {
+void fill_from(const toml::node& node, Value& value, TomlSource& source) {
+  source.last_line = node.source().end.line;
   if (const auto* table = node.as_table()) {
-    fill_table(*table, value, file_name);
+    fill_table(*table, value, source);
   } else if (const auto* list = node.as_array()) {
     value.kind = Value::Kind::list;
+    ++source.open_lists;
     for (const toml::node& item : *list) {
-      value.children.push_back({.key = value.key, .origin = line_in(file_name, item.source())});
-      fill_from(item, value.children.back(), file_name);
+      value.children.push_back(
+          {.key = value.key, .origin = line_in(source.file_name, item.source())});
+      fill_from(item, value.children.back(), source);
     }
+    --source.open_lists;
   } else if (const auto* text = node.as_string()) {
     value.kind = Value::Kind::text;
     value.text = text->get();
@@ -142,11 +169,37 @@ std::string_view likely_fix(std::string_view line, std::string_view complaint) {
 
 }  // namespace
 
+std::vector<TomlComment> comments_in(std::string_view text) {
+  std::vector<TomlComment> comments;
+  std::size_t placed = 0;
+  std::size_t line = 1;
+  std::size_t last_line_of_code = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const std::size_t first = at;
+    if (c == '#' || c == '"' || c == '\'') at = last_of_comment_or_string(text, at);
+    const std::string_view piece = text.substr(first, at + 1 - first);
+    if (c == '#') comments.push_back({trimmed(piece), last_line_of_code == 0 ? 0 : line});
+    if (c != '#' && !trimmed(piece).empty()) {
+      for (; placed < comments.size(); ++placed) {
+        if (comments[placed].line > last_line_of_code) comments[placed].line = line;
+      }
+      last_line_of_code = line + std::ranges::count(piece, '\n');
+    }
+    line += std::ranges::count(piece, '\n');
+  }
+  return comments;
+}
+
 Value parse_toml(std::string_view text, const std::string& file_name) {
   require_short_keys(text, file_name);
   try {
     Value root{.origin = file_name};
-    fill_table(toml::parse(text), root, file_name);
+    TomlSource source{file_name};
+    for (const auto& [comment, line] : comments_in(text))
+      source.comments[line].append(comment) += '\n';
+    fill_table(toml::parse(text), root, source);
+    root.comments = source.take_comments(0, text.size());
     return root;
   } catch (const toml::parse_error& error) {
     const std::string_view line = numbered_line(text, error.source().begin.line);

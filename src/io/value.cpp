@@ -51,11 +51,12 @@ std::string joined(const std::vector<Value>& values, std::string (*write)(const 
 void append_table(std::string& file, const Value& table, const std::string& header) {
   std::string entries;
   for (const Value& entry : table.children) {
-    if (entry.kind != Value::Kind::table) entries += toml_entry(entry) + '\n';
+    if (entry.kind != Value::Kind::table) entries += entry.comments + toml_entry(entry) + '\n';
   }
-  if (!header.empty() && (!entries.empty() || table.children.empty())) {
-    file += fmt::format("{}[{}]\n", file.empty() ? "" : "\n", header);
-  }
+  const bool has_header = !header.empty() && (!entries.empty() || table.children.empty());
+  if (has_header && !file.empty()) file += '\n';
+  if (!header.empty()) file += table.comments;
+  if (has_header) file += fmt::format("[{}]\n", header);
   file += entries;
   for (const Value& entry : table.children) {
     if (entry.kind != Value::Kind::table) continue;
@@ -113,7 +114,7 @@ std::string to_toml(const Value& value) {
 std::string to_toml_file(const Value& root) {
   std::string file;
   append_table(file, root, "");
-  return file;
+  return root.comments + file;
 }
 
 }  // namespace meshwave::detail

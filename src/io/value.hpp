@@ -26,6 +26,8 @@ struct Value {
   /// "quench.toml:14", or an argument such as "--set time.step".
   std::string origin{};
   bool from_argument = false;
+  /// The comments on its lines and just above them, each on a line of its own.
+  std::string comments{};
 
   /// The entry of this table that is called `entry`, or null.
   const Value* find(std::string_view entry) const;
@@ -45,7 +47,8 @@ struct Value {
 
 /// A value as it would stand after the equals sign in a TOML file.
 std::string to_toml(const Value& value);
-/// A table as a TOML file that reads back with the same bits, in the same order.
+/// A table as a TOML file that reads back with the same bits, in the same order, and that has
+/// its comments.
 std::string to_toml_file(const Value& root);
 
 }  // namespace meshwave::detail

@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <bit>
 #include <fstream>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,6 +11,12 @@
 
 namespace meshwave::detail {
 namespace {
+
+constexpr std::string_view series_opening =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+    "<Xdmf Version=\"2.0\">\n<Domain>\n"
+    " <Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
+constexpr std::string_view series_ending = " </Grid>\n</Domain>\n</Xdmf>\n";
 
 std::string xml_text(std::string_view text) {
   std::string escaped;
@@ -83,35 +87,27 @@ std::string attribute_element(const XdmfArray& array, Extents points, const std:
       xml_text(array.name), type, item);
 }
 
-/// A run's snapshots differ only in where their bytes lie, so this saves opening most of them.
-bool holds_for_whole_run(const XdmfLayout& layout) {
-  return std::ranges::none_of(layout.arrays,
-                              [](const XdmfArray& array) { return array.components == 2; });
-}
-
 }  // namespace
 
-XdmfSeries::XdmfSeries(std::filesystem::path path) : path_(std::move(path)) {}
+XdmfSeries::XdmfSeries(std::filesystem::path path, FileLedger* ledger)
+    : path_(std::move(path)), ledger_(ledger) {}
 
 void XdmfSeries::add(const std::filesystem::path& snapshot, double time) {
-  std::error_code unreachable;
-  if (!std::filesystem::exists(snapshot, unreachable)) return;
-  if (layouts_.empty() || !holds_for_whole_run(layouts_.back())) {
-    std::optional<XdmfLayout> layout = read_xdmf_layout(snapshot);
-    if (!layout) return;
-    if (layouts_.empty() || layouts_.back() != *layout) layouts_.push_back(std::move(*layout));
-  }
-  entries_.push_back({snapshot.lexically_relative(path_.parent_path()).generic_string(), time,
-                      layouts_.size() - 1});
+  std::optional<XdmfLayout> layout = read_xdmf_layout(snapshot);
+  if (!layout) return;
+  if (layouts_.empty() || layouts_.back() != *layout) layouts_.push_back(std::move(*layout));
+  std::string file = snapshot.lexically_relative(path_.parent_path()).generic_string();
+  if (!entries_.empty() && entries_.back().file == file) entries_.pop_back();
+  entries_.push_back({std::move(file), time, layouts_.size() - 1});
+  is_behind_ = true;
 }
 
 void XdmfSeries::write() {
   if (!is_behind()) return;
+  if (ledger_ != nullptr) ledger_->make_way_for(path_);
   PendingFile pending(path_);
   std::ofstream file(pending.temporary(), std::ios::binary);
-  file << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-          "<Xdmf Version=\"2.0\">\n<Domain>\n"
-          " <Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
+  file << series_opening;
   for (const Entry& entry : entries_) {
     const XdmfLayout& layout = layouts_[entry.layout];
     file << fmt::format("  <Grid Name=\"mesh\" GridType=\"Uniform\">\n   <Time Value=\"{}\"/>\n",
@@ -122,11 +118,23 @@ void XdmfSeries::write() {
     }
     file << "  </Grid>\n";
   }
-  file << " </Grid>\n</Domain>\n</Xdmf>\n";
+  file << series_ending;
   file.close();
   if (!file) throw_cannot_write(path_, last_system_error());
   pending.publish();
-  written_ = entries_.size();
+  if (ledger_ != nullptr) ledger_->enter(path_);
+  is_behind_ = false;
+}
+
+bool is_own_xdmf(const std::filesystem::path& path) {
+  if (!is_plain_file(path)) return false;
+  std::ifstream file(path, std::ios::binary);
+  const auto goes_on_with = [&](std::string_view expected) {
+    std::string found(expected.size(), '\0');
+    return file.read(found.data(), std::ssize(found)) && found == expected;
+  };
+  return goes_on_with(series_opening) && file.seekg(-std::ssize(series_ending), std::ios::end) &&
+         goes_on_with(series_ending);
 }
 
 }  // namespace meshwave::detail

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/io/file_ledger.hpp>
 #include <meshwave/io/xdmf_layout.hpp>
 
 namespace meshwave::detail {
@@ -11,14 +12,15 @@ namespace meshwave::detail {
 /// An XDMF file that shows the snapshots of one run as a time series.
 class XdmfSeries {
  public:
-  /// Writes nothing.
-  explicit XdmfSeries(std::filesystem::path path);
+  /// Writes nothing. The file will be entered in `ledger`, if one is given.
+  explicit XdmfSeries(std::filesystem::path path, FileLedger* ledger = nullptr);
 
   /// Notes the next snapshot, which is in or below the file's folder. One that is gone is left out.
+  /// It may be the last one again, and may have another mesh than those before.
   void add(const std::filesystem::path& snapshot, double time);
 
   /// Whether there is a snapshot that the file lacks.
-  bool is_behind() const { return written_ < entries_.size(); }
+  bool is_behind() const { return is_behind_; }
   /// Writes the whole file, if it is behind. It appears only when whole.
   /// @throws IoError
   void write();
@@ -32,9 +34,13 @@ class XdmfSeries {
   };
 
   std::filesystem::path path_;
+  FileLedger* ledger_;
   std::vector<XdmfLayout> layouts_;
   std::vector<Entry> entries_;
-  std::size_t written_ = 0;
+  bool is_behind_ = false;
 };
+
+/// Whether the file begins and ends as those of XdmfSeries do.
+bool is_own_xdmf(const std::filesystem::path& path);
 
 }  // namespace meshwave::detail

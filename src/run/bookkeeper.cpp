@@ -16,9 +16,9 @@ void Bookkeeper::require_spared(const std::vector<FileToRead>& files) const {
   }
 }
 
-void Bookkeeper::begin(std::int64_t kept_snapshots) {
+void Bookkeeper::begin(std::int64_t kept_snapshots, OutputFolder::Later later) {
   earlier_.reset();
-  folder_.begin(kept_snapshots);
+  folder_.begin(kept_snapshots, later);
   const std::vector<std::int64_t> lost = folder_.missing_snapshots(kept_snapshots);
   if (lost.empty()) return;
   const std::string first = folder_.snapshot(lost.front()).string();
@@ -35,6 +35,7 @@ void Bookkeeper::begin(std::int64_t kept_snapshots) {
 DiagnosticsFile Bookkeeper::open_table(const std::filesystem::path& path,
                                        const std::vector<std::string>& names,
                                        std::string first_column, std::int64_t rows) {
+  folder_.make_way_for(path);
   DiagnosticsFile table(path, names, std::move(first_column), rows, folder_.ranks());
   if (table.rows() != rows) {
     observer_.warned(fmt::format(
@@ -47,11 +48,13 @@ DiagnosticsFile Bookkeeper::open_table(const std::filesystem::path& path,
 CheckpointWriter Bookkeeper::new_checkpoint(const Mesh& mesh, double time, std::int64_t step,
                                             const Provenance& provenance) const {
   folder_.flush();
+  folder_.make_way_for(folder_.checkpoint());
   return {folder_.checkpoint(), mesh, time, step, provenance};
 }
 
 void Bookkeeper::publish(CheckpointWriter& checkpoint) {
   checkpoint.snapshot().publish();
+  folder_.enter(folder_.checkpoint());
   clock_.note_written();
 }
 

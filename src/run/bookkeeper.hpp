@@ -11,6 +11,7 @@
 #include <meshwave/io/diagnostics_file.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/run/checkpoint_clock.hpp>
+#include <meshwave/run/folder_plan.hpp>
 #include <meshwave/run/observer.hpp>
 #include <meshwave/run/stopwatch.hpp>
 
@@ -35,7 +36,9 @@ class Bookkeeper {
              Observer& observer)
       : clock_(input.checkpoint, input.execution.options.communicator),
         observer_(observer),
-        folder_(input.directory, earlier, input.text, input.execution.options.communicator) {
+        folder_(input.directory, earlier, input.text, input.execution.options.communicator,
+                folder_plan_of(input),
+                [&observer](const std::string& warning) { observer.warned(warning); }) {
     if (folder_.resumes()) {
       earlier_.emplace(folder_.checkpoint(), input.text, folder_.ranks());
     } else {
@@ -48,7 +51,7 @@ class Bookkeeper {
   CheckpointReader* earlier() { return earlier_ ? &*earlier_ : nullptr; }
 
   /// As OutputFolder::begin, with a warning if any of those snapshots is gone.
-  void begin(std::int64_t kept_snapshots);
+  void begin(std::int64_t kept_snapshots, OutputFolder::Later later = OutputFolder::Later::remove);
   /// As DiagnosticsFile, with a warning if it has fewer than the `rows` that a checkpoint counted.
   DiagnosticsFile open_table(const std::filesystem::path& path,
                              const std::vector<std::string>& names, std::string first_column,

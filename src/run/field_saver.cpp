@@ -63,8 +63,14 @@ void FieldSaver<Real>::prepare(const Part& part, Scratch<T>& scratch) {
 }
 
 template <class Real>
-void FieldSaver<Real>::save(PdeSolver<Real>& solver, const std::filesystem::path& path,
-                            Views* views) {
+void FieldSaver<Real>::save(PdeSolver<Real>& solver, const OutputFile& path, Views* views) {
+  path.write([&] { write(solver, path, views); });
+  if (views != nullptr) views->add(path, solver.time());
+}
+
+template <class Real>
+void FieldSaver<Real>::write(PdeSolver<Real>& solver, const std::filesystem::path& path,
+                             Views* views) {
   SnapshotWriter file(path, mesh_, solver.time(), solver.steps());
   file.add_provenance(provenance_);
   file.aid_xdmf();
@@ -81,7 +87,6 @@ void FieldSaver<Real>::save(PdeSolver<Real>& solver, const std::filesystem::path
   for (const auto& [name, components] : vectors_) file.add_vector(name, components);
   if (!wavenumbers_.empty()) file.add_spectra(wavenumbers_, names_, spectra_);
   file.publish();
-  if (views != nullptr) views->add(path, solver.time());
 }
 
 template <class Real>

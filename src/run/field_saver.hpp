@@ -25,7 +25,7 @@ class FieldSaver {
 
   /// `views`, if given, get to show the file and each of its fields.
   /// @throws IoError, as those below do.
-  void save(PdeSolver<Real>& solver, const std::filesystem::path& path, Views* views = nullptr);
+  void save(PdeSolver<Real>& solver, const OutputFile& path, Views* views = nullptr);
 
   /// For a checkpoint: every field, whether or not snapshots hold it.
   void add_all(PdeSolver<Real>& solver, SnapshotWriter& file);
@@ -54,6 +54,7 @@ class FieldSaver {
     std::map<std::vector<Boundary>, Shells<T>> shells;
   };
 
+  void write(PdeSolver<Real>& solver, const std::filesystem::path& path, Views* views);
   static std::vector<Part> parts_of(const Mesh& mesh, const Equation& equation, std::size_t field);
   /// Calls `action(part, scratch field)`.
   void for_all_parts(const auto& action);

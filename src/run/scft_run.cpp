@@ -57,9 +57,12 @@ class ScftRun {
   }
 
   ScftReport execute() {
-    books_.begin(report_.states);
-    tables_.open(books_);
-    views_.resume(report_.states);
+    // A result that has converged stays until a better one takes its place.
+    const bool refines = folder_.resumes() && (!walk_ || walk_->ends_with(Status::converged)) &&
+                         folder_.holds_result();
+    books_.begin(report_.states, refines ? OutputFolder::Later::keep : OutputFolder::Later::remove);
+    tables_.open(books_, refines);
+    views_.resume(report_.states + (refines && walk_ ? 1 : 0));
     if (folder_.resumes()) observer_.resumed(report_.states, iteration_->count());
     observer_.started(executor_.device());
     charge(report_.seconds.setup);
@@ -70,8 +73,9 @@ class ScftRun {
     report_.cell = solver_.problem().cell.parameters();
     charge(report_.seconds.iterating);
 
-    write_scft_result(folder_.final_state(), executor_, solver_, input_, report_.result,
-                      progress());
+    report_.keeps_earlier_result = refines && report_.result.status != Status::converged;
+    if (!report_.keeps_earlier_result)
+      write_result(folder_.final_state(), report_.result, progress());
     views_.finish();
     charge(report_.seconds.output);
     report_.result.has_collapsed |= has_collapsed_;
@@ -173,13 +177,16 @@ class ScftRun {
     const Thermodynamics thermodynamics = solver_.thermodynamics();
     charge(report_.seconds.iterating);
     has_collapsed_ |= state.result.has_collapsed;
-    write_scft_result(folder_.snapshot(state.index), executor_, solver_, input_, state.result,
-                      state.progress);
+    write_result(folder_.snapshot(state.index), state.result, state.progress);
     tables_.add_state(state, thermodynamics, solver_.problem().cell, has_collapsed_);
     views_.add_state(state.index);
     report_.states = state.index + 1;
     observer_.reached(state, thermodynamics.free_energy);
     charge(report_.seconds.output);
+  }
+
+  void write_result(const OutputFile& file, const IterationResult& result, double progress) {
+    file.write([&] { write_scft_result(file, executor_, solver_, input_, result, progress); });
   }
 
   /// How far along the sweep the solver's problem is, which may be that of a failed attempt.

@@ -36,7 +36,9 @@ struct ScftReport {
   IterationResult result;
   /// Whether it converged to another ordered structure than the phase that was named.
   bool has_left_phase = false;
-  /// Of the fields in final.h5, unless they are too strong to give any.
+  /// Whether it failed to refine a result that had converged, and so has left that in final.h5.
+  bool keeps_earlier_result = false;
+  /// Of the best fields, unless they are too strong to give any.
   std::optional<Thermodynamics> thermodynamics;
   std::vector<double> cell;
   /// The converged states of a sweep.
@@ -45,7 +47,7 @@ struct ScftReport {
 };
 
 /// Solves an input's problem and fills its output folder. If it does not converge or is stopped,
-/// final.h5 holds the best fields so far.
+/// final.h5 holds the best fields so far, or the result that it was to refine.
 /// @throws InputError before anything on disk has changed; DeviceError; IoError.
 ScftReport run_scft(const ScftInput& input, EarlierRun earlier, ScftObserver& observer);
 

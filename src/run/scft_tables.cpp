@@ -57,18 +57,25 @@ TableRow state_row(const ScftSweep& sweep, const SweepState& state,
 
 }  // namespace
 
-void ScftTables::open(Bookkeeper& books) {
+void ScftTables::open(Bookkeeper& books, bool refines) {
+  books_ = &books;
   const ScftProblem& problem = input_.problem;
   iterations_ = books.open_table(books.folder().iterations(),
                                  iteration_row(input_, 0, {.cell = problem.cell}).names,
                                  "iteration", iteration_rows_);
   if (!input_.sweep) return;
+  open_states(state_rows_ + (refines ? 1 : 0));
+  has_row_to_replace_ = states_->rows() > state_rows_;
+}
+
+void ScftTables::open_states(std::int64_t rows) {
+  const ScftProblem& problem = input_.problem;
   Thermodynamics blank;
   blank.polymers.resize(problem.mixture.polymers.size());
   blank.solvents.resize(problem.mixture.solvents.size());
-  states_ = books.open_table(books.folder().states(),
-                             state_row(*input_.sweep, {}, blank, problem.cell, false).names,
-                             "state", state_rows_);
+  states_ = books_->open_table(books_->folder().states(),
+                               state_row(*input_.sweep, {}, blank, problem.cell, false).names,
+                               "state", rows);
 }
 
 void ScftTables::add_iteration(int state, const IterationProgress& progress) {
@@ -77,13 +84,14 @@ void ScftTables::add_iteration(int state, const IterationProgress& progress) {
 
 void ScftTables::add_state(const SweepState& state, const Thermodynamics& thermodynamics,
                            const UnitCell& cell, bool has_collapsed) {
+  if (std::exchange(has_row_to_replace_, false)) open_states(states_->rows() - 1);
   states_->append(state.index,
                   state_row(*input_.sweep, state, thermodynamics, cell, has_collapsed).values);
 }
 
 void ScftTables::count_rows(bool repeats_last_iteration) {
   iteration_rows_ = iterations_->rows() - (repeats_last_iteration ? 1 : 0);
-  state_rows_ = states_ ? states_->rows() : 0;
+  state_rows_ = states_ ? states_->rows() - (has_row_to_replace_ ? 1 : 0) : 0;
 }
 
 void ScftTables::keep_in(StateArchive& archive) {

@@ -14,8 +14,10 @@ class ScftTables {
   /// Writes nothing. The input must outlive this.
   explicit ScftTables(const ScftInput& input) : input_(input) {}
 
-  /// Starts the files, or goes on after the rows that keep_in() has loaded.
-  void open(Bookkeeper& books);
+  /// Starts the files, or goes on after the rows that keep_in() has loaded. A run that `refines`
+  /// keeps the row of the last state too, until add_state() has a better one. `books` must outlive
+  /// this.
+  void open(Bookkeeper& books, bool refines);
   /// `state` is the one that a sweep is seeking.
   void add_iteration(int state, const IterationProgress& progress);
   void add_state(const SweepState& state, const Thermodynamics& thermodynamics,
@@ -27,11 +29,15 @@ class ScftTables {
   void keep_in(StateArchive& archive);
 
  private:
+  void open_states(std::int64_t rows);
+
   const ScftInput& input_;
+  Bookkeeper* books_ = nullptr;
   std::optional<DiagnosticsFile> iterations_;
   std::optional<DiagnosticsFile> states_;
   std::int64_t iteration_rows_ = 0;
   std::int64_t state_rows_ = 0;
+  bool has_row_to_replace_ = false;
 };
 
 }  // namespace meshwave::detail

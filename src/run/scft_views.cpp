@@ -7,13 +7,11 @@
 #include <meshwave/io/picture/table.hpp>
 #include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/run/folder_plan.hpp>
 #include <meshwave/run/scft_views.hpp>
 
 namespace meshwave::detail {
 namespace {
-
-/// The picture of all monomers on a line. No density has this name.
-constexpr const char* all_densities = "densities";
 
 /// The swept parameters and the free energy.
 std::string describe_state(const Hdf5Reader& file, const ScftInput& input, double free_energy) {
@@ -31,13 +29,12 @@ std::string describe_state(const Hdf5Reader& file, const ScftInput& input, doubl
 }  // namespace
 
 ScftViews::ScftViews(const OutputFolder& folder, const ScftInput& input, MeshExecutor executor)
-    : folder_(folder), input_(input), executor_(std::move(executor)), series_(folder.series()) {
-  if (!input.draws_images) return;
-  std::vector<std::string> names;
-  names.reserve(input.monomers.size() + 1);
-  for (const std::string& monomer : input.monomers) names.push_back("c_" + monomer);
-  names.emplace_back(all_densities);
-  pictures_.emplace(folder.images(), names);
+    : folder_(folder),
+      input_(input),
+      executor_(std::move(executor)),
+      series_(folder.series(), folder.ledger()) {
+  if (input.draws_images)
+    pictures_.emplace(folder.images(), folder.plan().pictured, folder.ledger());
 }
 
 void ScftViews::resume(std::int64_t states) {

@@ -1,25 +1,19 @@
 #include <utility>
 
-#include <meshwave/io/equation_input.hpp>
 #include <meshwave/io/picture/table.hpp>
 #include <meshwave/run/views.hpp>
 
 namespace meshwave::detail {
 
 Views::Views(const OutputFolder& folder, const Input& input)
-    : folder_(folder), series_(folder.series()) {
-  if (!input.draws_images) return;
-  std::vector<std::string> names;
-  for (const Equation& equation : input.problem.equations) {
-    const auto parts =
-        component_names(equation.name, equation.type, input.geometry.points.size(), '_');
-    names.insert(names.end(), parts.begin(), parts.end());
-  }
-  pictures_.emplace(folder.images(), names);
+    : folder_(folder), series_(folder.series(), folder.ledger()) {
+  if (input.draws_images)
+    pictures_.emplace(folder.images(), folder.plan().pictured, folder.ledger());
 }
 
 void Views::resume(const std::vector<double>& times) {
   on_first_rank(folder_.ranks(), [&] {
+    series_ = XdmfSeries(folder_.series(), folder_.ledger());
     for (std::int64_t i = 0; i < std::ssize(times); ++i) series_.add(folder_.snapshot(i), times[i]);
     series_.write();
   });

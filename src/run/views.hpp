@@ -21,7 +21,7 @@ class Views {
   /// Writes nothing. The folder must outlive this.
   Views(const OutputFolder& folder, const Input& input);
 
-  /// Takes up a run whose snapshots so far were at these times.
+  /// Takes up a run whose snapshots so far were at these times, or begins it again with none.
   void resume(const std::vector<double>& times);
 
   /// Draws a field or component, under its name in `snapshot`.

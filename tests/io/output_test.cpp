@@ -94,38 +94,49 @@ TEST(DiagnosticsFile, AFullDiskIsAnError) {
               ThrowsMessage<IoError>(HasSubstr("No space left")));
 }
 
+OutputFolder folder_at(const std::filesystem::path& path, EarlierRun earlier) {
+  return {path, earlier, "end = 1\n", {}, {{"diagnostics"}, 2}, {}};
+}
+
 TEST(OutputFolder, IsNotMadeUntilTheRunBegins) {
   const ScratchFolder scratch;
-  OutputFolder folder(scratch / "a/b", EarlierRun::refuse, "end = 1\n");
+  OutputFolder folder = folder_at(scratch / "a/b", EarlierRun::refuse);
   EXPECT_FALSE(std::filesystem::exists(scratch / "a"));
   folder.begin();
   EXPECT_THAT(read_file(scratch / "a/b/input.toml"), testing::EndsWith("\nend = 1\n"));
 }
 
-TEST(OutputFolder, AnEarlierRunIsRefusedAndOverwritingRemovesOnlyItsFiles) {
+TEST(OutputFolder, AKilledRunIsRefusedAndOverwritingRemovesOnlyItsFiles) {
   const ScratchFolder scratch;
   for (const char* name : {"notes.txt", "snapshots/mine.h5", "snapshots/1.h5"}) {
     write_file(scratch / name, "");
   }
-  OutputFolder(scratch.path(), EarlierRun::refuse, "").begin();
-  for (const char* name : {"diagnostics.csv", "final.h5", "checkpoint.h5", "snapshots/000007.h5",
-                           "snapshots/1000000.h5", "snapshots/000008.h5.partial"}) {
-    write_file(scratch / name, "");
+  std::string ledger;
+  {
+    OutputFolder first = folder_at(scratch.path(), EarlierRun::refuse);
+    first.begin();
+    for (const OutputFile& file : {first.snapshot(7), first.snapshot(1000000)})
+      file.write([&] { write_file(file, ""); });
+    ledger = read_file(scratch / FileLedger::file_name);
   }
+  write_file(scratch / FileLedger::file_name, ledger);
+  for (const char* name : {"snapshots/000008.h5.partial", "images/u.000008.png.partial"})
+    write_file(scratch / name, "");
 
-  EXPECT_THAT([&] { const OutputFolder second(scratch.path(), EarlierRun::refuse, ""); },
+  EXPECT_THAT([&] { folder_at(scratch.path(), EarlierRun::refuse); },
               ThrowsMessage<InputError>(HasSubstr("--overwrite")));
-  OutputFolder(scratch.path(), EarlierRun::overwrite, "").begin();
+  folder_at(scratch.path(), EarlierRun::overwrite).begin();
   EXPECT_THAT(
       files_in(scratch.path()),
       UnorderedElementsAre("input.toml", "notes.txt", "snapshots/mine.h5", "snapshots/1.h5"));
 }
 
 TEST(OutputFolder, AUsersFileUnderOneOfOurNamesIsNeverReplaced) {
-  for (const char* name : {"input.toml", "diagnostics.csv", "final.h5", "snapshots/000000.h5"}) {
+  for (const char* name :
+       {"input.toml", "diagnostics.csv", "final.h5", "checkpoint.h5", "snapshots/000001.h5"}) {
     const ScratchFolder scratch;
     write_file(scratch / name, "mine");
-    EXPECT_THAT([&] { OutputFolder(scratch.path(), EarlierRun::overwrite, "").begin(); },
+    EXPECT_THAT([&] { folder_at(scratch.path(), EarlierRun::overwrite).begin(); },
                 ThrowsMessage<InputError>(HasSubstr(name)));
     EXPECT_EQ(read_file(scratch / name), "mine");
   }

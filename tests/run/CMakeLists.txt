@@ -2,3 +2,4 @@ meshwave_add_tests(run
   equation_keys_test.cpp reference_test.cpp run_test.cpp schedule_test.cpp verify_test.cpp)
 target_link_libraries(run_tests PRIVATE hdf5::hdf5 hdf5::hdf5_hl nlohmann_json::nlohmann_json)
 target_sources(run_tests PRIVATE resume_test.cpp scft_resume_test.cpp stored_start_test.cpp)
+target_sources(run_tests PRIVATE users_files_test.cpp)

@@ -55,11 +55,12 @@ inline void write_file(const std::filesystem::path& path, std::string_view bytes
   std::ofstream(path, std::ios::binary) << bytes;
 }
 
-/// Every file under `folder`, by its path from there.
+/// Every file under `folder`, by its path from there, but for an output folder's list of them.
 inline std::set<std::string> files_in(const std::filesystem::path& folder) {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (!entry.is_directory()) names.insert(entry.path().lexically_relative(folder));
+    if (entry.is_directory() || entry.path().filename() == ".meshwave.files") continue;
+    names.insert(entry.path().lexically_relative(folder));
   }
   return names;
 }

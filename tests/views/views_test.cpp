@@ -55,7 +55,6 @@ TEST(Views, OverwritingRemovesOnlyItsOwnPictures) {
   const std::filesystem::path images = runner.out / "images";
   std::filesystem::copy(images / "u.000002.png", images / "best.png");
   write_file(images / "mine.000001.png", "from a script");
-  write_file(images / "u.000003.png.partial", "");
 
   runner.options.earlier = EarlierRun::overwrite;
   runner.run(decay, {"output.images=false", "time.end=1"});
@@ -76,10 +75,10 @@ TEST(Views, SomebodyElsesFilesAreNotReplaced) {
 TEST(Views, APictureThatCannotBeWrittenFailsTheRun) {
   Runner runner;
   runner.run(decay, {"output.images=false"});
-  std::filesystem::create_directories(runner.out / "images/u.000001.png/in the way");
+  write_file(runner.out / "images", "no folder");
   runner.options.earlier = EarlierRun::overwrite;
   EXPECT_THAT([&] { runner.run(decay); },
-              testing::ThrowsMessage<IoError>(HasSubstr("u.000001.png: cannot write")));
+              testing::ThrowsMessage<IoError>(HasSubstr("images: cannot write")));
 }
 
 TEST(Views, AResumedRunShowsWhatAnUnbrokenOneDoes) {
@@ -113,6 +112,24 @@ TEST(XdmfSeries, LeavesOutSnapshotsThatAreGoneOrDamaged) {
   EXPECT_THAT(read_file(runner.out / "some.xdmf"),
               testing::AllOf(HasSubstr(">final.h5:/fields/u<"), Not(HasSubstr("damaged")),
                              Not(HasSubstr("gone"))));
+}
+
+TEST(XdmfSeries, GivesEachSnapshotItsOwnMesh) {
+  Runner runner;
+  const std::filesystem::path root = runner.scratch.path();
+  XdmfSeries series(root / "both.xdmf");
+  for (const std::string points : {"8", "16"}) {
+    runner.out = root / points;
+    runner.run(decay, {"mesh.shape=[" + points + ", 6]"});
+    series.add(runner.out / "final.h5", 2);
+  }
+  series.write();
+  EXPECT_THAT(read_file(root / "both.xdmf"),
+              testing::AllOf(testing::ContainsRegex("\"1 6 8\"[^>]*>8/final.h5:/fields/u"),
+                             testing::ContainsRegex("\"1 6 16\"[^>]*>16/final.h5:/fields/u")));
+  const DecodedPicture coarse(root / "8/images/u.000000.png");
+  const DecodedPicture fine(root / "16/images/u.000000.png");
+  EXPECT_EQ(std::pair(coarse.width, coarse.height), std::pair(fine.width, fine.height));
 }
 
 struct HandClock {

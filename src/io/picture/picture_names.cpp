@@ -8,7 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/picture/font.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
 #include <meshwave/io/picture/png_file.hpp>
@@ -76,25 +75,12 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
   return number;
 }
 
+std::string_view before_dash(std::string_view name) { return name.substr(0, name.find('-')); }
+
 bool is_table_picture(std::string_view name) {
-  const std::size_t dash = name.find('-');
-  if (dash != std::string_view::npos && !whole_number(name.substr(dash + 1))) return false;
-  name = name.substr(0, dash);
-  return name == "diagnostics" || name == "iterations" || name == "states";
-}
-
-bool is_picture_name(std::string_view name, std::int64_t kept_snapshots) {
-  const bool is_partial = name.ends_with(PendingFile::suffix);
-  if (is_partial) name.remove_suffix(PendingFile::suffix.size());
-  if (!name.ends_with(".png")) return false;
-  name.remove_suffix(std::string_view(".png").size());
-
-  const std::size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return is_table_picture(name);
-  const std::string_view label = name.substr(dot + 1);
-  const std::optional<std::int64_t> snapshot = whole_number(label);
-  if (!snapshot) return label == "final";
-  return label.size() >= 6 && (is_partial || *snapshot >= kept_snapshots);
+  const std::string_view table = before_dash(name);
+  if (table != name && !whole_number(name.substr(table.size() + 1))) return false;
+  return table == "diagnostics" || table == "iterations" || table == "states";
 }
 
 }  // namespace
@@ -111,23 +97,31 @@ std::vector<std::string> file_stems(const std::vector<std::string>& names) {
   return stems;
 }
 
-std::vector<std::filesystem::path> named_as_pictures(const std::filesystem::path& folder,
-                                                     std::int64_t kept_snapshots) {
-  std::vector<std::filesystem::path> found;
-  std::error_code absent;
-  for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder, absent)) {
-    if (is_picture_name(file.filename().string(), kept_snapshots)) found.push_back(file);
+std::optional<PictureName> parse_picture_name(const std::filesystem::path& file) {
+  if (file.extension() != ".png") return std::nullopt;
+  const std::string name = file.stem().string();
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string::npos) {
+    if (!is_table_picture(name)) return std::nullopt;
+    return PictureName{std::string(before_dash(name)), true};
   }
-  return found;
+  const std::string part = name.substr(name.find('.'), dot - name.find('.'));
+  const std::string label = name.substr(dot + 1);
+  const std::optional<std::int64_t> snapshot = whole_number(label);
+  if (!part.empty() && part != ".abs" && part != ".arg") return std::nullopt;
+  if (label != (snapshot ? fmt::format("{:06}", *snapshot) : "final")) return std::nullopt;
+  return PictureName{name.substr(0, name.find('.')), false, snapshot};
 }
 
-std::vector<std::filesystem::path> own_pictures(const std::filesystem::path& folder,
-                                                std::int64_t kept_snapshots) {
-  std::vector<std::filesystem::path> found = named_as_pictures(folder, kept_snapshots);
-  std::erase_if(found, [](const std::filesystem::path& file) {
-    return !file.string().ends_with(PendingFile::suffix) && !is_own_png(file);
-  });
-  return found;
+bool is_own_picture(const std::filesystem::path& file) {
+  const std::optional<PictureName> name = parse_picture_name(file);
+  const std::optional<std::string> title = name ? own_png_title(file) : std::nullopt;
+  if (!name || !title) return false;
+  std::string subject = title->substr(0, title->find(", "));
+  const std::filesystem::path part = file.stem().stem().extension();
+  if (part == ".abs") std::erase(subject, '|');
+  if (part == ".arg") subject.erase(0, std::string_view("arg ").size());
+  return safe_stem(subject).text == before_dash(name->stem);
 }
 
 }  // namespace meshwave::detail

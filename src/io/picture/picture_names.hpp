@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,13 +12,19 @@ namespace meshwave::detail {
 /// differs from the others even where letter case and the encoding of accents do not count.
 std::vector<std::string> file_stems(const std::vector<std::string>& names);
 
-/// The files of a folder that are named as pictures are, whoever wrote them. The pictures of the
-/// first `kept_snapshots` snapshots are left out.
-std::vector<std::filesystem::path> named_as_pictures(const std::filesystem::path& folder,
-                                                     std::int64_t kept_snapshots = 0);
+/// What the name of a picture's file says.
+struct PictureName {
+  /// One of file_stems(), or the name of a table.
+  std::string stem;
+  bool is_of_table = false;
+  /// Absent for a table, or a final result.
+  std::optional<std::int64_t> snapshot{};
+};
 
-/// Those of them that meshwave wrote, or had begun to.
-std::vector<std::filesystem::path> own_pictures(const std::filesystem::path& folder,
-                                                std::int64_t kept_snapshots = 0);
+/// Nothing if no picture is named so.
+std::optional<PictureName> parse_picture_name(const std::filesystem::path& file);
+
+/// Whether meshwave wrote this file, and under this name, as far as its title tells.
+bool is_own_picture(const std::filesystem::path& file);
 
 }  // namespace meshwave::detail

@@ -37,8 +37,9 @@ std::vector<Curve> curves_of(const std::string& name, const Section& line) {
 
 }  // namespace
 
-Pictures::Pictures(std::filesystem::path folder, const std::vector<std::string>& names)
-    : folder_(std::move(folder)) {
+Pictures::Pictures(std::filesystem::path folder, const std::vector<std::string>& names,
+                   FileLedger* ledger)
+    : folder_(std::move(folder)), ledger_(ledger) {
   const std::vector<std::string> stems = file_stems(names);
   for (std::size_t i = 0; i < names.size(); ++i) stems_[names[i]] = stems[i];
 }
@@ -93,7 +94,9 @@ void Pictures::draw_table(const std::string& name, const Curve& across, std::vec
 }
 
 void Pictures::wait() {
-  if (writing_.valid()) writing_.get();
+  if (!writing_.valid()) return;
+  writing_.get();
+  if (ledger_ != nullptr) ledger_->enter(last_file_);
 }
 
 void Pictures::save(const std::string& stem, const Heading& heading, Canvas canvas) {
@@ -101,11 +104,12 @@ void Pictures::save(const std::string& stem, const Heading& heading, Canvas canv
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) throw_cannot_write(folder_, error.message());
+  last_file_ = folder_ / (stem + ".png");
+  if (ledger_ != nullptr) ledger_->make_way_for(last_file_);
   // Where no thread can be started, this policy leaves the work to wait().
-  writing_ =
-      std::async(std::launch::async | std::launch::deferred, write_png, folder_ / (stem + ".png"),
-                 std::move(canvas),
-                 heading.moment.empty() ? heading.title : heading.title + ", " + heading.moment);
+  writing_ = std::async(
+      std::launch::async | std::launch::deferred, write_png, last_file_, std::move(canvas),
+      heading.moment.empty() ? heading.title : heading.title + ", " + heading.moment);
 }
 
 }  // namespace meshwave::detail

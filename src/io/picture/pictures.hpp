@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/io/file_ledger.hpp>
 #include <meshwave/io/picture/line_plot.hpp>
 #include <meshwave/io/picture/section.hpp>
 
@@ -23,8 +24,10 @@ struct Occasion {
 /// first needs it. Every member throws IoError.
 class Pictures {
  public:
-  /// `names` are all that will be drawn, which get distinct files.
-  Pictures(std::filesystem::path folder, const std::vector<std::string>& names);
+  /// `names` are all that will be drawn, which get distinct files. The files are entered in
+  /// `ledger`, if one is given.
+  Pictures(std::filesystem::path folder, const std::vector<std::string>& names,
+           FileLedger* ledger = nullptr);
 
   /// One picture, or two for the modulus and the phase of complex planes.
   void draw(const std::string& name, std::vector<Section> sections, const Occasion& occasion);
@@ -43,7 +46,9 @@ class Pictures {
 
   std::filesystem::path folder_;
   std::map<std::string, std::string> stems_;
+  FileLedger* ledger_;
   Font font_;
+  std::filesystem::path last_file_;
   std::future<void> writing_;
 };
 

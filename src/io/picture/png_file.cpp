@@ -84,12 +84,17 @@ void write_png(const std::filesystem::path& path, const Canvas& canvas, std::str
   pending.publish();
 }
 
-bool is_own_png(const std::filesystem::path& path) {
+std::optional<std::string> own_png_title(const std::filesystem::path& path) {
   using namespace std::string_view_literals;
   // Only the header and the palette come before the text.
-  std::string start(1024, '\0');
+  std::string start(4096, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.find("tEXtSoftware\0meshwave"sv) != std::string::npos;
+  constexpr std::string_view lead = "iTXtTitle\0\0\0\0\0"sv;
+  const std::size_t chunk = start.find(lead, start.find("tEXtSoftware\0meshwave"sv));
+  if (chunk == std::string::npos) return std::nullopt;
+  // A chunk's size comes before its type, which it does not count.
+  const std::size_t size = png_get_uint_32(reinterpret_cast<png_const_bytep>(&start[chunk - 4]));
+  return start.substr(chunk + lead.size(), size + 4 - lead.size());
 }
 
 }  // namespace meshwave::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include <meshwave/io/picture/canvas.hpp>
@@ -11,7 +12,7 @@ namespace meshwave::detail {
 /// @throws IoError
 void write_png(const std::filesystem::path& path, const Canvas& canvas, std::string title);
 
-/// Whether write_png wrote this file.
-bool is_own_png(const std::filesystem::path& path);
+/// Its title, if write_png wrote this file.
+std::optional<std::string> own_png_title(const std::filesystem::path& path);
 
 }  // namespace meshwave::detail
