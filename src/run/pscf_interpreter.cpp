@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <meshwave/io/pending_file.hpp>
 #include <meshwave/run/pscf_interpreter.hpp>
 #include <meshwave/run/pscf_output.hpp>
 #include <meshwave/run/pscf_tools.hpp>
@@ -184,7 +185,8 @@ void PscfInterpreter::rescue(std::size_t position) {
   if (next != job_.commands.end()) {
     places.insert(places.begin(), std::filesystem::path(next->output).replace_filename(name));
   }
-  for (const std::string& path : places) {
+  for (const std::string& place : places) {
+    const std::string path = unused_name(place);
     try {
       system_.write(PscfField::w, is_basis ? FieldFormat::basis : FieldFormat::r_grid, path);
       report_.saved = path;

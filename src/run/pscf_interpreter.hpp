@@ -36,6 +36,7 @@ class PscfInterpreter {
                 const std::string& context);
   void write_timer_file(const std::string& path) const;
   /// Saves w, if it is in no file yet, beside what the command at `position` or a later one writes.
+  /// No command has named that file, so it replaces none.
   void rescue(std::size_t position);
 
   const PscfJob& job_;

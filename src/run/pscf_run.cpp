@@ -70,6 +70,7 @@ void prepare_output(const fs::path& file) {
   fs::create_directories(folder, error);
   if (error) throw_cannot_write(file, error.message());
   if (access(folder.c_str(), W_OK) != 0) throw_cannot_write(file, last_system_error());
+  require_unprotected(file);
 }
 
 }  // namespace

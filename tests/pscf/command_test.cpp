@@ -195,6 +195,10 @@ TEST_F(Pscf, FailureToConvergeExitsWithOneAndSavesTheBestField) {
   EXPECT_EQ(outcome.json().at("status"), "not_converged");
   EXPECT_THAT(outcome.err, HasSubstr("saved in out/best_w.bf"));
   EXPECT_EQ(read_file(folder / "out/w.bf"), "good");
+  const std::string best = read_file(folder / "out/best_w.bf");
+  EXPECT_EQ(run("READ_W_BASIS out/best_w.bf ITERATE WRITE_W_BASIS out/w.bf").json().at("saved"),
+            "out/best_w-2.bf");
+  EXPECT_EQ(read_file(folder / "out/best_w.bf"), best);
   parameters = lamellar_parameters;
   EXPECT_EQ(run("READ_W_BASIS out/best_w.bf ITERATE").status, 0);
 }
@@ -208,6 +212,23 @@ TEST_F(Pscf, ASignalExitsWithThreeAndSavesTheBestField) {
   EXPECT_EQ(outcome.status, 3);
   EXPECT_EQ(outcome.json().at("saved"), "best_w.bf");
   EXPECT_EQ(grids("best_w.bf", FieldFormat::basis).size(), 2);
+}
+
+TEST_F(Pscf, SoDoesALostPipe) {
+  change("1e-10 }", "1e-10 } LinearSweep{ ns 100000 nParameter 1 parameters[ chi 0 1 2.0 ] }");
+  const Outcome outcome = run("READ_W_BASIS w.bf SWEEP", "--json 2>pipe",
+                              "mkfifo pipe; head -4 pipe >/dev/null & env --default-signal \\");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(outcome.json().at("status"), "stopped");
+}
+
+TEST_F(Pscf, AnItemAfterTheSystemBlockIsNotPassedOver) {
+  for (const char* item : {"FilmEnvironment{ normalVecId 0 }", "ds 0.005", "System{ }"}) {
+    parameters = lamellar_parameters + item;
+    EXPECT_THAT(run("FINISH").err, testing::StartsWith("error: param:17: ")) << item;
+  }
+  parameters = lamellar_parameters + "unitCell lamellar 1.4\nA note on the mesh 32\n";
+  EXPECT_EQ(run("FINISH").status, 0);
 }
 
 TEST_F(Pscf, CollapseToDisorderIsReported) {

@@ -139,6 +139,42 @@ TEST(PscfFields, AGridWithTooManyNumbersIsRefused) {
               StartsWith("f:4: the numbers go on"));
 }
 
+TEST(PscfFields, NoRowIsPassedOver) {
+  FieldStore store = store_for(Lattice::lamellar, {32, 1, 1}, SpaceGroup("P_-1", 1));
+  const auto refusal = [&](const std::string& text) {
+    return refusal_of([&] { store.parse(text, "w", FieldFormat::basis); });
+  };
+  EXPECT_THAT(refusal(lamellar_field + "1 1  2 2\n"), StartsWith("w:11: N_basis is 2, but"));
+  EXPECT_THAT(refusal(lamellar_field + "more:\n1 1  2 2\n"), StartsWith("w:12: N_basis is 2"));
+  EXPECT_THAT(refusal(lamellar_field + lamellar_field), StartsWith("w:11: "));
+  EXPECT_THAT(refusal(replaced(lamellar_field, "N_basis 2", "N_basis 3") + "1 1  1 2\n"),
+              StartsWith("w:11: this row repeats the wave of line 10"));
+  EXPECT_EQ(refusal(lamellar_field + "---\nsolved at chi = 14\n"), "accepted");
+
+  // Any wave of a star may name it.
+  const auto first_grid = [&](const std::string& text) {
+    return store.parse(text, "w", FieldFormat::basis).grids.at(0);
+  };
+  EXPECT_NEAR(first_grid(replaced(lamellar_field, "1 2\n", "-1 2\n"))[0], 7 - 4 * std::sqrt(2),
+              1e-13);
+
+  FieldStore grids = store_for(Lattice::rectangular, {2, 1, 1});
+  const std::string grid = rectangle_header + "mesh 2 1\n1 2\n";
+  EXPECT_THAT(refusal_of([&] { grids.parse(grid + grid, "f", FieldFormat::r_grid); }),
+              HasSubstr("the numbers go on"));
+  EXPECT_THAT(refusal_of([] { parse_group("dim 1 size 1  1 0\n-1 0", "g", 1); }),
+              StartsWith("g:2: size is 1, but"));
+}
+
+TEST(PscfText, OnlyTheNamedFileIsReplaced) {
+  const ScratchFolder folder;
+  write_file(folder / "target.partial", "mine");
+  std::filesystem::create_symlink("target", folder / "link");
+  write_text(folder / "link", [](TextWriter& out) { out.text("new"); });
+  EXPECT_EQ(read_file(folder / "target"), "new");
+  EXPECT_EQ(read_file(folder / "target.partial"), "mine");
+}
+
 TEST(PscfGroups, FilesReadBackAndMustHoldAGroup) {
   const SpaceGroup group("P_61_2_2", 3);
   const std::string text = text_from([&](TextWriter& out) { write_group(out, group, 3); });

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -47,7 +48,22 @@ std::vector<BasisRow> read_basis_rows(Tokens& tokens, const FieldHeader& header,
     tokens.peek().fail(fmt::format("{} is {}, but the file ends after {} rows. Was it cut off?",
                                    label.text, count, rows.size()));
   }
+  if (const Token more = tokens.find_more_data(); !more.text.empty()) {
+    more.fail(fmt::format(
+        "{} is {}, but the numbers go on after so many rows. Raise it, or remove the rest.",
+        label.text, count));
+  }
   return rows;
+}
+
+void require_distinct_waves(const std::vector<BasisRow>& rows) {
+  std::map<std::array<std::int64_t, 3>, std::int64_t> lines;
+  for (const BasisRow& row : rows) {
+    const auto [earlier, is_new] = lines.try_emplace({row.g.x, row.g.y, row.g.z}, row.first.line);
+    if (is_new) continue;
+    row.first.fail(
+        fmt::format("this row repeats the wave of line {}. Keep one of them.", earlier->second));
+  }
 }
 
 /// Whether the rows name each function once, as those written for this mesh do.
@@ -64,21 +80,25 @@ bool is_whole_basis(const std::vector<BasisRow>& rows, const StarBasis& basis) {
 }
 
 /// Why the row cannot be used, or null. `partner` is the next row, if that is of the opposite wave.
+/// `is_alone` if no other row is of its star.
 const char* misfit_of(const BasisRow& row, const BasisRow* partner, const StarBasis& basis,
-                      bool is_whole) {
+                      bool is_alone) {
   const StarBasis::Wave& wave = basis.wave(row.g);
   const StarBasis::Star& star = basis.stars()[wave.star];
   if (star.is_cancelled()) return "the group cancels its star";
   if (star.size() != row.star_size) return "its star has another size";
   if (star.side != 0) return partner != nullptr ? nullptr : "the opposite wave does not follow it";
-  const bool is_named_so = is_whole || &wave == &basis.waves()[star.characteristic];
-  return is_named_so ? nullptr : "its star is named by another wave";
+  const bool is_named_so = is_alone || &wave == &basis.waves()[star.characteristic];
+  return is_named_so ? nullptr : "another row is of the same star";
 }
 
 }  // namespace
 
 BasisFields read_basis(Tokens& tokens, const FieldHeader& header, const StarBasis& basis) {
   const std::vector<BasisRow> rows = read_basis_rows(tokens, header, basis);
+  require_distinct_waves(rows);
+  std::vector<int> rows_of_star(basis.stars().size());
+  for (const BasisRow& row : rows) ++rows_of_star[basis.wave(row.g).star];
   // A skew cell's shortest images change with its shape, so a file for this mesh may name others.
   const bool is_whole = is_whole_basis(rows, basis);
   BasisFields fields{std::vector(header.columns, std::vector<double>(basis.size()))};
@@ -94,7 +114,8 @@ BasisFields read_basis(Tokens& tokens, const FieldHeader& header, const StarBasi
     const bool is_paired =
         is_open && next != nullptr && &basis.wave(next->g) == &basis.wave(opposite(row.g));
     if (is_paired) ++i;
-    if (const char* misfit = misfit_of(row, is_paired ? next : nullptr, basis, is_whole)) {
+    const bool is_alone = rows_of_star[basis.wave(row.g).star] == 1;
+    if (const char* misfit = misfit_of(row, is_paired ? next : nullptr, basis, is_alone)) {
       if (misfits++ > 0) continue;
       fields.warning = fmt::format("{}: this row is left out, as {} on a mesh of {}.",
                                    row.first.where(), misfit, to_string(basis.mesh()));

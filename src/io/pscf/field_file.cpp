@@ -35,10 +35,11 @@ void require_room(Tokens& tokens, std::int64_t rows, std::int64_t width) {
 }
 
 void require_end(Tokens& tokens, std::int64_t rows, std::int64_t width) {
-  if (!tokens.peek().starts_like_a_number()) return;
-  tokens.peek().fail(fmt::format(
-      "the numbers go on after {} rows of {}. Check N_monomer, and that the command is for this "
-      "kind of grid.",
+  const Token more = tokens.find_more_data();
+  if (more.text.empty()) return;
+  more.fail(fmt::format(
+      "the numbers go on after {} rows of {}. Check N_monomer, that the command is for this kind "
+      "of grid, and that the file holds only one.",
       rows, width));
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -130,17 +131,36 @@ class TreeParser {
  public:
   TreeParser(std::string_view text, std::string_view file) : tokens_(text, file) {}
 
-  /// What follows the System block is ignored, as PSCF does.
   ParameterItem parse() {
     const Token label = tokens_.next_part();
     // PSCF 1.3.3 writes the second.
     if (label.text != "System" && label.text != "SystemTmpl") {
       label.fail_expecting("\"System{\"", " Is this a parameter file?");
     }
-    return parse_item(label, system_);
+    ParameterItem system = parse_item(label, system_);
+    require_no_more_items();
+    return system;
   }
 
  private:
+  /// PSCF ignores what follows the System block. Its examples keep notes and a stale unitCell
+  /// there, and a sweep's states their results. An item there was meant to count, or may have been.
+  void require_no_more_items() {
+    std::int64_t line = 0;
+    for (Token token = tokens_.next_part(); !token.text.empty(); token = tokens_.next_part()) {
+      const bool starts_line = std::exchange(line, token.line) != token.line;
+      const bool is_label = token.text == "System" || owner_of(token.text, system_) != nullptr;
+      const Token next = tokens_.peek_part();
+      const bool has_value = starts_line && next.line == token.line && token.text != "unitCell" &&
+                             (next.starts_like_a_number() || is_bracket(next));
+      if (!is_label || (next.text != "{" && !has_value)) continue;
+      token.fail(fmt::format(
+          "{} comes after the brace that closes System, where it would have no effect. Check the "
+          "braces, and move it inside or remove it.",
+          token.text));
+    }
+  }
+
   ParameterItem parse_item(const Token& label, const Rule& rule) {
     ParameterItem item{label, rule.name()};
     if (rule.form == Form::block || rule.form == Form::blocks) {

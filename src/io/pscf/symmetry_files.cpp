@@ -50,6 +50,10 @@ SpaceGroup parse_group(std::string_view text, std::string_view file, int dimensi
     }
     for (int i = 0; i < dimension; ++i) operation.translation[i] = read_translation(tokens.next());
   }
+  if (const Token more = tokens.find_more_data(); !more.text.empty()) {
+    more.fail(fmt::format("size is {}, but the operations go on. Raise it, or remove the rest.",
+                          operations.size()));
+  }
   return blaming(size.where(), [&] { return SpaceGroup(std::string(file), operations); });
 }
 

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 #include <utility>
+
+#include <unistd.h>
 
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/pscf/text_writer.hpp>
@@ -72,6 +75,15 @@ void pour_into(const fs::path& path, const char* mode, const fs::path& name,
   if (std::fclose(file.release()) != 0) throw_cannot_write(name, last_system_error());
 }
 
+/// The name that a chain of symbolic links leads to, whether or not a file has it yet.
+fs::path end_of_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int links = 0; links < most_links && fs::is_symlink(path, error); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
+}
+
 }  // namespace
 
 TextWriter::TextWriter(Sink sink) : sink_(std::move(sink)), buffer_(buffer_size) {}
@@ -124,11 +136,15 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored);
 }
 
+void require_unprotected(const fs::path& path) {
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT)
+    throw_cannot_write(path, last_system_error());
+}
+
 void write_text(const fs::path& path, const TextSource& source) {
   if (is_stream(path)) return pour_into(path, "a", path, source);
-  std::error_code error;
-  const fs::path linked = fs::is_symlink(path, error) ? fs::canonical(path, error) : fs::path();
-  PendingFile file(linked.empty() ? path : linked);
+  require_unprotected(path);
+  PendingFile file(end_of_links(path));
   pour_into(file.temporary(), "w", path, source);
   file.publish();
 }

@@ -43,6 +43,10 @@ std::string text_from(const TextSource& source);
 /// Whether this names a pipe, a device or an open descriptor, which is written to and not replaced.
 bool is_stream(const std::filesystem::path& path);
 
+/// Renaming would replace even a file that is protected against writing.
+/// @throws IoError if this one is.
+void require_unprotected(const std::filesystem::path& path);
+
 /// If either fails, the file is left as it was.
 /// @throws IoError, and whatever `source` throws.
 void write_text(const std::filesystem::path& path, const TextSource& source);

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -147,6 +148,17 @@ bool Tokens::skip(std::string_view word) {
   const Token token = peek();
   if (token.text == word) take(token);
   return token.text == word;
+}
+
+Token Tokens::find_more_data() {
+  for (std::int64_t line = 0;;) {
+    const Token token = next();
+    const std::string word = lower_case(token.brief());
+    const bool is_data = (token.starts_like_a_number() && std::ranges::any_of(word, is_digit)) ||
+                         word == "nan" || word == "inf" || word == "format" || word == "dim";
+    if (token.text.empty() || (std::exchange(line, token.line) != token.line && is_data))
+      return token;
+  }
 }
 
 Token Tokens::expect(std::string_view word) {

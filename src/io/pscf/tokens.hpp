@@ -64,6 +64,9 @@ class Tokens {
   bool skip(std::string_view word);
   /// @throws InputError unless the next token is `word`.
   Token expect(std::string_view word);
+  /// Reads to the end. Returns the first token that starts like data: a number or another header,
+  /// that is next or is first on its line. It is empty if there are only notes in words.
+  Token find_more_data();
   /// No more tokens than this can follow. A count in a file is compared with it before it is
   /// trusted with memory.
   std::size_t most_left() const { return rest_.size() / 2 + 1; }
