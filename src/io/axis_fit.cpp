@@ -77,8 +77,9 @@ void LineMap::apply(std::span<const double> in, std::span<double> out) {
   });
 }
 
-AxisFit::AxisFit(const StoredAxis& stored, const MeshAxis& axis, Fit fit, SampleLines lines)
-    : axis_(axis), stored_boundary_(stored.boundary), ascending_(stored.size) {
+AxisFit::AxisFit(const StoredAxis& stored, const MeshAxis& axis, Fit fit, SampleLines lines,
+                 bool is_mask)
+    : axis_(axis), stored_boundary_(stored.boundary), ascending_(stored.size), is_mask_(is_mask) {
   std::iota(ascending_.begin(), ascending_.end(), 0);
   is_on_a_mesh_ = size() == 1;
   if (is_on_a_mesh_) return;
@@ -194,10 +195,11 @@ bool AxisFit::has_box_length() const {
 }
 
 /// Whether the dataset gives the field up to the box's lower end (0), or its upper one. A snapshot
-/// does so within its own box, and other points for one more spacing.
+/// does so within its own box, and other points for one more spacing, which may be growing.
 bool AxisFit::reaches(int side) const {
-  const double before = stored_boundary_ ? EvenSeries{*stored_boundary_}.offset() : 1;
-  const double after = stored_boundary_ ? 1 - before : 1;
+  const double reach = is_even_ ? 1 : 1.5;
+  const double before = stored_boundary_ ? EvenSeries{*stored_boundary_}.offset() : reach;
+  const double after = stored_boundary_ ? 1 - before : reach;
   const double first = positions_.front();
   const double last = positions_.back();
   return side == 0 ? first - before * (positions_[1] - first) <= axis_.origin + slack_
@@ -340,6 +342,18 @@ LineMap AxisFit::map_to(std::int64_t wanted, Stretch own) const {
   return map_at(positions, step);
 }
 
+WeightedSum AxisFit::linear_at(double place) const {
+  const auto source = [&](std::int64_t i) {
+    if (!series_ || series_->boundary != Boundary::periodic)
+      return std::clamp<std::int64_t>(i, 0, size() - 1);
+    const std::int64_t period = series_->cells(size());
+    return (i % period + period) % period;
+  };
+  const double before = std::floor(place);
+  return {{source(std::llround(before)), 1 - (place - before)},
+          {source(std::llround(before) + 1), place - before}};
+}
+
 /// `step` is the spacing of the positions, or 0 if they are no mesh's.
 LineMap AxisFit::map_at(const std::vector<double>& positions, double step) const {
   const auto place_of = [&](double x) { return (x - positions_[0]) / spacing(); };
@@ -363,12 +377,14 @@ LineMap AxisFit::map_at(const std::vector<double>& positions, double step) const
 
   LineMap map;
   std::optional<Polynomials> polynomials;
-  if (!has_same_points && series_) map.series_.emplace(*series_, size(), 2 * step / spacing());
-  if (!has_same_points && !series_) polynomials.emplace(positions_);
+  const bool is_linear = has_same_points || (is_mask_ && is_even_);
+  if (!is_linear && series_) map.series_.emplace(*series_, size(), 2 * step / spacing());
+  if (!is_linear && !series_) polynomials.emplace(positions_);
   for (const double position : positions) {
     const double x = within_reach(position);
     map.sums_.push_back(is_zero(x)        ? WeightedSum{}
                         : has_same_points ? WeightedSum{{std::llround(place_of(x)), 1}}
+                        : is_linear       ? linear_at(place_of(x))
                         : series_         ? map.series_->at(place_of(x))
                                           : polynomials->at(x));
   }

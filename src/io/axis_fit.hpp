@@ -57,8 +57,9 @@ class LineMap {
 /// All is decided when it is made, and holds for any number of points in the mesh's box.
 class AxisFit {
  public:
+  /// A mask has only two values, which no interpolation should overshoot.
   /// @throws InputError, whose message follows the dataset's name, if the field is not given.
-  AxisFit(const StoredAxis& stored, const MeshAxis& axis, Fit fit, SampleLines lines);
+  AxisFit(const StoredAxis& stored, const MeshAxis& axis, Fit fit, SampleLines lines, bool is_mask);
 
   /// For a mesh with so many points, those that the map leads to. If the dataset's are those of
   /// some such mesh, they are kept: resample() does the rest, on the device.
@@ -89,6 +90,7 @@ class AxisFit {
   void extend(const SampleLines& lines);
   void check_cut(const SampleLines& lines) const;
   [[noreturn]] void refuse(std::string_view reason) const;
+  WeightedSum linear_at(double place) const;
   LineMap map_at(const std::vector<double>& positions, double step) const;
 
   MeshAxis axis_;
@@ -99,6 +101,7 @@ class AxisFit {
   std::vector<double> positions_;
   /// Positions that are nearer than this are the same.
   double slack_ = 0;
+  bool is_mask_;
   bool is_even_ = false;
   bool is_on_a_mesh_ = false;
   /// Without one, polynomials interpolate.

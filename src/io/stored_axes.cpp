@@ -290,7 +290,7 @@ class AxisFinder {
   Order choose_order() const {
     Order order(dimension());
     std::iota(order.begin(), order.end(), 0);
-    const Order usual(order.rbegin(), order.rend());
+    Order usual(order.rbegin(), order.rend());
     std::vector<Order> orders;
     do {
       if (follows_names(order)) orders.push_back(order);

@@ -41,8 +41,9 @@ struct HostBlock {
 /// The mesh's axes, from the dataset's fastest to its slowest. Those of one point come last.
 std::array<int, 3> stored_order(const StoredAxes& axes) {
   std::array<int, 3> order{0, 1, 2};
-  std::ranges::stable_sort(order, std::greater(), [&](int axis) {
-    return axis < std::ssize(axes.along) && axes.along[axis].size > 1 ? axes.along[axis].index : -1;
+  std::ranges::sort(order, std::greater(), [&](int axis) {
+    const bool is_long = axis < std::ssize(axes.along) && axes.along[axis].size > 1;
+    return is_long ? axes.along[axis].index : -1 - axis;
   });
   return order;
 }
@@ -141,7 +142,8 @@ StoredGrid::StoredGrid(std::filesystem::path file, std::string dataset, const Me
     const MeshAxis axis{"xyz"[a], mesh.points[a], mesh.origin.empty() ? 0 : mesh.origin[a],
                         mesh.length.empty() ? 1 : mesh.length[a], options.boundary.at(a)};
     try {
-      fits_.emplace_back(axes_.along[a], axis, options.fit, std::move(lines[a]));
+      fits_.emplace_back(axes_.along[a], axis, options.fit, std::move(lines[a]),
+                         levels_.size() <= 2);
     } catch (const InputError& error) {
       reader.refuse(fmt::format("\"{}\" {}", dataset_, error.what()));
     }
@@ -175,7 +177,7 @@ std::vector<SampleLines> StoredGrid::survey(const Hdf5Reader& reader, bool must_
   const std::int64_t planes = std::max<std::int64_t>(piece / (sizes[0] * sizes[1]), 1);
   LineMixer mixer(sizes);
   const auto add = [&](const auto& values, Stretch js, Stretch ls) {
-    const std::size_t parts = sizeof(values[0]) / sizeof(double);
+    const std::size_t parts = is_complex_ ? 2 : 1;
     const std::span numbers(reinterpret_cast<const double*>(values.data()), parts * values.size());
     add_to_checksum(checksum_, numbers.data(), numbers.size());
     if (must_be_finite &&
@@ -184,6 +186,9 @@ std::vector<SampleLines> StoredGrid::survey(const Hdf5Reader& reader, bool must_
           fmt::format("\"{}\" has values that are not finite, or are marked as missing by "
                       "_FillValue or missing_value. Give every point a value.",
                       dataset_));
+    }
+    for (auto each = numbers.begin(); each != numbers.end() && levels_.size() <= 2; ++each) {
+      if (std::ranges::count(levels_, *each) == 0) levels_.push_back(*each);
     }
     for (std::int64_t row = 0; row < js.count * ls.count; ++row) {
       mixer.add(numbers.subspan(row * parts * sizes[0], parts * sizes[0]),

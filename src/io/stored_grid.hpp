@@ -47,6 +47,8 @@ class StoredGrid {
   std::string dataset_;
   StoredAxes axes_;
   std::vector<AxisFit> fits_;
+  /// The first three values that differ.
+  std::vector<double> levels_;
   bool is_complex_ = false;
   std::uint32_t checksum_ = 0;
 };

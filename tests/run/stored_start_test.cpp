@@ -180,6 +180,10 @@ TEST_P(StartFromFile, WhatNoSeriesSuitsGetsPolynomials) {
     write_line(x, [](double a) { return exp(a); });
     EXPECT_LT(error(between("neumann", 24), "exp(x)"), exact);
   }
+  // The last gap, up to the end of the period, is the widest. Any cubic is exact.
+  write_line(tabulated(evenly(32, 0, 1. / 32), [](double s) { return s * (2 + s) / 3; }),
+             [](double a) { return a * (1 - a) * (1 - 2 * a); });
+  EXPECT_LT(error("shape=64, length=1", "x*(1 - x)*(1 - 2*x)"), exact);
 }
 
 TEST_P(StartFromFile, AFrameFromDedalusHasChebyshevPoints) {
@@ -268,6 +272,11 @@ TEST_P(StartFromFile, NoiseKeepsItsValuesOnTheSamePointsAndItsMeanOnFewer) {
   error("shape=2, length=64, origin=0.3", "0");
   const std::vector<double> two = runner.snapshot(0).values("u");
   EXPECT_NEAR((two[0] + two[1]) / 2, mean, exact);
+}
+
+TEST_P(StartFromFile, AMaskOnOtherPointsDoesNotOvershoot) {
+  write_line(evenly(16, 0.5, 1), [](double a) { return a < 6 ? 1.0 : 0.0; });
+  EXPECT_LT(error("shape=16, length=16", "(x < 6.5) - (x < 0.5)/2 - (abs(x - 6) < 0.5)/2"), exact);
 }
 
 TEST_P(StartFromFile, PackedNumbersAreUnpackedAndMissingOnesRefused) {
