@@ -133,6 +133,7 @@ void OutputFolder::check_earlier_run() const {
   if (earlier_ != EarlierRun::resume) return;
   // With no checkpoint, or one from elsewhere, another problem must not lose its results.
   require_same_problem(input_text_, read_text(input()), input());
+  if (!resumes_) require_same_files(input_text_, read_text(input()), input());
   if (!resumes_ && is_present(final_state())) {
     throw InputError(path_.string() +
                      " holds a finished run whose checkpoint is gone, so it cannot be resumed. Add "

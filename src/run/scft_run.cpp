@@ -1,7 +1,3 @@
-#include <algorithm>
-
-#include <fmt/format.h>
-
 #include <meshwave/io/scft_result.hpp>
 #include <meshwave/io/seal.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -27,9 +23,12 @@ std::vector<FileToRead> files_among(const std::vector<MonomerSources>& all) {
   return files;
 }
 
-/// The files that are part of the problem, and not only of its start.
-std::vector<FileToRead> lasting_files(const ScftInput& input) {
-  return files_among({input.external, MonomerSources{input.mask}});
+std::vector<FileChecksum> checksums_among(const std::vector<MonomerSources>& all,
+                                          const Communicator& ranks) {
+  std::vector<FileChecksum> files;
+  for (const auto& [path, where] : files_among(all))
+    files.push_back({path, where, checksum_of(path, ranks)});
+  return files;
 }
 
 class ScftRun {
@@ -42,9 +41,11 @@ class ScftRun {
         executor_(make_executor(input.execution)),
         solver_(make_scft_solver(executor_, input, input_warnings_)),
         views_(folder_, input, executor_),
-        tables_(input) {
-    for (const FileToRead& file : lasting_files(input))
-      file_checksums_.push_back(checksum_of(file.path, folder_.ranks()));
+        tables_(input),
+        lasting_files_(
+            checksums_among({input.external, MonomerSources{input.mask}}, folder_.ranks())),
+        start_files_(
+            checksums_among({input.start.fields, input.start.densities}, folder_.ranks())) {
     if (input.sweep) walk_.emplace(solver_, input.sweep->changes, input.iteration);
     if (CheckpointReader* const earlier_run = books_.earlier()) {
       keep_progress(*earlier_run, true);
@@ -132,7 +133,9 @@ class ScftRun {
 
   /// All that a checkpoint holds in /state. Loading takes the fields and cell from its snapshot.
   void keep_progress(StateArchive& archive, bool with_history) {
-    keep_file_checksums(archive);
+    keep_checksums(archive, "input.file_checksums", lasting_files_);
+    if (!keep_checksums(archive, "input.start_checksums", start_files_) && !start_files_.empty())
+      books_.earlier()->compare_files(input_.text, folder_.ranks());
     const std::int64_t own_order = system_of(solver_).orbit_order();
     std::int64_t order = with_history ? own_order : -1;
     archive.keep("orbits.order", order);
@@ -145,18 +148,6 @@ class ScftRun {
       begin_attempt();
     }
     iteration_->keep_in(archive, order == own_order);
-  }
-
-  void keep_file_checksums(StateArchive& archive) const {
-    std::vector<double> kept = file_checksums_;
-    archive.keep("input.file_checksums", kept);
-    const auto changed = std::ranges::mismatch(file_checksums_, kept).in1;
-    if (changed == file_checksums_.end()) return;
-    const FileToRead file = lasting_files(input_)[changed - file_checksums_.begin()];
-    throw InputError(
-        fmt::format("{}: {} has changed since the checkpoint. Restore it, or start a new run in "
-                    "another folder.",
-                    file.where, file.path.string()));
   }
 
   void save_checkpoint(bool with_history) {
@@ -211,7 +202,9 @@ class ScftRun {
   ScftTables tables_;
   std::optional<SweepWalk> walk_;
   std::optional<Iteration> iteration_;
-  std::vector<double> file_checksums_;
+  /// Those that are part of the problem, and those of its start.
+  std::vector<FileChecksum> lasting_files_;
+  std::vector<FileChecksum> start_files_;
   bool has_collapsed_ = false;
   ScftReport report_;
 };

@@ -179,6 +179,19 @@ TEST(ScftResume, AnExternalFieldWhoseFileHasChangedIsRefused) {
       testing::ThrowsMessage<InputError>(testing::ContainsRegex("scft.external.A.* has changed")));
 }
 
+TEST(ScftResume, AStartWhoseFileHasChangedIsRefused) {
+  ScftRunner source;
+  source.run(lamellae, {"scft.max_iterations=0"});
+  const std::string start = "scft.start.file='" + (source.out / "final.h5").string() + "'";
+  ScftRunner runner;
+  runner.period = 2;
+  runner.run(lamellae, {start});
+  EXPECT_NO_THROW(runner.run(lamellae, {start}));
+  source.run(lamellae);
+  EXPECT_THAT([&] { runner.run(lamellae, {start}); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("has changed")));
+}
+
 /// The file was written once, by the first release, and must never be written again.
 TEST(FormatOne, ItsCheckpointOfASweepResumes) {
   const std::string text = read_file(data_file("format_1/lamellae.toml"));
