@@ -216,7 +216,7 @@ std::vector<fs::path> OutputFolder::files_to_clear(std::int64_t kept_snapshots) 
   });
   // The checkpoint must not outlast the files that it counts on, and final.h5 marks the rest as
   // worth keeping.
-  std::ranges::stable_sort(files, {}, [&](const fs::path& file) {
+  std::ranges::sort(files, {}, [&](const fs::path& file) {
     return file == checkpoint() ? 0 : file == final_state() ? 2 : 1;
   });
   return files;
