@@ -245,6 +245,9 @@ void OutputFolder::empty_shelves() const {
   std::set<fs::path, std::greater<>> folders;
   for (const fs::path& file : ledger_->files()) {
     if (!is_shelved(file)) continue;
+    // Somebody who has gone on with that run where it lies wants to keep it.
+    if (is_present(path_ / *file.lexically_relative(path_).begin() / FileLedger::file_name))
+      continue;
     if (ledger_->vouches_for(file)) ledger_->remove(file);
     folders.insert(file.parent_path());
   }

@@ -41,8 +41,10 @@ std::optional<RunMark> mark_in(const fs::path& path) {
 }
 
 bool poses_same_problem(const std::string& text, const std::string& other) {
+  if (text == other) return true;
   try {
-    if (text != other) require_same_problem(text, other, "");
+    require_same_problem(text, other, "");
+    require_same_files(text, other, "");
     return true;
   } catch (const InputError&) {
     return false;

@@ -198,7 +198,17 @@ TEST_F(UsersFiles, AFinishedRunIsKeptUntilAnotherHasFinished) {
   EXPECT_FALSE(fs::exists(out / "previous"));
 }
 
-TEST_F(UsersFiles, SoIsTheResultOfOneThatGoesOnAndFails) {
+TEST_F(UsersFiles, ItStaysForGoodOnceItHasBeenResumedThere) {
+  again(EarlierRun::overwrite, {"fields.u.rhs=u^2", "time.end=50"});
+  runner.out = out / "previous";
+  again(EarlierRun::resume, {"time.end=3"});
+  const auto continued = contents_of(runner.out);
+  runner.out = out;
+  again(EarlierRun::overwrite);
+  EXPECT_TRUE(contents_of(out / "previous") == continued);
+}
+
+TEST_F(UsersFiles, TheResultOfARunThatGoesOnAndFailsIsKept) {
   // u = 1 / (4 - t)
   const std::string rhs = "fields.u={initial=0.25, rhs='u^2'}";
   again(EarlierRun::overwrite, {rhs});
