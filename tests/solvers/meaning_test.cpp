@@ -154,10 +154,11 @@ TEST_P(Meaning, WallsHoldTheStatedConditionUnderAnyCoefficient) {
   // With no slope at the walls, the flux of (1 + x^2) u is 2 x u.
   EXPECT_NEAR(rate(neumann, "1", "laplacian((1 + x^2)*u)"), 2, 1e-5);
   // A porous medium drains, though its diffusivity vanishes at the walls.
-  PdeProblem porous = problem_of("sqrt(sin(pi*x))", "div(u*grad(u))", {"mean(u*sin(pi*x))"});
-  const double in_flux_form = after_steps(line(32, dirichlet), porous, 1000, 1e-4);
-  // By second-order differences of u^2/2 on 800 points. Ours is of first order here.
-  EXPECT_NEAR(in_flux_form, 0.38573, 0.005);
+  for (const char* rhs : {"div(u*grad(u))", "laplacian((cos(pi*x)^2 + sin(pi*x)^2)*u^2/2)"}) {
+    const PdeProblem porous = problem_of("sqrt(sin(pi*x))", rhs, {"mean(u*sin(pi*x))"});
+    // By second-order differences of u^2/2 on 800 points. Ours is of first order here.
+    EXPECT_NEAR(after_steps(line(32, dirichlet), porous, 400, 2.5e-4), 0.38573, 0.005) << rhs;
+  }
 }
 
 TEST_P(Meaning, OperatorsOfProfilesTakeTheConditionOfTheMesh) {
@@ -203,7 +204,9 @@ TEST_P(Meaning, IntegralsBetweenWallsHaveTheAccuracyOfTheField) {
                1e-13);
   // Of ninth order.
   expect_equal(line(32, neumann), still("cos(pi*x)"),
-               {{"mean(exp(x)*u)", "-(exp(1) + 1)/(1 + pi^2)"}, {"mean(1/(1 + x))", "log(2)"}},
+               {{"mean(exp(x)*u)", "-(exp(1) + 1)/(1 + pi^2)"},
+                {"mean(dx(sqrt(1 + x)))", "sqrt(2) - 1"},
+                {"mean(1/(1 + x))", "log(2)"}},
                1e-10);
   const Mesh box(executor(), {{16, 4, 20}, {1, 1, 2}, {0, 0, -1}, {dirichlet, periodic, neumann}});
   expect_equal(box, still("sin(pi*x)*cos(pi*z)"), {{"integral(x*z^2*u)", "-4/pi^3"}}, 1e-13);
@@ -255,7 +258,7 @@ TEST_P(Meaning, TheNyquistModeDiffusesUnderAnyCoefficient) {
   for (const char* rhs : {"dx((2 + cos(x))*dx(u))", "div((1 + u^2)*grad(u))",
                           "div((2 + sin(x))*grad(u))/(1.5 + 0.1*cos(x))",
                           "-div((0.2 + 0.1*u^2)*grad(laplacian(u) - u^3))"}) {
-    EXPECT_LT(after_steps(ring, problem_of("x == pi", rhs, {"abs(mean(u*cos(4*x)))"}), 2000, 0.01),
+    EXPECT_LT(after_steps(ring, problem_of("x == pi", rhs, {"abs(mean(u*cos(4*x)))"}), 500, 0.01),
               1e-3)
         << rhs;
   }
@@ -288,6 +291,7 @@ TEST_P(Meaning, AnEdgeOnAPointIsThereInEitherPrecision) {
   expect_equal<double>(line(40, periodic, 2, -1), still("0"), counts, 1e-13);
   expect_equal<float>(line(40, periodic, 2, -1), still("0"), counts, 1e-5);
   EXPECT_EQ(measure(line(40, periodic, 2, -1), "0", "max(x == 0.3 + 1e-13)"), 0);
+  EXPECT_NEAR(measure(line(10, dirichlet), "1", "integral((x == 0.15)*u/hx)"), 1, 1e-14);
   expect_equal<float>(line(30, neumann, 3e-9), still("x == 2.5e-10"), {{"30*mean(u)", "1"}}, 1e-5);
 }
 

@@ -98,13 +98,12 @@ class Assembler {
     constexpr std::ptrdiff_t window = 16;
     // Where all roots share most of their work, as in the tables of coupled fields, looking at each
     // is slow and gains nothing.
-    constexpr std::size_t most_work_of_a_root = 2000;
-    bool is_worth_it = true;
+    std::ptrdiff_t budget = 50'000 + 2 * std::ssize(uses_);
     NodeCounts used;
     const auto growth = [&](std::size_t root) {
       int waiting = 0;
-      const NodeCounts uses = is_worth_it ? uses_by(roots[root], used) : NodeCounts();
-      is_worth_it &= uses.size() <= most_work_of_a_root;
+      const NodeCounts uses = budget > 0 ? uses_by(roots[root], used) : NodeCounts();
+      budget -= std::ssize(uses);
       for (const auto& [id, more] : uses) {
         const int before = used.contains(id) ? used.at(id) : 0;
         waiting += (before + more < uses_.at(id) ? 1 : 0) - (before > 0 ? 1 : 0);
@@ -114,7 +113,7 @@ class Assembler {
     for (auto next = order.begin(); next != order.end(); ++next) {
       std::vector<int> growths(std::min(window, order.end() - next));
       std::transform(next, next + std::ssize(growths), growths.begin(), growth);
-      if (!is_worth_it) break;
+      if (budget <= 0) break;
       const auto best = next + (std::ranges::min_element(growths) - growths.begin());
       std::rotate(next, best, best + 1);
       for (const auto& [id, more] : uses_by(roots[*next], used)) used[id] += more;

@@ -25,8 +25,10 @@ Contents Contents::of(const Graph& graph, NodeId id, std::span<const Contents> k
   Contents all;
   for (const NodeId argument : node.arguments()) all.add(known[argument]);
   if (node.kind == Kind::operation) {
-    all.has_steps |= is_step(node.op);
-    all.has_edges |= is_step(node.op) && all.is_profile;
+    // An equality holds at single points, and leaves what is smooth around them.
+    const bool jumps = is_step(node.op) && node.op != Op::equal;
+    all.has_steps |= jumps;
+    all.has_edges |= jumps && all.is_profile;
     if (is_step(node.op)) all.sloping_axes = 0;
     all.is_phase |= is_angle(graph, id) || (!all.is_profile && is_guarded_quotient(graph, id));
     all.is_phase &= node.op != Op::sin && node.op != Op::cos && !is_step(node.op);

@@ -34,6 +34,7 @@ double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t i
                                                                                               : 0;
   }
   if (tag.what != Geometry::k_squared && axis != tag.parameter) return 0;
+  if (tag.what == Geometry::nyquist) return is_highest ? 1 : 0;
   if (tag.what == Geometry::below_nyquist) return is_highest ? 0 : 1;
   const double turn = (has_walls(mesh, axis) ? 1 : 2) * math::pi<>;
   const double k =

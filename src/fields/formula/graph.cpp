@@ -104,7 +104,7 @@ Expr Graph::input(HostInput which, int index) {
 Expr Graph::geometry(Geometry what, int parameter, Parity parity) {
   // A first derivative is zero at the one place where sines and cosines differ.
   if (what == Geometry::odd_wavenumber) parity = 0;
-  if (what == Geometry::wavenumber || what == Geometry::below_nyquist) parity &= 1 << parameter;
+  if (what >= Geometry::wavenumber && what <= Geometry::below_nyquist) parity &= 1 << parameter;
   const GeometryTag tag(what, parameter, parity);
   return intern({.kind = Kind::geometry, .domain = tag.domain(), .tag = tag.packed()});
 }

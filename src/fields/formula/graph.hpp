@@ -32,7 +32,8 @@ enum class Geometry : std::uint8_t {
   mode_rounding,   ///< the same on modes
   wavenumber,      ///< along the axis that is its parameter
   odd_wavenumber,  ///< the same, but zero at the Nyquist mode
-  below_nyquist,   ///< 0 at that mode, and 1 elsewhere
+  nyquist,         ///< 1 at that mode, and 0 elsewhere
+  below_nyquist,   ///< the reverse
   k_squared,
   aliased,  ///< not zero at the modes that dealiasing drops, for the degree that is its parameter
   outer,    ///< not zero at those, nor at the highest of the rest

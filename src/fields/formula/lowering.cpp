@@ -101,9 +101,8 @@ Lowering::Terms Lowering::terms_in_series(const Series& series) const {
   return terms;
 }
 
-std::vector<std::pair<NodeId, Lowering::Terms>> Lowering::take_scaled(Terms& terms,
-                                                                      Parity parity) const {
-  std::vector<std::pair<NodeId, Terms>> scaled;
+std::map<NodeId, Lowering::Terms> Lowering::take_scaled(Terms& terms, Parity parity) const {
+  std::map<NodeId, Terms> scaled;
   std::erase_if(terms, [&](const auto& term) {
     const Expr product = graph_.at(term.first.first);
     if (!term.first.second.is_identity() || !product.is(Op::multiply)) return false;
@@ -111,7 +110,8 @@ std::vector<std::pair<NodeId, Lowering::Terms>> Lowering::take_scaled(Terms& ter
     const Expr factor = product.argument(side);
     const Expr rest = product.argument(1 - side);
     if (!factor.is_uniform() || rest.node().kind != Kind::derivative) return false;
-    scaled.emplace_back(factor.id, terms_in_series({term.second * rest, parity}));
+    for (const auto& [thing, weight] : terms_in_series({rest, parity}))
+      scaled[factor.id][thing] += term.second * weight;
     return true;
   });
   return scaled;

@@ -82,7 +82,7 @@ class Lowering {
   }
   Terms terms_in_series(const Series& series) const;
   /// Takes out the products of a uniform value and a derivative, which need not go to the points.
-  std::vector<std::pair<NodeId, Terms>> take_scaled(Terms& terms, Parity parity) const;
+  std::map<NodeId, Terms> take_scaled(Terms& terms, Parity parity) const;
   Spectrum plan_spectrum(const Terms& terms, std::vector<Combination>& forwards);
 
   Graph& graph_;

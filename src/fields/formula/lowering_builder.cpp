@@ -96,7 +96,10 @@ class Lowering::Builder {
     Factored sum = spectrum(root.plain);
     for (const auto& [scale, terms] : root.scaled) {
       const auto [factor, rest] = spectrum(terms);
-      sum = {graph_.constant(1), sum.factor * sum.rest + value(scale) * factor * rest};
+      // The scale may come a pass later, and this is less to keep than its sources.
+      const ComplexExpr whole = factor * rest;
+      const ComplexExpr kept(graph_.keep(whole.re), graph_.keep(whole.im));
+      sum = {graph_.constant(1), sum.factor * sum.rest + value(scale) * kept};
     }
     return sum;
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/solvers/pde/fluxes.hpp>
@@ -142,18 +143,21 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative, bool has_fa
   const Parity needed = field_.parity ^ (derivative.odd_axes() & walls);
 
   // A cosine series would give laplacian(f(u)) no flux, where u = 0 means that f(u) = f(0).
-  if (needed != 0 && derivative.degree() >= 2 && !parities_.contents(flux.id).has_derivatives) {
+  const Contents contents = parities_.contents(flux.id);
+  const Symmetry symmetry = parities_.of(flux.id);
+  if (needed != 0 && derivative.degree() >= 2 && !contents.has_derivatives && !contents.is_phase &&
+      (contents.axes & symmetry.rough) == 0) {
     const Expr at_walls =
-        without_fields(flux, [&](const Node& node) { return node.parity() == needed; });
-    if (at_walls.is_uniform() && parities_.contents(flux.id).axes == 0 &&
-        std::isfinite(at_walls.constant().value_or(0))) {
-      if (parities_.of(flux.id).parity != needed) flux = graph.as_series(flux - at_walls, needed);
+        without_fields(flux, [&](const Node& node) { return (node.parity() & needed) == needed; });
+    if (at_walls.is_uniform() && std::isfinite(at_walls.constant().value_or(0))) {
+      if ((needed & ~symmetry.parity) != 0)
+        flux = graph.as_series(flux - at_walls, needed | symmetry.parity);
       return graph.differentiate(derivative, flux);
     }
   }
 
   int by_series = 0;
-  for (int axis = 0; axis < mesh_.dimension() && !parities_.contents(flux.id).is_phase; ++axis) {
+  for (int axis = 0; axis < mesh_.dimension() && !contents.is_phase; ++axis) {
     const int order = derivative.order_along(axis);
     const bool is_series = order > 0 && ((walls >> axis & 1) != 0
                                              ? holds_condition(flux, axis, order, has_factor)
@@ -161,13 +165,10 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative, bool has_fa
                                                    stays_on_ring(flux));
     by_series |= is_series ? 1 << axis : 0;
   }
-  const Parity parity = parities_.of(flux.id).parity;
-  if (const Parity wrong = (parity ^ needed) & by_series; wrong != 0)
-    flux = graph.as_series(flux, parity ^ wrong);
+  if (const Parity wrong = (symmetry.parity ^ needed) & by_series; wrong != 0)
+    flux = graph.as_series(flux, symmetry.parity ^ wrong);
   // A field may jump where its coefficient does.
-  if (const Contents contents = parities_.contents(flux.id);
-      contents.has_edges && contents.has_fields && !contents.is_phase)
-    by_series |= walls;
+  if (contents.has_edges && contents.has_fields && !contents.is_phase) by_series |= walls;
   return calculus_.derivative_of(flux, derivative, by_series);
 }
 
@@ -219,7 +220,7 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
   std::map<int, Derivative> nyquist_parts;
   const auto nyquist_part = [&](int axis) {
     if (!nyquist_parts.contains(axis)) {
-      const Expr mode = graph.constant(1) - graph.geometry(Geometry::below_nyquist, axis);
+      const Expr mode = graph.geometry(Geometry::nyquist, axis);
       nyquist_parts[axis].symbols = {graph.add_symbol({"nyquist", mode, graph.constant(0), 0})};
     }
     return nyquist_parts[axis];
@@ -245,8 +246,12 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
         if (!has_nyquist_mode(mesh, axis, parities.of(potential.id).parity) ||
             (coefficient.constant() && flux.node().kind != Kind::as_series))
           continue;
-        const Derivative both = outer.derivative * graph[slope].derivative * nyquist_part(axis);
-        sum = sum + mean_of(coefficient) * graph.differentiate(both, potential);
+        // At that one mode, the derivatives along the axis are a number.
+        Derivative both = outer.derivative * graph[slope].derivative * nyquist_part(axis);
+        const double highest = math::pi<> / mesh.spacing()[axis];
+        const double factor =
+            std::pow(-highest * highest, std::exchange(both.order.at(axis), 0) / 2);
+        sum = sum + factor * (mean_of(coefficient) * graph.differentiate(both, potential));
       }
     }
     return sum;
