@@ -112,6 +112,12 @@ TEST_P(Meaning, BackgroundsDriveFieldsInAnyForm) {
       1.25, 1e-14);
 }
 
+TEST_P(Meaning, ABlochWaveTurnsAtItsOwnFrequency) {
+  const PdeProblem problem = problem_of("exp(I*x)", "I*exp(-0.3*I*x)*laplacian(exp(0.3*I*x)*u)",
+                                        {"max(abs(u - exp(I*(x - 1.3^2*t))))"}, FieldType::complex);
+  EXPECT_LT(after_steps(torus(executor(), {8}), problem, 20, 0.005), 1e-10);
+}
+
 TEST_P(Meaning, FluxesConserveWhereNothingCanLeave) {
   const auto drift = [&](const Mesh& mesh, const std::string& start, const std::string& rhs,
                          double dt) {

@@ -14,6 +14,7 @@ namespace meshwave::detail {
 /// or a phase, is taken apart by the product and chain rules until only such values remain.
 class Calculus {
  public:
+  /// The first three must outlive it.
   /// `plain_sums` has, for some reductions, the axes along which their points must count alike.
   Calculus(Graph& graph, const Mesh& mesh, Parities& parities,
            std::map<NodeId, Parity> plain_sums = {});
@@ -33,7 +34,7 @@ class Calculus {
   Expr reduced(NodeId typed, Expr value);
 
   Graph& graph_;
-  Mesh mesh_;
+  const Mesh& mesh_;
   Parities& parities_;
   std::map<NodeId, Parity> plain_sums_;
   std::unordered_map<NodeId, Expr> on_paper_;

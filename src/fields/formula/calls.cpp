@@ -103,7 +103,7 @@ Value Translator::as_one_series(Value value, std::string_view text, bool is_pois
     return std::ranges::all_of(std::array{term.atom.re, term.atom.im}, [&](Expr part) {
       const bool is_derived = term.derivative.is_local() && !term.derivative.is_identity();
       return part.is(0) || (parities().of(part.id, term.derivative).parity == parity &&
-                            !(is_derived && parities().broken_axes(part.id) != 0));
+                            (!is_derived || parities().broken_axes(part.id) == 0));
     });
   };
   if (std::ranges::all_of(value.form.terms(), can_merge)) return value;

@@ -112,8 +112,13 @@ Expr Fluxes::with_fluxes(Expr typed) {
     return !parities_.contents(id).has_derivatives || graph[id].kind != Kind::operation ||
            (op != Op::negate && (op < Op::add || op > Op::divide));
   };
+  const std::vector<NodeId> nodes = graph.ancestors({&typed, 1}, is_leaf);
+  int factors_break = 0;
+  for (const NodeId id : nodes) {
+    if (parities_.contents(id).is_profile) factors_break |= parities_.broken_axes(id);
+  }
   std::map<NodeId, Expr> values;
-  for (const NodeId id : graph.ancestors({&typed, 1}, is_leaf)) {
+  for (const NodeId id : nodes) {
     const Expr own = graph.at(id);
     if (own.node().kind == Kind::derivative) {
       Derivative derivative = own.node().derivative;
@@ -122,7 +127,7 @@ Expr Fluxes::with_fluxes(Expr typed) {
              inner.node().derivative.is_local();
            inner = inner.argument(0))
         derivative = derivative * inner.node().derivative;
-      values[id] = derivative_of(inner, derivative, true);
+      values[id] = derivative_of(inner, derivative, factors_break);
     } else if (is_leaf(id)) {
       values[id] = calculus_.as_on_paper(own);
     } else {
@@ -134,7 +139,8 @@ Expr Fluxes::with_fluxes(Expr typed) {
   return values.at(typed.id);
 }
 
-Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative, bool has_factor) {
+Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative,
+                           std::optional<int> factors_break) {
   if (derivative.is_identity()) return with_fluxes(typed);
   Expr flux = calculus_.as_on_paper(typed);
   if (!derivative.is_local() || flux.is_uniform()) return calculus_.derivative_of(flux, derivative);
@@ -156,13 +162,15 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative, bool has_fa
     }
   }
 
+  // A factor may undo the jump, as in the Bloch wave's exp(-I*k*x)*laplacian(exp(I*k*x)*u).
+  const int jumps = parities_.broken_axes(flux.id) & ~factors_break.value_or(0);
   int by_series = 0;
   for (int axis = 0; axis < mesh_.dimension() && !contents.is_phase; ++axis) {
     const int order = derivative.order_along(axis);
-    const bool is_series = order > 0 && ((walls >> axis & 1) != 0
-                                             ? holds_condition(flux, axis, order, has_factor)
-                                             : (parities_.broken_axes(flux.id) >> axis & 1) != 0 &&
-                                                   stays_on_ring(flux));
+    const bool is_series =
+        order > 0 &&
+        ((walls >> axis & 1) != 0 ? holds_condition(flux, axis, order, factors_break.has_value())
+                                  : (jumps >> axis & 1) != 0 && stays_on_ring(flux));
     by_series |= is_series ? 1 << axis : 0;
   }
   if (const Parity wrong = (symmetry.parity ^ needed) & by_series; wrong != 0)
@@ -178,6 +186,8 @@ bool Fluxes::stays_on_ring(Expr flux) const {
   const Contents contents = parities_.contents(flux.id);
   if (!contents.has_fields) return contents.sloping_axes == 0;
   if (without_fields(flux, [&](const Node& node) { return is_own(node); }).is(0)) return true;
+  if (!contents.has_derivatives && !without_fields(flux, [](const Node&) { return true; }).is(0))
+    return false;
   // A profile that is added to a field is no coefficient but a background, as in v*(T + y).
   const Graph& graph = *flux.graph;
   const auto is_background = [&](NodeId id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <meshwave/fields/formula/calculus.hpp>
@@ -21,7 +22,9 @@ class Fluxes {
 
  private:
   Expr with_fluxes(Expr typed);
-  Expr derivative_of(Expr typed, const Derivative& derivative, bool has_factor = false);
+  /// If it stands under factors, `factors_break` has the axes along which those are not smooth.
+  Expr derivative_of(Expr typed, const Derivative& derivative,
+                     std::optional<int> factors_break = {});
   bool stays_on_ring(Expr flux) const;
   bool holds_condition(Expr flux, int axis, int order, bool has_factor) const;
   bool is_own(const Node& node) const;
