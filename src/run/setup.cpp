@@ -22,25 +22,43 @@ bool keep_start_checksums(StateArchive& archive, const Input& input) {
   return files.empty() || keep_checksums(archive, "input.start_checksums", files);
 }
 
+/// Releases differ in what a projection leaves of the shortest waves, so this drops them.
+template <class T>
+std::vector<T> without_shortest_waves(const Field<T>& field, const Equation& equation,
+                                      int component) {
+  const Mesh& mesh = field.mesh();
+  MeshGeometry geometry = mesh.geometry();
+  for (std::int64_t& points : geometry.points) points -= points > 3 ? 2 : 0;
+  Field<T> coarse(Mesh(mesh.executor(), geometry), equation.name);
+  const auto own = boundaries_of(mesh, equation, component);
+  resample(field, coarse, {own.begin(), own.begin() + mesh.dimension()});
+  return coarse.to_host();
+}
+
 /// Whether a snapshot has the solver's field, to rounding; or nothing if it cannot tell.
 template <class T>
-std::optional<bool> has_field(const std::filesystem::path& snapshot, const StoredStart& start,
+std::optional<bool> has_field(const std::filesystem::path& snapshot, const Equation& equation,
                               const Mesh& mesh, PdeSolver<RealOf<T>>& solver) {
   const Communicator& ranks = mesh.executor().communicator();
-  const auto in_solver = component_names(start.name, start.type, mesh.dimension(), '.');
-  const auto in_file = component_names(start.name, start.type, mesh.dimension(), '_');
-  Field<T> now(mesh, start.name);
+  const auto in_solver = component_names(equation.name, equation.type, mesh.dimension(), '.');
+  const auto in_file = component_names(equation.name, equation.type, mesh.dimension(), '_');
+  Field<T> field(mesh, equation.name);
   double largest = 0;
   double change = 0;
-  for (std::size_t i = 0; i < in_file.size(); ++i) {
+  for (int i = 0; i < std::ssize(in_file); ++i) {
+    const auto values = [&] {
+      return equation.is_solenoidal ? without_shortest_waves(field, equation, i) : field.to_host();
+    };
     std::vector<T> was;
     try {
       together(ranks, [&] { was = Hdf5Reader(snapshot).values<T>(in_file[i], mesh.local_box()); });
     } catch (const InputError&) {
       return std::nullopt;  // it is lost, or output.fields left this one out
     }
-    solver.get(in_solver[i], now);
-    for (auto earlier = was.begin(); const T value : now.to_host()) {
+    field.assign(was);
+    was = values();
+    solver.get(in_solver[i], field);
+    for (auto earlier = was.begin(); const T value : values()) {
       largest = std::max<double>(largest, math::abs(value));
       change = std::max<double>(change, math::abs(value - *earlier++));
     }
@@ -113,10 +131,12 @@ void require_same_starts(CheckpointReader& checkpoint, const Input& input,
   }
   bool are_all_seen = true;
   for (const StoredStart& start : input.stored_starts) {
+    const Equation& equation =
+        *std::ranges::find(input.problem.equations, start.name, &Equation::name);
     const std::optional<bool> is_same =
         start.type == FieldType::complex
-            ? has_field<Complex<Real>>(first_snapshot, start, mesh, solver)
-            : has_field<Real>(first_snapshot, start, mesh, solver);
+            ? has_field<Complex<Real>>(first_snapshot, equation, mesh, solver)
+            : has_field<Real>(first_snapshot, equation, mesh, solver);
     are_all_seen &= is_same.has_value();
     if (is_same.value_or(true)) continue;
     throw InputError(
