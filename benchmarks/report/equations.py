@@ -1,4 +1,4 @@
-"""What walls, noise and error control cost or save, in whole runs on one thread."""
+"""What walls, noise, checks and error control cost or save, in whole runs on one thread."""
 
 import csv
 import json
@@ -19,6 +19,7 @@ initial = "0.1*normal()"
 rhs = "laplacian(c^3 - c - laplacian(c))"
 [time]
 step = 0.1
+tolerance = false
 end = 4.0
 """
 
@@ -61,7 +62,7 @@ def walls_and_noise(settings: Settings) -> None:
     rows: list[Row] = []
     for mesh in (settings.mesh(512, 2), settings.mesh(64, 3)):
         markdown.progress(f"walls and noise at {mesh}")
-        text = f"[mesh]\nshape = {list(mesh.shape)}\nlength = {mesh.side}\n{QUENCH}"
+        text = f"[mesh]\nshape = {list(mesh.shape)}\nlength = {mesh.side}\ncheck = false\n{QUENCH}"
         ratios: dict[str, list[float]] = {change: [] for change in VARIANTS.values()}
         for _ in range(settings.rounds(5)):
             plain = run(settings, text).seconds
@@ -70,6 +71,25 @@ def walls_and_noise(settings: Settings) -> None:
         rows.append([mesh, *(f"{statistics.median(each):.2f}" for each in ratios.values())])
     markdown.paragraph("### The time of a Cahn-Hilliard step, over that of a plain periodic one")
     markdown.table(["Mesh", *VARIANTS], rows)
+
+
+def checks_on_steps(settings: Settings) -> None:
+    examples = ("cahn_hilliard", "gray_scott", "turbulence_2d", "nls_soliton", "model_b")
+    ratios = []
+    for name in examples:
+        markdown.progress(f"the checks on the steps of {name}")
+        text = output_of([settings.meshwave, "example", name])
+        common = ["output.images=false", *(["time.end=2"] if settings.is_quick else [])]
+        found = []
+        for _ in range(settings.rounds(7)):
+            unchecked = run(settings, text, *common, "time.tolerance=false")
+            checked = run(settings, text, *common)
+            if checked.first_diagnostic != unchecked.first_diagnostic:
+                raise BenchmarkError(f"the checks changed the result of {name}")
+            found.append(checked.seconds / unchecked.seconds)
+        ratios.append(f"{statistics.median(found):.3f}")
+    markdown.paragraph("### The time of an example's steps, over that with `tolerance = false`")
+    markdown.table([f"`{name}`" for name in examples], [[*ratios]])
 
 
 def error_control(settings: Settings) -> None:
@@ -85,7 +105,7 @@ def error_control(settings: Settings) -> None:
         return max(abs(a / b - 1) for a, b in zip(found.first_diagnostic, exact, strict=True))
 
     def fixed_with(steps: int) -> Run:
-        return run(settings, text, *common, f"time.step={gap / steps}")
+        return run(settings, text, *common, f"time.step={gap / steps}", "time.tolerance=false")
 
     rows: list[Row] = []
     for tolerance in (1e-4, 1e-5):
@@ -108,4 +128,5 @@ def error_control(settings: Settings) -> None:
 
 def report(settings: Settings) -> None:
     walls_and_noise(settings)
+    checks_on_steps(settings)
     error_control(settings)

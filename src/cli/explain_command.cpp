@@ -74,10 +74,14 @@ void print_explanation(const detail::Input& input, const Mesh& mesh,
       "Mesh        {} points on a box of {:g}, {}\n", to_string(mesh.points()),
       fmt::join(input.geometry.length, " x "),
       mesh.has_walls() ? fmt::format("{}", fmt::join(boundary_names(input), " x ")) : "periodic");
-  fmt::print("Time        {:g} to {:g} in steps of {:g}", input.timing.start, input.timing.end,
-             input.timing.step);
+  if (input.has_auto_shape())
+    fmt::print("            at the least: a run finds its shape, and refines it\n");
+  fmt::print("Time        {:g} to {:g} in steps ", input.timing.start, input.timing.end);
   if (const auto& control = input.problem.error_control) {
-    fmt::print(" at first, then to a tolerance of {:g}", control->tolerance);
+    fmt::print("that meet a tolerance of {:g}", control->tolerance);
+  } else {
+    fmt::print("of {:g}, {}", input.timing.step,
+               input.problem.splits_steps ? "split where they are grossly wrong" : "unchecked");
   }
   if (const auto& stop_when = input.problem.stop_when) fmt::print(", or until {}", stop_when->text);
   fmt::print("\n");

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <meshwave/cli/command.hpp>
@@ -39,9 +40,9 @@ class Narrator : public detail::RunObserver {
   void started(const Mesh& mesh) override {
     if (quiet_) return;
     const DeviceInfo& device = mesh.executor().device();
-    fmt::print(stderr, "Device: {} ({}){}\n{} on {} points from t = {:g} to {:g}\n", device.name,
-               device.description, on_each_rank(), activity_, to_string(mesh.points()),
-               timing_.start, timing_.end);
+    tell("Device: {} ({}){}\n{} on {} points from t = {:g} to {:g}\n", device.name,
+         device.description, on_each_rank(), activity_, to_string(mesh.points()), timing_.start,
+         timing_.end);
     progress_.emplace(timing_.start, timing_.end);
   }
 
@@ -67,7 +68,13 @@ RunReport run_narrated(const Input& input, const detail::RunOptions& options, bo
 }
 
 std::string status_in_words(RunStatus status) {
-  return status == RunStatus::done ? "done" : status == RunStatus::stopped ? "stopped" : "blow_up";
+  switch (status) {
+    case RunStatus::done: return "done";
+    case RunStatus::stopped: return "stopped";
+    case RunStatus::unresolved: return "unresolved";
+    case RunStatus::blow_up: break;
+  }
+  return "blow_up";
 }
 
 Json report_as_json(const Input& input, const RunReport& report) {
@@ -77,6 +84,10 @@ Json report_as_json(const Input& input, const RunReport& report) {
                  {"time", report.time},
                  {"steps", report.steps},
                  {"rejected_steps", report.rejected_steps},
+                 {"split_steps", report.split_steps},
+                 {"shape", report.shape},
+                 {"notes", report.notes},
+                 {"not_finite", Json::array()},
                  {"stopped_by_condition", report.has_met_condition},
                  {"seconds",
                   {{"setup", report.seconds.setup},
@@ -87,6 +98,8 @@ Json report_as_json(const Input& input, const RunReport& report) {
                  {"snapshots", report.snapshots}};
   for (std::size_t i = 0; i < report.diagnostics.size(); ++i) {
     object["diagnostics"][input.problem.diagnostics[i].name] = report.diagnostics[i];
+    if (!std::isfinite(report.diagnostics[i]))
+      object["not_finite"].push_back(input.problem.diagnostics[i].name);
   }
   if (!report.profile.empty()) {
     object["profile"] = {{"triad_bytes_per_second", report.triad_bandwidth},
@@ -96,24 +109,31 @@ Json report_as_json(const Input& input, const RunReport& report) {
           {{"name", name}, {"seconds", seconds}, {"bytes", bytes}});
     }
   }
-  if (report.status == RunStatus::blow_up) object["error"] = report.failure;
+  if (!report.shape_needed.empty()) object["shape_needed"] = report.shape_needed;
+  if (!report.failure.empty()) object["error"] = report.failure;
   return object;
 }
 
 void print_ending(const Input& input, const RunReport& report) {
   const auto [setup, stepping, output] = report.seconds;
   if (input.problem.stop_when && report.has_met_condition) {
-    fmt::print(stderr, "Ended at t = {:.10g}, where time.stop_when holds: {}\n", report.time,
-               input.problem.stop_when->text);
+    tell("Ended at t = {:.10g}, where time.stop_when holds: {}\n", report.time,
+         input.problem.stop_when->text);
+  }
+  for (const std::string& note : report.notes) tell("{}\n", note);
+  if (input.has_auto_shape()) tell("Ended on {} points.\n", fmt::join(report.shape, " x "));
+  if (report.split_steps > 0) {
+    tell("Split {} of the steps of {:g}, to keep them accurate or to meet a switch.\n",
+         report.split_steps, input.timing.step);
   }
   const std::int64_t steps = report.steps - report.earlier_steps;
-  fmt::print(stderr, "Took {} {}steps", steps, report.earlier_steps > 0 ? "more " : "");
-  if (input.problem.error_control) fmt::print(stderr, ", and rejected {},", report.rejected_steps);
-  fmt::print(stderr, " in {}", format_duration(setup + stepping + output));
+  tell("Took {} {}steps", steps, report.earlier_steps > 0 ? "more " : "");
+  if (input.problem.error_control) tell(", and rejected {},", report.rejected_steps);
+  tell(" in {}", format_duration(setup + stepping + output));
   if (steps > 0) {
-    fmt::print(stderr, " ({:.3g} ms a step)", 1e3 * stepping / static_cast<double>(steps));
+    tell(" ({:.3g} ms a step)", 1e3 * stepping / static_cast<double>(steps));
   }
-  fmt::print(stderr, ". The results are in {}\n", input.directory.string());
+  tell(". The results are in {}\n", input.directory.string());
 }
 
 void print_diagnostics(const Input& input, const RunReport& report) {
@@ -129,16 +149,16 @@ void print_diagnostics(const Input& input, const RunReport& report) {
 
 void print_profile(const RunReport& report) {
   const double total = report.seconds.setup + report.seconds.stepping + report.seconds.output;
-  fmt::print(stderr, "\n{:<22}{:>9}{:>7}{:>8}{:>10}\n", "", "seconds", "share", "GB/s", "of triad");
+  tell("\n{:<22}{:>9}{:>7}{:>8}{:>10}\n", "", "seconds", "share", "GB/s", "of triad");
   for (const auto& [name, seconds, bytes] : report.profile) {
-    fmt::print(stderr, "{:<22}{:9.3f}{:6.1f}%", name, seconds, 100 * seconds / total);
+    tell("{:<22}{:9.3f}{:6.1f}%", name, seconds, 100 * seconds / total);
     if (bytes > 0) {
-      fmt::print(stderr, "{:8.1f}{:9.0f}%", bytes / seconds / 1e9,
-                 100 * bytes / seconds / report.triad_bandwidth);
+      tell("{:8.1f}{:9.0f}%", bytes / seconds / 1e9,
+           100 * bytes / seconds / report.triad_bandwidth);
     }
-    fmt::print(stderr, "\n");
+    tell("\n");
   }
-  fmt::print(stderr, "A triad reaches {:.1f} GB/s here.\n", report.triad_bandwidth / 1e9);
+  tell("A triad reaches {:.1f} GB/s here.\n", report.triad_bandwidth / 1e9);
 }
 
 class RunCommand : public Command {
@@ -186,11 +206,9 @@ class RunCommand : public Command {
 
   void print_report(const Input& input, const RunReport& report, Format format) const {
     if (report.status == RunStatus::stopped) {
-      fmt::print(
-          stderr,
-          "Stopped at t = {:.10g}, {}. The results so far are in {}. Add --resume to go on.\n",
-          report.time, is_interrupted() ? "on a signal" : "at checkpoint.wall_limit",
-          input.directory.string());
+      tell("Stopped at t = {:.10g}, {}. The results so far are in {}. Add --resume to go on.\n",
+           report.time, is_interrupted() ? "on a signal" : "at checkpoint.wall_limit",
+           input.directory.string());
     } else if (report.status != RunStatus::done) {
       print_error(
           fmt::format("{}\nThe output so far is in {}", report.failure, input.directory.string()));

@@ -65,6 +65,7 @@ Json verification_as_json(const detail::Input& input, const VerifyReport& report
         {"zero", verdict.is_zero},
         {"error", verdict.error},
         {"mesh", {{"change", verdict.evidence.mesh_change}, {"digits", verdict.mesh_digits}}},
+        {"rounding", {{"change", verdict.evidence.grown_rounding_change}}},
         {"step", {{"change", verdict.evidence.step_change}, {"digits", verdict.step_digits}}}};
   }
   const bool done = report.status == detail::RunStatus::done;
@@ -72,7 +73,7 @@ Json verification_as_json(const detail::Input& input, const VerifyReport& report
                  {"device", report.device},
                  {"time", report.time},
                  {"steps", report.steps},
-                 {"shape", input.geometry.points},
+                 {"shape", report.shape},
                  {"finer_shape", report.finer_shape},
                  {"diagnostics", diagnostics},
                  {"notes", report.notes}};

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/io/boundary_input.hpp>
 #include <meshwave/io/conversions.hpp>
 #include <meshwave/io/equation_input.hpp>
@@ -17,6 +18,53 @@
 
 namespace meshwave::detail {
 namespace {
+
+bool is_auto(const Value& value) {
+  return value.kind == Value::Kind::text && lower_case(value.text) == "auto";
+}
+
+/// The last axis that a formula in `value` names, counted from 1.
+std::size_t axes_named_in(const Value& value) {
+  std::size_t axes = 1;
+  const Formula formula{value.kind == Value::Kind::text ? value.text : "0", value.where()};
+  for (const Syntax& syntax : parse(formula)) {
+    for (const std::string_view prefix : {"", "d", "h", "k"}) {
+      if (syntax.word == fmt::format("{}y", prefix)) axes = std::max<std::size_t>(axes, 2);
+      if (syntax.word == fmt::format("{}z", prefix)) axes = 3;
+    }
+  }
+  for (const Value& child : value.children) {
+    if (child.name != "file" && child.name != "field") axes = std::max(axes, axes_named_in(child));
+  }
+  return axes;
+}
+
+/// With the fewest points in place of each "auto". One alone stands for all the axes that the other
+/// lists or the formulas have.
+Value read_auto_axes(const Value& root, Value mesh, std::vector<bool>& auto_axes) {
+  constexpr std::int64_t fewest_points = 16;
+  mesh.require("shape", "[128, 128]");
+  Value& shape = *mesh.find("shape");
+  if (is_auto(shape)) {
+    std::size_t axes = 0;
+    for (const Value& other : mesh.children) {
+      if (other.kind == Value::Kind::list) axes = std::max(axes, other.children.size());
+    }
+    if (axes == 0) {
+      for (const char* section : {"fields", "define", "operators", "diagnostics"})
+        axes = std::max(axes, axes_named_in(section_of(root, section)));
+    }
+    shape.children.assign(axes, Value(shape));
+    shape.kind = Value::Kind::list;
+  }
+  for (Value& along : shape.children) {
+    auto_axes.push_back(is_auto(along));
+    if (!auto_axes.back()) continue;
+    along.kind = Value::Kind::integer;
+    along.integer = fewest_points;
+  }
+  return mesh;
+}
 
 MeshGeometry read_geometry(const Value& mesh, const NamedFormulas& names) {
   MeshGeometry geometry{.points = read_shape(mesh, names)};
@@ -90,7 +138,8 @@ Timing read_timing(const Value& time, const Value& output, const NamedFormulas& 
     }
     return interval;
   };
-  timing.step = read_interval(time.require("step", "0.01"));
+  if (const Value* step = find_unless_off(time, "step"); step != nullptr && !is_auto(*step))
+    timing.step = read_interval(*step);
   if (const Value* every = output.find("every")) timing.snapshot_every = read_interval(*every);
   if (const Value* every = output.find("diagnostics_every")) {
     timing.diagnostics_every = read_interval(*every);
@@ -99,10 +148,27 @@ Timing read_timing(const Value& time, const Value& output, const NamedFormulas& 
 }
 
 void read_step_control(const Value& time, const NamedFormulas& names, Input& input) {
-  if (const Value* tolerance = find_unless_off(time, "tolerance")) {
-    input.problem.error_control = {as_positive(*tolerance, names), input.timing.step,
-                                   tolerance->where()};
+  Timing& timing = input.timing;
+  const Value* tolerance = time.find("tolerance");
+  if (tolerance != nullptr && means_off(*tolerance)) {
+    if (timing.step == 0) tolerance->refuse("without error control, time.step must be given.");
+  } else if (tolerance != nullptr) {
+    input.problem.error_control = {as_positive(*tolerance, names), timing.step, tolerance->where()};
+  } else if (timing.step == 0) {
+    input.problem.error_control = {default_tolerance, 0,
+                                   time.require("end", "10.0").origin + ": time.step is not given"};
+  } else if (input.has_auto_shape()) {
+    // The mesh is refined between steps, so none may be long enough to outgrow it.
+    input.problem.error_control = {default_tolerance, timing.step,
+                                   input.geometry_where + ": \"auto\""};
+    timing.longest_step = timing.step;
+  } else {
+    input.problem.splits_steps = true;
   }
+  // A linear problem would take a few huge steps, and leave no course to plot.
+  constexpr double fewest_rows = 50;
+  if (timing.step == 0 && !timing.diagnostics_every && timing.end > timing.start)
+    timing.longest_step = (timing.end - timing.start) / fewest_rows;
   if (const Value* stop_when = find_unless_off(time, "stop_when")) {
     input.problem.stop_when = as_formula(*stop_when);
   }
@@ -157,9 +223,11 @@ Input read_pde_input(const Document& document) {
   names.insert(names.end(), problem.definitions.begin(), problem.definitions.end());
 
   const Value mesh = section_of(root, "mesh");
-  input.geometry = read_geometry(mesh, names);
+  input.geometry = read_geometry(read_auto_axes(root, mesh, input.auto_axes), names);
+  input.auto_axes.resize(input.geometry.points.size());
+  if (const Value* check = mesh.find("check")) input.checks_mesh = as_switch(*check);
   input.geometry_where = mesh.find("shape")->where();
-  add_spacings(names, input.geometry);
+  if (!input.has_auto_shape()) add_spacings(names, input.geometry);
 
   const Value time = section_of(root, "time");
   const Value output = section_of(root, "output");
@@ -169,9 +237,16 @@ Input read_pde_input(const Document& document) {
   problem.method = read_method(time);
   input.timing = read_timing(time, output, names);
   problem.start_time = input.timing.start;
-  read_step_control(time, names, input);
-
   read_numerics(section_of(root, "numerics"), names, input);
+  read_step_control(time, names, input);
+  for (const Equation& equation : problem.equations) {
+    if (!equation.noise || !input.has_auto_shape()) continue;
+    mesh.find("shape")->refuse(fmt::format(
+        "the mesh sets the shortest wave that the noise in \"{}\" drives, so it is a part of the "
+        "model. Give its points.",
+        equation.name));
+  }
+
   input.execution = read_execution(section_of(root, "execution"), names);
   input.checkpoint = read_checkpoint_times(section_of(root, "checkpoint"));
   input.directory = read_directory(document);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -20,15 +21,21 @@ enum class Precision { float32, float64 };
 struct Timing {
   double start = 0;
   double end = 0;
-  /// With error control, the first.
+  /// With error control, the first, or 0 if none is given.
   double step = 0;
   std::optional<double> snapshot_every{};
   std::optional<double> diagnostics_every{};
+  /// Under error control.
+  std::optional<double> longest_step{};
 };
 
 /// An input file with its overrides, read and checked. The solver checks its names and formulas.
 struct Input {
+  /// Along an axis whose shape is "auto", it has the fewest points.
   MeshGeometry geometry;
+  std::vector<bool> auto_axes;
+  /// Whether a mesh that is too coarse fails the run.
+  bool checks_mesh = true;
   /// Starts messages about the mesh as a whole.
   std::string geometry_where;
   /// Without its stored starts, which need the mesh.
@@ -45,7 +52,12 @@ struct Input {
   bool draws_images = true;
   /// An input file that asks for the same run without overrides.
   std::string text;
+
+  bool has_auto_shape() const { return std::ranges::count(auto_axes, true) > 0; }
 };
+
+/// It gives about five digits.
+inline constexpr double default_tolerance = 1e-5;
 
 /// docs/input-file.md gives the format.
 /// @throws InputError with the file and line, or the argument, at fault.

@@ -102,6 +102,7 @@ const InputFormat& pde_format() {
          {"length"},
          {"origin"},
          {"boundary"},
+         {"check"},
          foreign_key("geometry", not_curved),
          foreign_key("radius", not_curved),
          foreign_key("coordinates", not_curved),

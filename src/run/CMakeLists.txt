@@ -1,5 +1,6 @@
 target_sources(meshwave PRIVATE
   bookkeeper.cpp field_saver.cpp formula_search.cpp host_state.cpp resolution_watch.cpp run.cpp
+  evolution.cpp finer_mesh.cpp shape_search.cpp
   schedule.cpp setup.cpp verdict.cpp verify.cpp views.cpp
   folder_plan.cpp scft_run.cpp scft_setup.cpp scft_tables.cpp scft_views.cpp
   pscf_interpreter.cpp pscf_output.cpp pscf_run.cpp pscf_system.cpp pscf_tools.cpp)

@@ -64,15 +64,22 @@ void FieldSaver<Real>::prepare(const Part& part, Scratch<T>& scratch) {
 
 template <class Real>
 void FieldSaver<Real>::save(PdeSolver<Real>& solver, const OutputFile& path, Views* views) {
-  path.write([&] { write(solver, path, views); });
+  path.write([&] { write(solver, path, views, ""); });
   if (views != nullptr) views->add(path, solver.time());
 }
 
 template <class Real>
+void FieldSaver<Real>::save_final(PdeSolver<Real>& solver, const OutputFile& path,
+                                  const std::string& status) {
+  path.write([&] { write(solver, path, nullptr, status); });
+}
+
+template <class Real>
 void FieldSaver<Real>::write(PdeSolver<Real>& solver, const std::filesystem::path& path,
-                             Views* views) {
+                             Views* views, const std::string& status) {
   SnapshotWriter file(path, mesh_, solver.time(), solver.steps());
   file.add_provenance(provenance_);
+  if (!status.empty()) file.add_attribute("status", status);
   file.aid_xdmf();
   spectra_.assign(names_.size(), std::vector<double>(wavenumbers_.size()));
   const auto save_part = [&](const Part& part, auto& scratch) {

@@ -25,7 +25,9 @@ class FieldSaver {
 
   /// `views`, if given, get to show the file and each of its fields.
   /// @throws IoError, as those below do.
-  void save(PdeSolver<Real>& solver, const OutputFile& path, Views* views = nullptr);
+  void save(PdeSolver<Real>& solver, const OutputFile& path, Views* views);
+  /// The same for the last state, which says whether the run was a success.
+  void save_final(PdeSolver<Real>& solver, const OutputFile& path, const std::string& status);
 
   /// For a checkpoint: every field, whether or not snapshots hold it.
   void add_all(PdeSolver<Real>& solver, SnapshotWriter& file);
@@ -54,7 +56,8 @@ class FieldSaver {
     std::map<std::vector<Boundary>, Shells<T>> shells;
   };
 
-  void write(PdeSolver<Real>& solver, const std::filesystem::path& path, Views* views);
+  void write(PdeSolver<Real>& solver, const std::filesystem::path& path, Views* views,
+             const std::string& status);
   static std::vector<Part> parts_of(const Mesh& mesh, const Equation& equation, std::size_t field);
   /// Calls `action(part, scratch field)`.
   void for_all_parts(const auto& action);

@@ -74,6 +74,7 @@ std::vector<double> HostState::diagnostics(const Mesh& mesh, PdeProblem problem)
   problem.method = Method::etd1;
   problem.dealias = Dealias::none;
   problem.error_control.reset();
+  problem.splits_steps = false;
   problem.start_time = time_;
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     Equation& equation = problem.equations[i];

@@ -14,6 +14,8 @@ class HostState {
   template <class Real>
   HostState(PdeSolver<Real>& solver, const Mesh& mesh, const PdeProblem& problem);
 
+  double time() const { return time_; }
+  int parts_of(std::size_t equation) const { return static_cast<int>(fields_[equation].size()); }
   /// For each equation, its largest value in size.
   std::vector<double> magnitudes() const;
   /// Each value is moved by a random share, from 0 to 1, of its equation's amount.

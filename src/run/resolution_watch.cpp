@@ -1,68 +1,139 @@
 #include <algorithm>
-#include <bit>
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <meshwave/run/resolution_watch.hpp>
-#include <meshwave/run/setup.hpp>
-#include <meshwave/run/stepper.hpp>
+#include <meshwave/solvers/pde/compiled_problem.hpp>
+#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 /// More than the tail of a random field changes by chance.
 constexpr double clear_growth = 3;
-/// Over the second half of a run. A random start that falls less has not yet smoothed out.
-constexpr double clear_fall = 2;
+/// What is left of a tail that stays, after the second half of a run.
+constexpr double staying = 0.8;
+/// A start with a tail below this is smooth.
+constexpr double smooth = 1e-5;
+
+/// For each equation, whether it has a derivative or an operator.
+std::vector<bool> find_spatial_equations(const CompiledProblem& compiled, std::size_t count) {
+  const Graph& graph = compiled.graph;
+  const Model& model = compiled.model;
+  std::vector<bool> is_spatial(graph.size());
+  for (const NodeId id : graph.ancestors(formulas_of(model.explicit_parts))) {
+    is_spatial[id] =
+        graph[id].kind == Kind::derivative ||
+        std::ranges::any_of(graph[id].arguments(), [&](NodeId of) { return is_spatial[of]; });
+  }
+  std::vector<bool> components(model.explicit_parts.size());
+  for (const auto& [place, symbol] : model.stiff.entries)
+    components[place.first] = components[place.first] || !symbol.is_uniform();
+
+  std::vector<bool> equations(count);
+  for (const Unknown& unknown : model.unknowns) {
+    for (int i = unknown.component; i <= unknown.last_component(); ++i) {
+      if (components[i] || is_spatial[model.explicit_parts[i].formula.id])
+        equations[unknown.equation] = true;
+    }
+  }
+  return equations;
+}
 
 }  // namespace
 
-ResolutionWatch::ResolutionWatch(const Input& input)
-    : input_(input),
-      is_watching_(std::ranges::none_of(
-          input.problem.equations, [](const Equation& each) { return each.noise.has_value(); })) {}
+ResolutionWatch::ResolutionWatch(const Input& input, const CompiledProblem& compiled,
+                                 const Mesh& mesh, std::span<const SpectralShares> shares)
+    : start_time_(input.timing.start), noise_powers_(shares.size()), lasting_tails_(shares.size()) {
+  const Model& model = compiled.model;
+  const std::vector times{start_time_, std::lerp(start_time_, input.timing.end, 0.43),
+                          input.timing.end};
+  starts_ = survey_profiles(compiled.graph, formulas_of(model.starts), mesh, model.dealiased_degree,
+                            {start_time_});
+  std::vector<Expr> formulas = formulas_of(model.explicit_parts);
+  std::ranges::copy(formulas_of(model.after_step), std::back_inserter(formulas));
+  coefficients_ = survey_profiles(compiled.graph, formulas, mesh, model.dealiased_degree, times);
 
-bool ResolutionWatch::is_due(std::int64_t steps, bool is_last) const {
-  return is_watching_ && (is_last || steps % steps_between_checks == 0 ||
-                          std::has_single_bit(static_cast<std::uint64_t>(steps)));
-}
-
-std::optional<std::string> ResolutionWatch::judge(const std::vector<double>& tails,
-                                                  std::int64_t steps, double time, bool is_last) {
-  const bool is_first = history_.empty();
-  remember(tails, steps);
-  if (is_first) return std::nullopt;
-  const double worst = std::ranges::max(tails);
-  lowest_ = std::min(lowest_, worst);
-  for (std::size_t field = 0; field < tails.size(); ++field) {
-    const double tail = tails[field];
-    const bool has_grown = tail == worst && tail > clear_growth * lowest_;
-    // A run that was resumed late has no reading from its middle.
-    const bool has_stayed = is_last && 2 * history_.front().steps <= steps &&
-                            clear_fall * tail > history_.front().tails[field];
-    if (tail > largest_tail && std::isfinite(tail) && (has_grown || has_stayed)) {
-      is_watching_ = false;
-      return warning(field, tail, time);
-    }
+  double highest_k_squared = 0;
+  for (int axis = 0; axis < mesh.dimension(); ++axis)
+    highest_k_squared += std::pow(math::pi<> / mesh.spacing()[axis], 2);
+  for (const Unknown& unknown : model.unknowns) {
+    const std::optional<Noise>& noise = input.problem.equations[unknown.equation].noise;
+    if (!noise) continue;
+    noise_powers_[unknown.equation] =
+        largest_value(model.variances[unknown.component], mesh, times) *
+        (noise->is_conserved ? highest_k_squared : 1) / mesh.volume();
   }
-  return std::nullopt;
+
+  const bool may_be_rough = starts_.is_rough() || mesh.has_walls() || !input.stored_starts.empty();
+  const std::vector<bool> is_spatial = find_spatial_equations(compiled, shares.size());
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    lasting_tails_[i] = may_be_rough && !is_spatial[i] ? shares[i].tail : 0;
+  read(shares, 0, start_time_);
+  if (tail() < smooth) lowest_ = {0, 0};
 }
 
-void ResolutionWatch::remember(const std::vector<double>& tails, std::int64_t steps) {
-  if (history_.empty() || 8 * steps >= 9 * history_.back().steps) {
-    history_.push_back({steps, tails});
+void ResolutionWatch::read(std::span<const SpectralShares> shares, std::int64_t steps,
+                           double time) {
+  roughest_ = std::ranges::max_element(shares, {}, &SpectralShares::tail) - shares.begin();
+  uppermost_ = std::ranges::max_element(shares, {}, &SpectralShares::upper) - shares.begin();
+  const Reading now{static_cast<double>(steps), shares[uppermost_].upper, shares[roughest_].tail};
+  lowest_ = {std::min(lowest_.upper, now.upper), std::min(lowest_.tail, now.tail)};
+
+  explained_ = 0;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    // The largest of many modes is a few times the typical one.
+    const double of_noise = 2 * std::sqrt(noise_powers_[i] * (time - start_time_)) / shares[i].peak;
+    explained_ =
+        std::fmax(std::max(explained_, std::min(lasting_tails_[i], shares[i].tail)), of_noise);
   }
-  while (history_.size() > 1 && 2 * history_[1].steps <= steps) history_.pop_front();
+
+  if (history_.size() > 1 && 8 * history_.back().steps < 9 * history_.end()[-2].steps)
+    history_.pop_back();
+  history_.push_back(now);
+  while (history_.size() > 1 && 2 * history_[1].steps <= now.steps)
+    history_.erase(history_.begin());
 }
 
-std::string ResolutionWatch::warning(std::size_t field, double tail, double time) const {
-  return fmt::format(
-      "{}: the mesh is too coarse for \"{}\": at t = {:.6g}, its shortest waves have {:.2g} of the "
-      "amplitude of its strongest. Try --set mesh.shape=[{}], or a smaller step if the run is "
-      "unstable. meshwave verify shows which digits hold.",
-      input_.geometry_where, input_.problem.equations[field].name, time, tail,
-      fmt::join(refined_shape(input_.geometry.points, 2), ","));
+ResolutionWatch::Doubt ResolutionWatch::doubt(Limits limits, bool is_last,
+                                              bool excuses_seams) const {
+  const Reading& now = history_.back();
+  const Reading& halfway = history_.front();
+  const double explained = clear_growth * std::max({explained_, coefficients_.edge_tail,
+                                                    excuses_seams ? coefficients_.seam_tail : 0});
+  const bool is_late = is_last && now.steps > halfway.steps;
+
+  if (now.tail > std::max({limits.tail, explained, 2 * dismissed_.tail})) {
+    if (lowest_.tail < limits.tail && now.tail > clear_growth * lowest_.tail) return Doubt::tail;
+    if (is_late && now.tail > staying * halfway.tail) return Doubt::roughness;
+  }
+  const bool is_sparse = now.tail < 0.1 * now.upper;
+  const bool is_there_to_stay =
+      now.upper > clear_growth * lowest_.upper || (is_late && now.upper > staying * halfway.upper);
+  return is_sparse && is_there_to_stay &&
+                 now.upper > std::max({limits.upper, explained, 2 * dismissed_.upper})
+             ? Doubt::harmonics
+             : Doubt::none;
+}
+
+void ResolutionWatch::dismiss(Doubt doubt) {
+  if (doubt == Doubt::harmonics) dismissed_.upper = history_.back().upper;
+  if (doubt == Doubt::tail) dismissed_.tail = history_.back().tail;
+}
+
+void ResolutionWatch::forget_roughness() { lowest_ = dismissed_ = {0, 0}; }
+
+void ResolutionWatch::keep_in(StateArchive& archive) {
+  if (!archive.has("mesh.readings")) return;
+  archive.keep("mesh.lowest_upper", lowest_.upper);
+  archive.keep("mesh.lowest_tail", lowest_.tail);
+  archive.keep("mesh.dismissed_upper", dismissed_.upper);
+  archive.keep("mesh.dismissed_tail", dismissed_.tail);
+  archive.keep("mesh.lasting_tails", lasting_tails_);
+  std::vector<double> flat;
+  for (const Reading& each : history_) flat.insert(flat.end(), {each.steps, each.upper, each.tail});
+  archive.keep("mesh.readings", flat);
+  history_.clear();
+  for (std::size_t i = 0; i + 2 < flat.size(); i += 3)
+    history_.push_back({flat[i], flat[i + 1], flat[i + 2]});
 }
 
 }  // namespace meshwave::detail

@@ -2,48 +2,85 @@
 
 #include <cmath>
 #include <cstdint>
-#include <deque>
-#include <optional>
-#include <string>
+#include <span>
 #include <vector>
 
 #include <meshwave/io/input.hpp>
+#include <meshwave/solvers/pde/profiles.hpp>
+#include <meshwave/solvers/pde/solver_state.hpp>
 
 namespace meshwave::detail {
 
-/// Decides from PdeSolver::spectral_tails whether a run's mesh is too coarse.
+/// Reads the spectra of a run's fields, and says when its mesh may be too coarse.
 ///
-/// A large tail alone does not show that, since random and sharp starts have one until they smooth
-/// out. It must also have grown, or at the end have stopped falling. Noise keeps every mode busy on
-/// any mesh, in the fields that it drives too, so a problem with noise is not watched.
+/// Short waves alone do not show that. A rough start has them until it smooths out, and noise or a
+/// rough coefficient keeps them up on any mesh. So they must have grown, or at the end have stayed,
+/// and be more than such sources explain.
 class ResolutionWatch {
  public:
-  static constexpr double largest_tail = 1e-3;
+  enum class Doubt : std::uint8_t {
+    none,
+    /// The highest modes have grown.
+    tail,
+    /// Strong waves have harmonics beyond the mesh, which may fold back past the highest modes.
+    harmonics,
+    /// A rough start has not smoothed out by the end.
+    roughness,
+  };
+  /// Of SpectralShares.
+  struct Limits {
+    double upper;
+    double tail;
+  };
 
-  explicit ResolutionWatch(const Input& input);
+  /// `shares` are those of the fields as they start on this mesh.
+  ResolutionWatch(const Input& input, const CompiledProblem& compiled, const Mesh& mesh,
+                  std::span<const SpectralShares> shares);
 
-  /// Whether judge() should see the state after so many steps. Never, once it has warned.
-  bool is_due(std::int64_t steps, bool is_last) const;
-  /// The warning, if there is cause.
-  std::optional<std::string> judge(const std::vector<double>& tails, std::int64_t steps,
-                                   double time, bool is_last);
+  const Profiles& starts() const { return starts_; }
+  /// Of the right-hand sides.
+  const Profiles& coefficients() const { return coefficients_; }
+
+  /// Takes the shares after so many steps.
+  void read(std::span<const SpectralShares> shares, std::int64_t steps, double time);
+  /// By the last reading. A mesh that follows the solution must resolve even what a seam leaves.
+  Doubt doubt(Limits limits, bool is_last, bool excuses_seams) const;
+  /// The equation that raised it.
+  std::size_t field_of(Doubt doubt) const {
+    return doubt == Doubt::harmonics ? uppermost_ : roughest_;
+  }
+  double tail() const { return history_.back().tail; }
+  /// The doubt was unfounded. It comes again only if the shares double.
+  void dismiss(Doubt doubt);
+  /// From now on, neither the start nor a dismissed doubt excuses anything.
+  void forget_roughness();
+
+  void keep_in(StateArchive& archive);
 
  private:
   struct Reading {
-    std::int64_t steps;
-    std::vector<double> tails;
+    double steps;
+    double upper;
+    double tail;
   };
 
-  void remember(const std::vector<double>& tails, std::int64_t steps);
-  std::string warning(std::size_t field, double tail, double time) const;
+  Profiles starts_;
+  Profiles coefficients_;
+  double start_time_;
+  /// For each equation: the variance of a mode over time, if nothing damped the noise in it,
+  std::vector<double> noise_powers_;
+  /// and the tail of a rough start that nothing smooths, as the equation has no derivative.
+  std::vector<double> lasting_tails_;
 
-  const Input& input_;
-  bool is_watching_;
-  /// The least that the largest tail of all fields has been. A rough field roughens those that it
-  /// drives, so growth in one field alone says nothing.
-  double lowest_ = HUGE_VAL;
-  /// The first is from about halfway to the present.
-  std::deque<Reading> history_;
+  /// From about halfway to the present. The last is always the latest.
+  std::vector<Reading> history_;
+  /// Of the worst field. A rough field roughens those that it drives, so growth in one says
+  /// nothing.
+  Limits lowest_{HUGE_VAL, HUGE_VAL};
+  Limits dismissed_{0, 0};
+  double explained_ = 0;
+  std::size_t roughest_ = 0;
+  std::size_t uppermost_ = 0;
 };
 
 }  // namespace meshwave::detail

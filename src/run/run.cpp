@@ -1,13 +1,17 @@
+#include <chrono>
+#include <cmath>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/bookkeeper.hpp>
+#include <meshwave/run/evolution.hpp>
 #include <meshwave/run/field_saver.hpp>
-#include <meshwave/run/resolution_watch.hpp>
 #include <meshwave/run/run.hpp>
 #include <meshwave/run/setup.hpp>
-#include <meshwave/run/stepper.hpp>
+#include <meshwave/run/shape_search.hpp>
 #include <meshwave/run/views.hpp>
 
 namespace meshwave::detail {
@@ -35,16 +39,14 @@ class PdeRun {
       : books_(input, options.earlier, files_read_by(input), observer),
         input_(input),
         observer_(observer),
-        mesh_(make_mesh(input)),
-        solver_(mesh_, make_problem(mesh_, input)),
-        stepper_(solver_, input),
+        evolution_(input, books_.earlier()),
+        mesh_(evolution_.mesh()),
         saver_(mesh_, input),
         views_(folder_, input),
-        resolution_(input),
         profiles_(options.profile) {
     if (CheckpointReader* const earlier = books_.earlier()) resume(*earlier);
     report_.device = mesh_.executor().device().name;
-    report_.diagnostics = solver_.diagnostics();
+    report_.diagnostics = solver().diagnostics();
     pass_on_warnings();
   }
 
@@ -54,23 +56,25 @@ class PdeRun {
         folder_.diagnostics(), diagnostic_names(input_.problem), "time", diagnostics_rows_);
     saver_.tabulate_spectra(books_, spectra_rows_);
     views_.resume(snapshot_times_);
-    if (folder_.resumes()) observer_.resumed(solver_.time());
+    if (folder_.resumes()) observer_.resumed(solver().time());
     observer_.started(mesh_);
-    watch_resolution(false);
     charge(report_.seconds.setup);
-    if (profiles_) solver_.start_profile();
+    if (profiles_) solver().start_profile();
 
     // The start has a row and a snapshot, and so has an end that was moved to where a run stood.
-    if (!folder_.resumes() || stepper_.finished()) {
-      if (last_row_step_ != solver_.steps()) append_row(table);
-      if (last_snapshot_step_ != solver_.steps()) save_snapshot();
+    if (!folder_.resumes() || evolution_.finished()) {
+      if (last_row_step_ != solver().steps()) append_row(table);
+      if (last_snapshot_step_ != solver().steps()) save_snapshot();
     }
     charge(report_.seconds.output);
 
     try {
       step_on(table);
       save_checkpoint(table);  // first, since final.h5 without it cannot be resumed
-      if (report_.status == RunStatus::done) saver_.save(solver_, folder_.final_state());
+      if (report_.status == RunStatus::done) {
+        saver_.save_final(solver(), folder_.final_state(),
+                          evolution_.is_spoiled() ? "unresolved" : "done");
+      }
     } catch (const BlowUp& blow_up) {
       charge(report_.seconds.stepping);
       report_.status = RunStatus::blow_up;
@@ -79,26 +83,30 @@ class PdeRun {
     views_.finish();
     charge(report_.seconds.output);
     pass_on_warnings();
-    report_.time = solver_.time();
-    report_.steps = solver_.steps();
-    report_.rejected_steps = solver_.rejected_steps();
-    report_.has_met_condition = stepper_.has_met_condition();
+    judge_result();
+    report_.time = solver().time();
+    report_.split_steps = solver().split_steps();
+    report_.steps = solver().steps();
+    report_.rejected_steps = solver().rejected_steps();
+    report_.has_met_condition = evolution_.has_met_condition();
     report_.snapshots = std::ssize(snapshot_times_);
     if (profiles_) report_profile();
     return report_;
   }
 
  private:
+  PdeSolver<Real>& solver() { return evolution_.solver(); }
+
   void step_on(DiagnosticsFile& table) {
     using Due = Bookkeeper::Due;
-    while (!stepper_.finished()) {
-      follow(stepper_.advance(), table);
+    while (!evolution_.finished()) {
+      follow(evolution_.advance(), table);
       const Due due = books_.due();
-      if (due == Due::nothing || stepper_.finished()) continue;
+      if (due == Due::nothing || evolution_.finished()) continue;
       charge(report_.seconds.stepping);
       if (due == Due::checkpoint_and_stop) {
         report_.status = RunStatus::stopped;
-        report_.diagnostics = solver_.diagnostics();
+        report_.diagnostics = solver().diagnostics();
         return;
       }
       save_checkpoint(table);
@@ -107,14 +115,15 @@ class PdeRun {
 
   void follow(const TimeStep& step, DiagnosticsFile& table) {
     // The step's launches are planned by now.
-    if (solver_.steps() == report_.earlier_steps + 1) pass_on_warnings();
-    watch_resolution(stepper_.finished());
-    observer_.stepped(solver_.time(), solver_.steps());
+    if (!std::exchange(has_stepped_, true)) pass_on_warnings();
+    if (evolution_.mesh().points() != mesh_.points()) follow_refinement();
+    warn_of_mesh();
+    observer_.stepped(solver().time(), solver().steps());
     if (!step.diagnostics && !step.snapshot) return;
 
     charge(report_.seconds.stepping);
     if (step.diagnostics) {
-      report_.diagnostics = solver_.diagnostics();
+      report_.diagnostics = solver().diagnostics();
       append_row(table);
     }
     if (step.snapshot) save_snapshot();
@@ -124,8 +133,7 @@ class PdeRun {
 
   /// All that a checkpoint holds but for the fields.
   void keep_progress(StateArchive& archive) {
-    PdeSolverState<Real>::keep_progress(solver_, archive);
-    stepper_.keep_in(archive);
+    evolution_.keep_in(archive);
     archive.keep("output.snapshot_times", snapshot_times_);
     archive.keep("output.last_snapshot_step", last_snapshot_step_);
     archive.keep("output.last_row_step", last_row_step_);
@@ -134,40 +142,69 @@ class PdeRun {
   }
 
   void save_checkpoint(const DiagnosticsFile& table) {
-    solver_.check_finite();  // a blow-up must not replace the last good state
+    solver().check_finite();  // a blow-up must not replace the last good state
     diagnostics_rows_ = table.rows();
     spectra_rows_ = saver_.spectra_rows();
-    CheckpointWriter checkpoint = books_.new_checkpoint(mesh_, solver_.time(), solver_.steps(),
+    CheckpointWriter checkpoint = books_.new_checkpoint(mesh_, solver().time(), solver().steps(),
                                                         {input_.text, input_.problem.seed});
-    saver_.add_all(solver_, checkpoint.snapshot());
-    PdeSolverState<Real>::keep_modes(solver_, checkpoint);
+    saver_.add_all(solver(), checkpoint.snapshot());
+    PdeSolverState<Real>::keep_modes(solver(), checkpoint);
     keep_progress(checkpoint);
+    keep_starts(checkpoint, input_);
     books_.publish(checkpoint);
     charge(report_.seconds.output);
   }
 
   void resume(CheckpointReader& checkpoint) {
-    if (!PdeSolverState<Real>::keep_modes(solver_, checkpoint))
-      saver_.load_all(checkpoint.snapshot(), solver_);
+    require_same_starts(checkpoint, input_, folder_.snapshot(0), mesh_, solver());
+    if (!PdeSolverState<Real>::keep_modes(solver(), checkpoint))
+      saver_.load_all(checkpoint.snapshot(), solver());
     keep_progress(checkpoint);
-    report_.earlier_steps = solver_.steps();
-    if (input_.timing.end < solver_.time() - 1e-6 * input_.timing.step) {
+    report_.earlier_steps = solver().steps();
+    if (input_.timing.end < solver().time() - 1e-6 * input_.timing.step) {
       checkpoint.snapshot().refuse(
           fmt::format("this run has reached t = {}, but time.end is {}. Make that later.",
-                      solver_.time(), input_.timing.end));
+                      solver().time(), input_.timing.end));
     }
   }
 
-  void watch_resolution(bool is_last) {
-    if (!resolution_.is_due(solver_.steps(), is_last)) return;
-    if (const auto warning =
-            resolution_.judge(solver_.spectral_tails(), solver_.steps(), solver_.time(), is_last)) {
-      observer_.warned(*warning);
+  void follow_refinement() {
+    mesh_ = evolution_.mesh();
+    const std::int64_t rows = saver_.spectra_rows();
+    saver_ = FieldSaver<Real>(mesh_, input_);
+    saver_.tabulate_spectra(books_, rows);
+    if (profiles_) solver().start_profile();
+  }
+
+  /// So that nobody waits for a long run that will fail. A short one says so soon enough.
+  void warn_of_mesh() {
+    constexpr std::chrono::seconds patience(10);
+    if (has_warned_of_mesh_ || !evolution_.is_spoiled()) return;
+    if (!spoiled_since_) spoiled_since_ = std::chrono::steady_clock::now();
+    has_warned_of_mesh_ = std::chrono::steady_clock::now() - *spoiled_since_ > patience;
+    if (has_warned_of_mesh_)
+      observer_.warned(evolution_.spoilage() + " The run goes on to its end.");
+  }
+
+  void judge_result() {
+    report_.shape = mesh_.geometry().points;
+    report_.notes = evolution_.rough_formulas(false);
+    for (std::size_t i = 0; i < report_.diagnostics.size(); ++i) {
+      if (std::isfinite(report_.diagnostics[i])) continue;
+      const auto& [name, formula] = input_.problem.diagnostics[i];
+      observer_.warned(fmt::format(
+          "{}: the diagnostic \"{}\" is not finite. Look for a division by zero, or for the root "
+          "or logarithm of a negative number.",
+          formula.where, name));
     }
+    if (!evolution_.is_spoiled() || report_.status == RunStatus::stopped) return;
+    report_.failure += (report_.failure.empty() ? "" : "\n") + evolution_.spoilage();
+    report_.shape_needed = report_.shape;
+    if (report_.status == RunStatus::done) report_.status = RunStatus::unresolved;
   }
 
   void report_profile() {
-    std::vector<ProfileEntry>& entries = report_.profile = solver_.profile();
+    std::vector<ProfileEntry>& entries = report_.profile = solver().profile();
     double untimed = report_.seconds.stepping + report_.seconds.output;
     for (const ProfileEntry& entry : entries) untimed -= entry.seconds;
     entries.insert(entries.begin(), {"set-up", report_.seconds.setup});
@@ -175,21 +212,21 @@ class PdeRun {
   }
 
   void append_row(DiagnosticsFile& table) {
-    table.append(solver_.time(), report_.diagnostics);
-    last_row_step_ = solver_.steps();
+    table.append(solver().time(), report_.diagnostics);
+    last_row_step_ = solver().steps();
   }
 
   void save_snapshot() {
-    last_snapshot_step_ = solver_.steps();
-    saver_.save(solver_, folder_.snapshot(std::ssize(snapshot_times_)), &views_);
-    snapshot_times_.push_back(solver_.time());
-    saver_.append_spectra(solver_.time());
+    last_snapshot_step_ = solver().steps();
+    saver_.save(solver(), folder_.snapshot(std::ssize(snapshot_times_)), &views_);
+    snapshot_times_.push_back(solver().time());
+    saver_.append_spectra(solver().time());
   }
 
   void charge(double& seconds) { seconds += books_.lap(mesh_.executor()); }
 
   void pass_on_warnings() {
-    books_.pass_on(solver_.warnings());
+    books_.pass_on(solver().warnings());
     books_.pass_on(mesh_.executor().warnings());
   }
 
@@ -197,13 +234,15 @@ class PdeRun {
   const OutputFolder& folder_ = books_.folder();
   const Input& input_;
   RunObserver& observer_;
+  Evolution<Real> evolution_;
+  /// The one that `saver_` is for.
   Mesh mesh_;
-  PdeSolver<Real> solver_;
-  Stepper<Real> stepper_;
   FieldSaver<Real> saver_;
   Views views_;
-  ResolutionWatch resolution_;
   bool profiles_;
+  bool has_stepped_ = false;
+  bool has_warned_of_mesh_ = false;
+  std::optional<std::chrono::steady_clock::time_point> spoiled_since_;
   std::vector<double> snapshot_times_;
   std::int64_t last_snapshot_step_ = -1;
   std::int64_t last_row_step_ = -1;
@@ -220,6 +259,14 @@ RunReport run(const Input& input, const RunOptions& options, RunObserver& observ
                          ? PdeRun<float>(input, options, observer).execute()
                          : PdeRun<double>(input, options, observer).execute();
   // Now that the solver has given its memory back.
+  if (!report.shape_needed.empty()) {
+    const auto [shape, is_enough] = find_shape(input, report.shape, report.steps, observer);
+    report.shape_needed = shape;
+    report.failure += fmt::format(
+        " Use --set mesh.shape=[{}]{}, or \"auto\". If the mesh is a part of your model, set "
+        "mesh.check = false.",
+        fmt::join(shape, ","), is_enough ? "" : " or more");
+  }
   if (options.profile) report.triad_bandwidth = measure_triad(make_mesh(input).executor());
   return report;
 }

@@ -29,8 +29,9 @@ class RunObserver : public Observer {
   virtual void stepped(double /*time*/, std::int64_t /*steps*/) {}
 };
 
-/// A run that has stopped can be resumed.
-enum class RunStatus { done, blow_up, stopped };
+/// A run that has stopped can be resumed. One that is unresolved got to its end, but on a mesh that
+/// spoiled the result.
+enum class RunStatus { done, blow_up, stopped, unresolved };
 
 struct RunReport {
   /// Wall-clock time. Output includes evaluating the diagnostics.
@@ -41,8 +42,13 @@ struct RunReport {
   };
 
   RunStatus status = RunStatus::done;
-  /// Why the run ended early, if it did.
+  /// Why the run ended early or is no success.
   std::string failure;
+  /// What a reader of the results should know.
+  std::vector<std::string> notes;
+  /// At the end, and if that spoiled the result, one that would do.
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> shape_needed;
   /// As DeviceInfo::name.
   std::string device;
   double time = 0;
@@ -51,6 +57,8 @@ struct RunReport {
   std::int64_t earlier_steps = 0;
   /// Those that error control took back.
   std::int64_t rejected_steps = 0;
+  /// The given steps that were taken in parts. Each part is among `steps`.
+  std::int64_t split_steps = 0;
   /// Whether time.stop_when ended the run.
   bool has_met_condition = false;
   std::int64_t snapshots = 0;

@@ -17,7 +17,7 @@ constexpr double merged_share = 1e-6;
 std::int64_t default_row_stride(const Timing& timing) {
   const double span = timing.end - timing.start;
   if (timing.diagnostics_every) return 0;
-  if (span == 0) return 1;
+  if (span == 0 || timing.step == 0) return 1;
   const double between_stops = std::min(span, timing.snapshot_every.value_or(never));
   const double steps = span / between_stops * std::ceil(between_stops / timing.step * (1 - 1e-12));
   return std::max<std::int64_t>(1, std::llround(steps / default_rows));
@@ -58,6 +58,24 @@ TimeStep Timetable::next() {
   if (row_stride_ > 0 && steps_ % row_stride_ == 0) step.diagnostics = true;
   last_dt_ = step.dt;
   return step;
+}
+
+Timetable Timetable::cut_short_at(double time) const {
+  Timetable cut = *this;
+  cut.last_stop_ = time;
+  cut.steps_since_stop_ = 0;
+  ++cut.steps_;
+  return cut;
+}
+
+double Timetable::next_stop() const {
+  if (!timing_.longest_step) return stop_.end_time;
+  // Equal parts of the way between two stops, so that steps need no new tables.
+  const double way = stop_.end_time - last_stop_;
+  const double part = way / std::ceil(way / *timing_.longest_step * (1 - merged_share));
+  const double next =
+      last_stop_ + part * std::floor((reached_ - last_stop_) / part + 1 + merged_share);
+  return next + part / 2 < stop_.end_time && next > reached_ ? next : stop_.end_time;
 }
 
 TimeStep Timetable::reach(double time) {
@@ -120,8 +138,9 @@ std::int64_t Timetable::count_until(double time, const std::optional<double>& ev
 }
 
 double Timetable::horizon_of(double time) const {
-  const double shortest = std::min({timing_.step, timing_.snapshot_every.value_or(never),
-                                    timing_.diagnostics_every.value_or(never)});
+  const double shortest =
+      std::min({timing_.step > 0 ? timing_.step : (timing_.end - timing_.start) / default_rows,
+                timing_.snapshot_every.value_or(never), timing_.diagnostics_every.value_or(never)});
   return time + std::max(2 * rounding(time), merged_share * shortest);
 }
 

@@ -29,10 +29,13 @@ class Timetable {
   TimeStep next();
 
   /// For steps that choose their own size, in place of next(): the time that none may pass,
-  double next_stop() const { return stop_.end_time; }
+  double next_stop() const;
   /// and what follows one that has ended at `time`.
   TimeStep reach(double time);
 
+  /// The same timetable, if its next fixed step ends at `time` instead. Later ones count from
+  /// there.
+  Timetable cut_short_at(double time) const;
   /// What is loaded may have had another end and other output times. It goes on from `time`, where
   /// its last step ended.
   void keep_in(StateArchive& archive, double time);

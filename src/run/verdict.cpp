@@ -22,6 +22,9 @@ bool is_lost_in_rounding(const Evidence& evidence, double error) {
   // What rounding left in a conserved quantity stays, however far the fields decay.
   const bool runs_agree = error < 0.01 * size;
   const double floor = runs_agree ? evidence.rounding_change : evidence.early_rounding_change;
+  if (evidence.is_rerun_more_precise &&
+      std::abs(evidence.value + evidence.grown_rounding_change) > 1e-4 * floor)
+    return false;
   // Derivatives magnify rounding more on the finer mesh.
   return size <= floor && error <= 100 * floor;
 }
@@ -30,14 +33,17 @@ bool is_lost_in_rounding(const Evidence& evidence, double error) {
 
 Verdict::Verdict(const Evidence& found)
     : evidence(found),
-      error(error_from(found.mesh_change) + error_from(found.step_change)),
+      error(error_from(found.mesh_change) + error_from(found.step_change) +
+            error_from(found.grown_rounding_change)),
       digits(digits_within(error, found)),
       mesh_digits(digits_within(error_from(found.mesh_change), found)),
       step_digits(digits_within(error_from(found.step_change), found)),
       is_zero(is_lost_in_rounding(found, error)) {
   if (is_zero) {
     digits = mesh_digits = step_digits = 0;
-  } else if (error > std::max(found.rounding_change, found.rounding * std::abs(found.value))) {
+  } else if (error > std::max({found.rounding_change, found.rounding * std::abs(found.value),
+                               // The other runs round in other ways too.
+                               4 * error_from(found.grown_rounding_change)})) {
     limit =
         error_from(found.mesh_change) > error_from(found.step_change) ? Limit::mesh : Limit::step;
   }

@@ -16,6 +16,10 @@ struct Evidence {
   double rounding = 0;
   double rounding_change = 0;
   double early_rounding_change = 0;
+  /// What a run with other rounding adds to it, after all that the equations make of that.
+  double grown_rounding_change = 0;
+  /// Whether that run was in a higher precision.
+  bool is_rerun_more_precise = false;
 };
 
 /// How far one diagnostic can be trusted.

@@ -8,10 +8,10 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/run/evolution.hpp>
 #include <meshwave/run/formula_search.hpp>
 #include <meshwave/run/host_state.hpp>
 #include <meshwave/run/setup.hpp>
-#include <meshwave/run/stepper.hpp>
 #include <meshwave/run/verify.hpp>
 
 namespace meshwave::detail {
@@ -21,6 +21,9 @@ constexpr double tolerance_factor = 16;
 /// Of the mesh on which extremes between the points are sought.
 constexpr std::int64_t most_sampled_points = std::int64_t{1} << 20;
 constexpr std::int64_t densest_sampling = 256;
+/// Of a further refinement, if twice the points are too few as well.
+constexpr std::int64_t most_refined_points = std::int64_t{1} << 18;
+constexpr int most_doublings = 5;
 
 void require_comparable_runs(const Input& input) {
   for (const Equation& equation : input.problem.equations) {
@@ -46,23 +49,25 @@ class Verification {
   Verification(const Input& input, VerifyObserver& observer)
       : input_(input), observer_(observer), mesh_(make_mesh(input)) {
     report_.device = mesh_.executor().device().name;
-    report_.finer_shape = refined_shape(input.geometry.points, 2);
+    report_.shape = input.geometry.points;
+    report_.finer_shape = refined_shape(report_.shape, 2);
+    input_.checks_mesh = true;
   }
 
   VerifyReport execute() {
     if (!survives("as the input is", [&] { run_as_given(); })) return report_;
-    survives(is_controlled() ? "with a finer tolerance" : "with half the step",
-             [&] { refine_step(); });
+    survives("with finer steps", [&] { refine_step(); });
     refine_mesh();
+    survives(is_single ? "in double precision" : "with other rounding", [&] { round_otherwise(); });
     for (const Evidence& each : evidence_) report_.verdicts.emplace_back(each);
+    name_limits();
     return report_;
   }
 
  private:
+  static constexpr bool is_single = std::is_same_v<Real, float>;
   static constexpr double epsilon = std::numeric_limits<Real>::epsilon();
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-
-  bool is_controlled() const { return input_.problem.error_control.has_value(); }
 
   bool survives(const std::string& how, const auto& run) {
     observer_.rerunning(how);
@@ -76,38 +81,56 @@ class Verification {
     }
   }
 
+  template <class Precision>
+  std::vector<double> finish(Evolution<Precision>& evolution) {
+    observer_.started(evolution.mesh());
+    while (!evolution.finished()) {
+      evolution.advance();
+      observer_.stepped(evolution.solver().time(), evolution.solver().steps());
+    }
+    return evolution.solver().diagnostics();
+  }
+
+  template <class Precision = Real>
+  std::vector<double> diagnostics_of(Input input) {
+    input.checks_mesh = false;
+    Evolution<Precision> evolution(input);
+    return finish(evolution);
+  }
+
   void run_as_given() {
     std::optional<HostState> end;
     {  // The solver gives its memory back before the next is made.
-      PdeSolver<Real> solver(mesh_, make_problem(mesh_, input_));
-      for (const std::string& warning : solver.warnings()) observer_.warned(warning);
-      start_.emplace(solver, mesh_, input_.problem);
-      take_and_record_steps(solver);
-      for (const double value : solver.diagnostics()) {
-        evidence_.push_back({.value = value, .mesh_change = unknown, .step_change = unknown});
+      Evolution<Real> evolution(input_);
+      for (const std::string& warning : evolution.solver().warnings()) observer_.warned(warning);
+      start_.emplace(evolution.solver(), evolution.mesh(), input_.problem);
+      const auto note_progress = [&] {
+        report_.time = evolution.solver().time();
+        report_.steps = evolution.solver().steps();
+      };
+      try {
+        for (const double value : finish(evolution)) {
+          evidence_.push_back({.value = value, .mesh_change = unknown, .step_change = unknown});
+        }
+      } catch (const BlowUp&) {
+        note_progress();
+        throw;
       }
-      end.emplace(solver, mesh_, input_.problem);
+      note_progress();
+      mesh_ = evolution.mesh();
+      end.emplace(evolution.solver(), mesh_, input_.problem);
+      rough_formulas_ = evolution.rough_formulas(true);
+      if (evolution.is_spoiled()) report_.notes.push_back(evolution.spoilage());
     }
+    // All other runs keep to the mesh on which this one ended.
+    input_.geometry.points = report_.shape = mesh_.geometry().points;
+    input_.auto_axes.assign(input_.auto_axes.size(), false);
+    report_.finer_shape = refined_shape(report_.shape, 2);
     measure_rounding(start_.value(), *end);
   }
 
-  void take_and_record_steps(PdeSolver<Real>& solver) {
-    observer_.started(mesh_);
-    report_.time = solver.time();
-    Stepper<Real> stepper(solver, input_);
-    while (!stepper.finished()) {
-      steps_.push_back(stepper.advance());
-      observer_.stepped(report_.time = solver.time(), report_.steps = solver.steps());
-    }
-    if (!stepper.has_met_condition()) return;
-    report_.notes.push_back(fmt::format(
-        "time.stop_when ended the run, and all runs are compared at that time. The condition was "
-        "met somewhere within the last step, of {:.3g}.",
-        steps_.back().dt));
-  }
-
   void measure_rounding(const HostState& start, const HostState& end) {
-    const double rounding = epsilon * (30 + std::sqrt(static_cast<double>(steps_.size())));
+    const double rounding = epsilon * (30 + std::sqrt(static_cast<double>(report_.steps)));
     const auto after_rounding = [&](std::vector<double> sizes) {
       for (double& size : sizes) size *= rounding;
       return end.disturbed(sizes).diagnostics<Real>(mesh_, input_.problem);
@@ -122,39 +145,170 @@ class Verification {
     }
   }
 
+  /// The input on another mesh, from the same random numbers.
+  Input on_shape(Input input, const Shape& shape) const {
+    input.geometry.points = shape;
+    for (std::size_t i = 0; i < input.problem.equations.size(); ++i) {
+      if (is_random_start(input.problem.equations[i].initial, input.problem))
+        start_.value().give_start(i, with_shape(mesh_, shape), input.problem);
+    }
+    return input;
+  }
+
+  /// Under error control, so that it also meets switches and pulses that the first run may have
+  /// missed, and with no step longer than half of that run's longest.
+  Input with_finer_steps() const {
+    const Timing& timing = input_.timing;
+    const auto& control = input_.problem.error_control;
+    const double tolerance = std::max(
+        (control ? control->tolerance : default_tolerance) / tolerance_factor, 8 * epsilon);
+    const double longest =
+        std::min({timing.end - timing.start, control ? HUGE_VAL : timing.step,
+                  timing.longest_step.value_or(HUGE_VAL), timing.snapshot_every.value_or(HUGE_VAL),
+                  timing.diagnostics_every.value_or(HUGE_VAL)});
+    if (longest == 0) return input_;
+    Input finer = under_error_control(input_, tolerance);
+    const auto has_after_step = [](const Equation& each) { return each.after_step.has_value(); };
+    if (std::ranges::count_if(finer.problem.equations, has_after_step) !=
+        std::ranges::count_if(input_.problem.equations, has_after_step)) {
+      finer = input_;
+    }
+    finer.timing = {
+        .start = timing.start, .end = timing.end, .step = longest / 2, .longest_step = longest / 2};
+    return finer;
+  }
+
   void refine_step() {
-    const std::vector<double> values =
-        rerun(mesh_, make_problem(mesh_, input_), true).diagnostics();
+    const std::vector<double> values = diagnostics_of(on_shape(with_finer_steps(), report_.shape));
     for (std::size_t i = 0; Evidence & each : evidence_)
       each.step_change = values[i++] - each.value;
   }
 
   void refine_mesh() {
-    const std::string how = fmt::format("on {} points", fmt::join(report_.finer_shape, " x "));
-    const VerifyReport before = report_;
+    const auto how = [&] {
+      return fmt::format("on {} points", fmt::join(report_.finer_shape, " x "));
+    };
     // Error control would choose other steps on this mesh, so their error is made small first.
-    if (survives(how, [&] { run_on_finer_mesh(is_controlled()); }) || is_controlled()) return;
+    bool has_finer_steps = input_.problem.error_control || report_.steps > given_steps();
+    const VerifyReport before = report_;
+    std::optional<std::string> first_failure;
+    for (int doublings = 1;; ++doublings) {
+      bool is_spoiled = false;
+      const auto run = [&] { run_on_finer_mesh(has_finer_steps, is_spoiled); };
+      bool is_done = survives(how(), run);
+      if (!is_done && !is_spoiled && !std::exchange(has_finer_steps, true)) {
+        report_.notes.emplace_back(
+            "The finer mesh blew up at the input's step, so the meshes are compared with finer "
+            "steps.");
+        is_done = survives(how() + ", with finer steps", run);
+      }
+      if (is_done && !is_spoiled) break;
+      if (!is_done && !first_failure) first_failure = report_.failure;
 
-    report_ = before;
-    report_.notes.emplace_back(
-        "The finer mesh blew up at the input's step, so the meshes are compared at half of it.");
-    survives(how + ", with half the step", [&] { run_on_finer_mesh(true); });
+      // Two meshes that are both too coarse may agree.
+      const Shape next = refined_shape(report_.finer_shape, 2);
+      if (!is_spoiled || doublings == most_doublings ||
+          with_shape(mesh_, next).points().count() > most_refined_points) {
+        if (is_spoiled) report_.notes.emplace_back("The finer mesh is too coarse as well.");
+        report_.failure = first_failure.value_or(report_.failure);
+        return;
+      }
+      report_.finer_shape = next;
+    }
+    report_.status = before.status;
+    report_.failure = before.failure;
+    if (!rough_formulas_.empty()) shift_points(has_finer_steps);
   }
 
-  void run_on_finer_mesh(bool has_finer_step) {
-    const Mesh mesh = refined_mesh(2);
-    PdeProblem problem = make_problem(mesh, input_);
-    for (std::size_t i = 0; i < problem.equations.size(); ++i) {
-      if (is_random_start(problem.equations[i].initial, problem)) {
-        start_.value().give_start(i, mesh, problem);
-      }
+  std::int64_t given_steps() const {
+    std::int64_t count = 0;
+    for (Timetable timetable(input_.timing); !timetable.finished() && count < report_.steps;
+         ++count)
+      timetable.next();
+    return count;
+  }
+
+  double change_of(const Evidence& each, double value, bool has_finer_steps) const {
+    return value - each.value - (has_finer_steps ? each.step_change : 0);
+  }
+
+  /// It adds nothing to the evidence if that mesh spoils the run.
+  void run_on_finer_mesh(bool has_finer_steps, bool& is_spoiled) {
+    const Input input =
+        on_shape(has_finer_steps ? with_finer_steps() : input_, report_.finer_shape);
+    Evolution<Real> evolution(input);
+    std::vector<double> values;
+    try {
+      values = finish(evolution);
+    } catch (const BlowUp&) {
+      is_spoiled = evolution.is_spoiled();
+      throw;
     }
-    PdeSolver<Real> solver = rerun(mesh, std::move(problem), has_finer_step);
-    std::vector<double> values = solver.diagnostics();
-    seek_extremes_between_points(solver, mesh, values);
-    for (std::size_t i = 0; Evidence & each : evidence_) {
-      each.mesh_change = values[i++] - each.value - (has_finer_step ? each.step_change : 0);
+    is_spoiled = evolution.is_spoiled();
+    if (is_spoiled) return;
+    seek_extremes_between_points(evolution.solver(), evolution.mesh(), values);
+    for (std::size_t i = 0; Evidence & each : evidence_)
+      each.mesh_change = change_of(each, values[i++], has_finer_steps);
+  }
+
+  /// Twice the points may well put an edge in the same wrong place. A few more points move it.
+  void shift_points(bool has_finer_steps) {
+    Shape shape = report_.shape;
+    for (int more = 1; more <= 3; ++more) {
+      for (std::int64_t& points : shape) points += points > 1 ? 1 : 0;
+      const bool is_done = survives(fmt::format("on {} points", fmt::join(shape, " x ")), [&] {
+        const std::vector<double> values =
+            diagnostics_of(on_shape(has_finer_steps ? with_finer_steps() : input_, shape));
+        for (std::size_t i = 0; Evidence & each : evidence_) {
+          const double change = change_of(each, values[i++], has_finer_steps);
+          if (std::isnan(change) || std::abs(change) > std::abs(each.mesh_change))
+            each.mesh_change = change;
+        }
+      });
+      if (is_done) continue;
+      for (Evidence& each : evidence_) each.mesh_change = unknown;
+      return;
     }
+  }
+
+  /// The other runs share much of their rounding with the first, and it may be lost, or grow.
+  void round_otherwise() {
+    Input input = on_shape(input_, report_.shape);
+    input.precision = Precision::float64;
+    std::vector<double> amounts = start_.value().magnitudes();
+    for (double& amount : amounts) amount *= 10 * epsilon;
+    const HostState disturbed = start_.value().disturbed(amounts);
+    if (!is_single) {
+      input.stored_starts.clear();
+      for (std::size_t i = 0; i < amounts.size(); ++i)
+        disturbed.give_start(i, mesh_, input.problem);
+    }
+    for (Evidence& each : evidence_) {
+      each.grown_rounding_change = unknown;
+      each.is_rerun_more_precise = is_single;
+    }
+    const std::vector<double> values = diagnostics_of<double>(input);
+    for (std::size_t i = 0; Evidence & each : evidence_)
+      each.grown_rounding_change = values[i++] - each.value;
+  }
+
+  void name_limits() {
+    const auto any_is = [&](Verdict::Limit limit, int fewer_digits_than) {
+      return std::ranges::any_of(report_.verdicts, [&](const Verdict& each) {
+        return each.limit == limit && !each.is_zero && each.digits < fewer_digits_than;
+      });
+    };
+    if (any_is(Verdict::Limit::mesh, 10))
+      report_.notes.insert(report_.notes.end(), rough_formulas_.begin(), rough_formulas_.end());
+    if (!any_is(Verdict::Limit::rounding, is_single ? 4 : 8)) return;
+    report_.notes.emplace_back(
+        is_single
+            ? "Rounding in single precision limits the digits: it loses small changes to a "
+              "field that has a large offset, and an unstable state magnifies it. Use double "
+              "precision, or solve for the difference from the offset."
+            : "Rounding limits the digits. Every point has an error of 1e-16 of the field's "
+              "largest value, and that grows in an unstable state, as ahead of a front, or in "
+              "chaos. No finer mesh or step helps.");
   }
 
   /// Two meshes may share the point that is nearest to a peak, and agree on a wrong height.
@@ -179,37 +333,12 @@ class Verification {
         fmt::join(names, ", "), to_string(sampling_mesh().points())));
   }
 
-  /// Repeats the steps of the first run. Halving each of them, and not time.step, also refines
-  /// those that output times have cut short.
-  PdeSolver<Real> rerun(const Mesh& mesh, PdeProblem problem, bool has_finer_step) {
-    if (auto& control = problem.error_control) {
-      control->tolerance = std::max(control->tolerance / tolerance_factor, 8 * epsilon);
-    }
-    PdeSolver<Real> solver(mesh, problem);
-    observer_.started(mesh);
-    const auto advance = [&](double dt, double end_time) {
-      if (!is_controlled()) return solver.step(dt, end_time);
-      while (solver.time() < end_time) solver.step_towards(end_time);
-    };
-    for (std::int64_t count = 0; const TimeStep& step : steps_) {
-      const double dt = has_finer_step ? step.dt / 2 : step.dt;
-      if (has_finer_step) advance(dt, step.end_time - dt);
-      advance(dt, step.end_time);
-      if (++count % steps_between_checks == 0) solver.check_finite();
-      observer_.stepped(solver.time(), solver.steps());
-    }
-    solver.check_finite();
-    return solver;
-  }
-
   Mesh refined_mesh(std::int64_t factor) const {
-    MeshGeometry geometry = input_.geometry;
-    geometry.points = refined_shape(geometry.points, factor);
-    return {mesh_.executor(), geometry};
+    return with_shape(mesh_, refined_shape(report_.shape, factor));
   }
 
   Mesh sampling_mesh() const {
-    std::int64_t factor = 2;
+    std::int64_t factor = std::ranges::max(report_.finer_shape) / std::ranges::max(report_.shape);
     while (factor < densest_sampling &&
            refined_mesh(2 * factor).points().count() <= most_sampled_points) {
       factor *= 2;
@@ -217,12 +346,12 @@ class Verification {
     return refined_mesh(factor);
   }
 
-  const Input& input_;
+  Input input_;
   VerifyObserver& observer_;
   Mesh mesh_;
   /// Of the run as the input has it.
   std::optional<HostState> start_;
-  std::vector<TimeStep> steps_;
+  std::vector<std::string> rough_formulas_;
   std::vector<Evidence> evidence_;
   VerifyReport report_;
 };

@@ -36,6 +36,12 @@ class InterruptionTest : public testing::Test {
   const std::string endless = "run in.toml --set time.end=1e9 ";
 };
 
+TEST_F(InterruptionTest, ALostPipeLeavesACheckpointAndStatusThree) {
+  const std::string reader = "mkfifo pipe; head -2 pipe >/dev/null & env --default-signal \\";
+  EXPECT_EQ(run_program(endless + ">pipe 2>&1", folder, reader).status, 3);
+  EXPECT_TRUE(has("in.out/checkpoint.h5"));
+}
+
 TEST_F(InterruptionTest, FiftyKillsLoseNothing) {
   const std::string run = "run in.toml --resume --set checkpoint.every=0.002s ";
   ASSERT_EQ(run_program(run + "--out whole", folder).status, 0);

@@ -213,7 +213,7 @@ TEST(Input, ABadValueIsRefusedWithItsLineAndCause) {
       {"[time]", "[[time]]", ":12: time", "expected a section"},
       {"end = 10.0", "end = -1", ":13: time.end", "before the start"},
       {"end = 10.0", "end = inf", ":13: time.end", "finite"},
-      {"step = 0.01", "", ":12:", "\"time.step\" is missing"},
+      {"step = 0.01", "tolerance = false", ":14:", "time.step must be given"},
       {"step = 0.01", "step = 0", ":14: time.step", "above 0"},
       {"step = 0.01", "step = true", ":14: time.step", "found true"},
       {"step = 0.01", "step = 1e-20", ":14: time.step", "lost to rounding"},

@@ -1,4 +1,4 @@
-// Whole runs with walls, vectors, stored starts, error control, spectra and the watch on the mesh.
+// Whole runs with walls, vectors, stored starts, error control and spectra.
 
 #include <cmath>
 #include <numbers>
@@ -18,12 +18,10 @@
 namespace meshwave::detail {
 namespace {
 
-using testing::AllOf;
 using testing::DoubleNear;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::ThrowsMessage;
 
 /// Free-slip rolls and a complex field that is zero at the walls. Each decays as exp(-2t).
@@ -138,9 +136,10 @@ TEST_P(EquationKeys, ErrorControlHitsTheOutputTimesAndErrsLessAtASmallerToleranc
   }
 }
 
-TEST_P(EquationKeys, AConditionEndsTheRunAfterTheFirstStepThatMeetsIt) {
+TEST_P(EquationKeys, AConditionEndsUncheckedStepsAfterTheFirstThatMeetsIt) {
   // u falls to 0.3 at t = 2.33.
-  const RunReport report = first.run(quadratic_decay, {"time.stop_when=mean(u) < 0.3"});
+  const RunReport report =
+      first.run(quadratic_decay, {"time.stop_when=mean(u) < 0.3", "time.tolerance=false"});
   EXPECT_EQ(report.status, RunStatus::done);
   EXPECT_TRUE(report.has_met_condition);
   EXPECT_EQ(report.time, 2.375);
@@ -192,40 +191,6 @@ TEST_P(EquationKeys, SpectraOfVectorsAndComplexFieldsBetweenWallsSumToTheMeanSqu
   }
   EXPECT_THAT(sums, ElementsAre(DoubleNear(report.diagnostics[0], 1e-13),
                                 DoubleNear(report.diagnostics[1], 1e-13)));
-}
-
-std::vector<std::string> warnings_of(const std::vector<std::string>& assignments) {
-  Runner runner;
-  runner.run(R"toml(
-    mesh = {shape = 64, length = "2*pi"}
-    parameters.nu = 0.3
-    fields.u = {initial = "sin(x)", rhs = "nu*laplacian(u) - u*dx(u)"}
-    time = {end = 2, step = 0.01})toml",
-             assignments);
-  return runner.warnings;
-}
-
-TEST(CoarseMesh, IsWarnedOfOnceWithTheFieldAndAFinerMesh) {
-  const auto warning = AllOf(HasSubstr("too coarse for \"u\""), HasSubstr("mesh.shape=[128]"));
-  EXPECT_THAT(warnings_of({"parameters.nu=0.03"}), ElementsAre(warning));
-  // The shock has long been smoothed out by the end.
-  EXPECT_THAT(warnings_of({"parameters.nu=0.03", "time.end=60"}), ElementsAre(warning));
-  // Interfaces that are thinner than a cell keep a random start rough.
-  EXPECT_THAT(warnings_of({"fields.u.initial=0.1*normal()",
-                           "fields.u.rhs=1e-3*laplacian(u) + u - u^3", "time.end=20"}),
-              ElementsAre(warning));
-}
-
-TEST(CoarseMesh, IsNotBlamedForARoughStartThatSmoothsOutNorForNoise) {
-  EXPECT_THAT(warnings_of({}), IsEmpty());
-  EXPECT_THAT(warnings_of({"fields.u.initial=normal()"}), IsEmpty());
-  EXPECT_THAT(warnings_of({"fields.u.initial=normal()", "time.end=0.02"}), IsEmpty());
-  EXPECT_THAT(warnings_of({"fields.u.initial=sign(x - 3)"}), IsEmpty());
-  EXPECT_THAT(warnings_of({"fields.u.initial=normal()", "parameters.nu=0.05",
-                           "fields.u.rhs=nu*laplacian(u)",
-                           "fields.v={initial='cos(x)', rhs='u + nu*laplacian(v)'}"}),
-              IsEmpty());
-  EXPECT_THAT(warnings_of({"fields.u.noise.variance=0.1"}), IsEmpty());
 }
 
 }  // namespace

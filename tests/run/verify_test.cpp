@@ -25,13 +25,17 @@ diagnostics = {level = "mean(u)"}
 )toml";
 const double exact_level = 1 / std::sqrt(2.25 * 2.25 - 1);
 
+VerifyReport verified_on(const std::string& device, const std::vector<std::string>& assignments) {
+  std::vector<Override> overrides = {{"execution.device", device, "--device"}};
+  for (const std::string& each : assignments) overrides.push_back(Override::parse(each));
+  VerifyObserver nobody;
+  return verify(parse_input(uneven_decay, "in.toml", overrides), nobody);
+}
+
 class Verify : public OnEachDevice {
  protected:
   static VerifyReport verified(const std::vector<std::string>& assignments) {
-    std::vector<Override> overrides = {{"execution.device", GetParam(), "--device"}};
-    for (const std::string& each : assignments) overrides.push_back(Override::parse(each));
-    VerifyObserver nobody;
-    return verify(parse_input(uneven_decay, "in.toml", overrides), nobody);
+    return verified_on(GetParam(), assignments);
   }
 
   /// The digits that are claimed hold, and at most two more do.
@@ -94,24 +98,27 @@ TEST_P(Verify, TellsZeroFromWhatIsMerelySmall) {
   }
 }
 
-TEST_P(Verify, ComparesAtTheTimeAtWhichTheFirstRunStopped) {
-  expect_fair({"time.end=5", "time.stop_when=t > 0.96"}, exact_level, Limit::step);
+TEST_P(Verify, LetsEachRunFindItsOwnMomentToStop) {
+  const std::vector<std::string> keys{"fields.u.initial=1", "time.stop_when=max(u) < 0.52",
+                                      "diagnostics.level=t"};
+  expect_fair(keys, 1 / 0.52 - 1, Limit::step);
+  expect_fair({keys[0], keys[1], keys[2], "time.tolerance=false"}, 1 / 0.52 - 1, Limit::step);
 }
 
-TEST_P(Verify, HalvesTheStepForAFinerMeshThatNeedsIt) {
+TEST(VerifyOnCpu, RefinesTheStepsForAFinerMeshThatNeedsIt) {
   // The explicit method is stable while the step times the largest k is below 2.8.
-  const VerifyReport report =
-      verified({"mesh.shape=16", "fields.u={initial='sin(x)', rhs='dx(u)', stiff=0}",
-                "time={end=200, step=0.32}", "diagnostics={power='mean(u^2)'}"});
+  const VerifyReport report = verified_on(
+      "cpu", {"mesh.shape=16", "fields.u={initial='sin(x)', rhs='dx(u)', stiff=0}",
+              "time={end=200, step=0.32, tolerance=false}", "diagnostics={power='mean(u^2)'}"});
   EXPECT_EQ(report.status, RunStatus::done);
   EXPECT_EQ(report.verdicts.at(0).limit, Limit::step);
   EXPECT_THAT(report.notes, Contains(HasSubstr("blew up")));
 }
 
-TEST_P(Verify, TrustsNoDigitIfAFinerRunBlowsUp) {
+TEST(VerifyOnCpu, TrustsNoDigitIfAFinerRunBlowsUp) {
   // Only the finer mesh has a point near the peak, which is singular by t = 1/2.
-  const VerifyReport report = verified(
-      {"mesh.shape=4", "fields.u={initial='0.1 + 2*sin(2*x)^2', rhs='u^2'}", "time.end=2"});
+  const VerifyReport report = verified_on(
+      "cpu", {"mesh.shape=4", "fields.u={initial='0.1 + 2*sin(2*x)^2', rhs='u^2'}", "time.end=2"});
   EXPECT_EQ(report.status, RunStatus::blow_up);
   EXPECT_THAT(report.failure, HasSubstr("on 8 points"));
   EXPECT_EQ(report.verdicts.at(0).digits, 0);

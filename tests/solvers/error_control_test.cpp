@@ -115,8 +115,11 @@ TEST(ErrorControl, DoesNotDependOnTheUnitOfAField) {
 
   problem.equations[0].initial = {"1e20"};
   problem.error_control = {1e-4, 1};
-  EXPECT_THAT([&] { PdeSolver<float>(mesh, problem); },
-              ThrowsMessage<InputError>(HasSubstr("size 1e+20")));
+  problem.equations[0].rhs = {"-1e-20*u*u"};
+  problem.diagnostics[0].formula = {"mean(u)"};
+  PdeSolver<float> single(mesh, problem);
+  while (single.time() < 1) single.step_towards(1);
+  EXPECT_NEAR(single.diagnostics()[0], 0.5e20, 1e16);
 }
 
 }  // namespace

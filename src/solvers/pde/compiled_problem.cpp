@@ -6,7 +6,7 @@
 #include <meshwave/fields/formula/invariants.hpp>
 #include <meshwave/mesh/hash.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
-#include <meshwave/solvers/pde/steppers.hpp>
+#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -19,10 +19,41 @@ Expr larger_part(ComplexExpr z) {
   return apply(Op::max, apply(Op::abs, z.re), apply(Op::abs, z.im));
 }
 
+std::vector<Expr> forced_formulas(const Model& model) {
+  std::vector<Expr> all = formulas_of(model.explicit_parts);
+  all.insert(all.end(), model.variances.begin(), model.variances.end());
+  std::ranges::copy(formulas_of(model.after_step), std::back_inserter(all));
+  return all;
+}
+
+bool has_jump_in_fields(const Graph& graph, const std::vector<Expr>& formulas) {
+  std::vector<bool> has_field(graph.size());
+  return std::ranges::any_of(graph.ancestors(formulas), [&](NodeId id) {
+    const Node& node = graph[id];
+    has_field[id] = node.kind == Kind::field ||
+                    std::ranges::any_of(node.arguments(), [&](NodeId of) { return has_field[of]; });
+    const bool is_corner = node.op == Op::abs || node.op == Op::min || node.op == Op::max;
+    return has_field[id] && node.kind == Kind::operation && has_branches(node.op) && !is_corner;
+  });
+}
+
+/// Some lists with a value for each equation, as one list, equation by equation.
+std::vector<Expr> interleaved(const std::vector<std::vector<Expr>>& lists) {
+  std::vector<Expr> all;
+  for (std::size_t i = 0; i < lists.front().size(); ++i) {
+    for (const std::vector<Expr>& list : lists) all.push_back(list[i]);
+  }
+  return all;
+}
+
 }  // namespace
 
-CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
-    : model(graph, mesh, problem), mesh_(mesh) {
+CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how)
+    : model(graph, mesh, problem),
+      stepping(how),
+      forcing(graph, forced_formulas(model), mesh),
+      jumps_with_fields(has_jump_in_fields(graph, formulas_of(model.explicit_parts))),
+      mesh_(mesh) {
   const Expr time = graph.input(HostInput::time);
   u_ = new_arrays();
   for (std::size_t i = 0; i < u_.components.size(); ++i) {
@@ -37,10 +68,12 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
   std::vector<Assignment> once;
   compile_step(problem, once);
   if (!model.after_step.empty()) {
-    std::vector<Assignment> replace =
-        assign(u_, model.projection(masked(lowered(model.after_step, time))));
-    append(once, hoist_invariants(graph, replace));
-    after_step = Schedule(graph, replace);
+    const Spectra replaced = model.projection(masked(lowered(model.after_step, time)));
+    std::vector<Assignment> replace = assign(u_, replaced);
+    if (stepping.after_step == Stepping::AfterStep::rough_constraint)
+      corrections = rough_squares(replaced - u_);
+    append(once, hoist_invariants(graph, replace, corrections));
+    after_step = Schedule(graph, replace, corrections);
   }
   constrain = Schedule(graph, assign(u_, model.projection(u_)));
   append(once, assign(u_, model.projection(masked(lowered(model.starts, time)))));
@@ -48,10 +81,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
 
   diagnostics = Lowering(graph, mesh, model.diagnostics, {}).at(u_.components, time).values;
   diagnose = Schedule(graph, {}, diagnostics);
-  stop = Lowering(graph, mesh, {model.stop_when.value_or(graph.constant(0))}, {})
-             .at(u_.components, time)
-             .values[0];
-  test_stop = Schedule(graph, {}, {stop});
+  compile_stop(time);
   compile_measures();
 
   borrowed = graph.array(Domain::points, true);
@@ -68,41 +98,47 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem)
 void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assignment>& once) {
   const Expr time = graph.input(HostInput::time);
   const Lowering rhs(graph, mesh_, {}, model.explicit_parts);
+  const Expr h = graph.input(HostInput::step);
+  std::optional<Lowering> tangent;
+  if (stepping.after_step == Stepping::AfterStep::smooth_constraint) {
+    if (const auto rates = tangents_of(model.after_step))
+      tangent.emplace(graph, mesh_, std::vector<Expr>(), *rates);
+  }
   std::vector<ComplexExpr> factors;
-  for (const auto& [factor, rest] : rhs.at(u_.components, time).spectra) factors.push_back(factor);
+  for (const auto& [factor, rest] : rhs.at(u_.components, time).spectra)
+    factors.push_back(tangent ? graph.constant(1) : factor);
   LinearPart linear(graph, model, factors, masks_);
+
   const auto n = [&](const Spectra& v, Expr t) {
+    if (stepping.check != Stepping::Check::none && forcing.has_switches()) {
+      // A step may begin or end at a switch, and must see its own side of that.
+      const Expr margin =
+          Forcing::margin_of_step * h + Forcing::margin_of_time * apply(Op::abs, time);
+      t = apply(Op::min, apply(Op::max, t, time + margin), time + h - margin);
+    }
     Spectra parts{linear.factors_left()};
     const auto spectra = rhs.at(v.components, t).spectra;
     for (std::size_t i = 0; i < spectra.size(); ++i)
-      parts.components[i] = parts.components[i] * spectra[i].rest;
-    return model.projection(parts);
+      parts.components[i] = (tangent ? spectra[i].factor : parts.components[i]) * spectra[i].rest;
+    parts = model.projection(parts);
+    return tangent ? parts + model.projection(constraint_force(*tangent, v, parts, t)) : parts;
   };
-  const StepResult taken = take_step(problem, linear, n, u_, time, graph.input(HostInput::step));
+  const bool is_embedded = stepping.check == Stepping::Check::embedded;
+  const StepResult taken = take_step(problem.method, is_embedded, linear, n, u_, time, h);
   // Projecting again keeps rounding from building up a divergence.
   const Spectra next = model.projection(taken.next + noise_of_step(linear));
-  std::vector<Assignment> advance = assign(u_, next);
 
-  std::vector<Expr> results;
-  if (problem.error_control) {
-    const Spectra backup = new_arrays();
-    append(advance, assign(backup, u_));
-    restore = Schedule(graph, assign(u_, backup));
-    results = mean_squares(next);
-    const std::size_t count = results.size();
-    results.resize(2 * count, graph.constant(0));
-    for (const Spectra& error : taken.errors) {
-      const std::span sums = std::span(results).last(count);
-      std::ranges::transform(sums, mean_squares(error), sums.begin(), std::plus());
-    }
-  }
+  std::vector<Assignment> advance = assign(u_, next);
+  std::vector<Expr> results = compile_checks(taken, next, advance);
   append(once, hoist_invariants(graph, advance, results));
-  new_squares.assign(results.begin(), results.begin() + std::ssize(results) / 2);
-  error_squares.assign(results.begin() + std::ssize(results) / 2, results.end());
+  (is_embedded ? outcomes : signs_of_error) = results;
   step = Schedule(graph, advance, results);
-  if (model.dealiased_degree >= 2 && !rhs.differentiates_products() && !mesh_.has_walls()) {
-    // The backup is written only inside the band.
-    restore.band = step.band = band_for_degree(mesh_, model.dealiased_degree);
+  signs_are_late = !step.passes.empty() && !step.passes.back().reductions.empty();
+  if (model.dealiased_degree >= 2 && !rhs.differentiates_products() && !mesh_.has_walls() &&
+      !tangent) {
+    step.band = band_for_degree(mesh_, model.dealiased_degree);
+    // Such a step marks its start only inside the band.
+    if (is_embedded) go_back.band = step.band;
   }
 
   std::ranges::copy(values_of(advance), std::back_inserter(results));
@@ -119,6 +155,75 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
   if (!coupled_norm.is_uniform()) coupled_norm = graph.reduce(Op::max, coupled_norm);
 }
 
+Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra& v,
+                                          const Spectra& n, Expr time) {
+  const Spectra rates = model.stiff * v + masked(n);
+  std::vector<ComplexExpr> fields = v.components;
+  fields.insert(fields.end(), rates.components.begin(), rates.components.end());
+  Spectra allowed;
+  for (const auto& [factor, rest] : tangent.at(fields, time).spectra)
+    allowed.components.push_back(factor * rest);
+  return allowed - rates;
+}
+
+std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const Spectra& next,
+                                                  std::vector<Assignment>& advance) {
+  if (stepping.check == Stepping::Check::none) return {};
+  weights = interleaved({squares_of(u_, true), squares_of(u_, false)});
+  weigh = Schedule(graph, {}, weights);
+  const Spectra marked = new_arrays();
+  go_back = Schedule(graph, assign(u_, marked));
+  const std::vector<Expr> zeros(weights.size() / 2, graph.constant(0));
+
+  if (stepping.check == Stepping::Check::embedded) {
+    append(advance, assign(marked, u_));
+    std::array errors{zeros, zeros};
+    for (const Spectra& error : taken.errors) {
+      for (const int part : {0, 1}) {
+        std::ranges::transform(errors.at(part), squares_of(error, part == 0),
+                               errors.at(part).begin(), std::plus());
+      }
+    }
+    return interleaved({squares_of(next, true), squares_of(next, false), errors[0], errors[1],
+                        squares_of(next - u_, true), zeros});
+  }
+
+  const Spectra aside = new_arrays();
+  mark = Schedule(graph, assign(marked, u_));
+  set_aside = Schedule(graph, assign(aside, u_));
+  extrapolate = Schedule(graph, assign(u_, 2 * aside - u_));
+  outcomes = interleaved({squares_of(u_, true), squares_of(u_, false), squares_of(u_ - aside, true),
+                          squares_of(u_ - aside, false), squares_of(u_ - marked, true),
+                          squares_of(aside, false)});
+  compare = Schedule(graph, {}, outcomes);
+  if (stepping.check != Stepping::Check::sign || !taken.sign_of_error) return zeros;
+  if (!jumps_with_fields) return rough_squares(*taken.sign_of_error);
+  // A jump comes without warning, and may lie before the last stage alone.
+  std::vector<Expr> signs = zeros;
+  for (const Spectra& error : taken.errors)
+    std::ranges::transform(signs, rough_squares(error), signs.begin(), std::plus());
+  return signs;
+}
+
+void CompiledProblem::compile_stop(Expr time) {
+  std::vector<Expr> formulas{model.stop_when.value_or(graph.constant(0))};
+  for (const NodeId id : graph.ancestors(formulas)) {
+    const Node& node = graph[id];
+    if (node.domain == Domain::uniform && (node.op == Op::less || node.op == Op::less_equal))
+      formulas.push_back(graph.at(node.args[0]) - graph.at(node.args[1]));
+  }
+  const std::vector<Expr> values =
+      Lowering(graph, mesh_, formulas, {}).at(u_.components, time).values;
+  stop = values.front();
+  stop_margins.assign(values.begin() + 1, values.end());
+  test_stop = Schedule(graph, {}, values);
+}
+
+bool CompiledProblem::has_random_start() const {
+  return std::ranges::any_of(graph.ancestors(formulas_of(model.starts)),
+                             [&](NodeId id) { return graph[id].kind == Kind::random; });
+}
+
 Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
   std::vector<Lowering::Series> white;
   const double cell_volume = mesh_.volume() / static_cast<double>(mesh_.points().count());
@@ -132,26 +237,55 @@ Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
           {apply(Op::sqrt, 1 / cell_volume * variance) * graph.noise(stream), unknown.parity});
     }
   }
-  return linear.noise() *
-         lowered(white, graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step));
+  Spectra noise = linear.noise() *
+                  lowered(white, graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step));
+  if (stepping.check == Stepping::Check::none) return noise;
+  for (ComplexExpr& z : noise.components) z = z * graph.input(HostInput::given, noise_switch);
+  return noise;
 }
 
 void CompiledProblem::compile_measures() {
   sizes = over_equations(Op::max, u_, [](ComplexExpr z, Parity) { return larger_part(z); });
   measure = Schedule(graph, {}, sizes);
 
-  squares = mean_squares(u_);
-  peaks = over_equations(Op::max, u_, [&](ComplexExpr z, Parity parity) {
-    return where(is_mean_mode(graph, parity), graph.constant(0), larger_part(z));
-  });
-  tails = over_equations(Op::max, u_, [&](ComplexExpr z, Parity parity) {
-    return where(graph.geometry(Geometry::outer, std::max(model.dealiased_degree, 1), parity),
-                 larger_part(z), graph.constant(0));
-  });
-  std::vector<Expr> all = squares;
-  all.insert(all.end(), peaks.begin(), peaks.end());
-  all.insert(all.end(), tails.begin(), tails.end());
-  survey = Schedule(graph, {}, all);
+  const auto largest_where = [&](const std::function<Expr(Parity)>& is_wanted) {
+    return over_equations(Op::max, u_, [&](ComplexExpr z, Parity parity) {
+      return where(is_wanted(parity), larger_part(z), graph.constant(0));
+    });
+  };
+  const int degree = std::max(model.dealiased_degree, 1);
+  // Harmonics of these leave the kept modes, and need not pass through the highest on their way.
+  const int degree_of_third = 3 * (degree + 1) - 1;
+  const auto is_mean = [&](Parity parity) { return is_mean_mode(graph, parity); };
+  amplitudes = interleaved(
+      {largest_where(is_mean),
+       largest_where([&](Parity parity) { return graph.constant(1) - is_mean(parity); }),
+       largest_where(
+           [&](Parity p) { return graph.geometry(Geometry::aliased, degree_of_third, p); }),
+       largest_where([&](Parity p) { return graph.geometry(Geometry::outer, degree, p); })});
+  survey = Schedule(graph, {}, amplitudes);
+  if (mesh_.dimension() == 1) return;
+
+  for (int axis = 0; axis < mesh_.dimension(); ++axis) {
+    const std::int64_t highest = band_for_degree(mesh_, degree).highest[axis];
+    const double turn = (mesh_.boundary(axis) == Boundary::periodic ? 2 : 1) * math::pi<>;
+    const double first_k = turn / mesh_.length()[axis] / wavenumber_unit(mesh_);
+    for (const std::int64_t index : {band_for_degree(mesh_, degree_of_third).highest[axis],
+                                     highest - std::max<std::int64_t>(highest / 8, 2)}) {
+      const Expr cut =
+          graph.constant((static_cast<double>(std::max<std::int64_t>(index, 0)) + 0.5) * first_k);
+      Expr largest = graph.constant(0);
+      for (const Unknown& unknown : model.unknowns) {
+        const Expr k = apply(Op::abs, graph.geometry(Geometry::wavenumber, axis, unknown.parity));
+        const Expr unit = graph.input(HostInput::given, first_unit + unknown.equation);
+        for (int i = unknown.component; i <= unknown.last_component(); ++i)
+          largest = apply(Op::max, largest,
+                          apply(Op::less, cut, k) * unit * larger_part(u_.components[i]));
+      }
+      amplitudes_by_axis.push_back(graph.reduce(Op::max, largest));
+    }
+  }
+  survey_axes = Schedule(graph, {}, amplitudes_by_axis);
 }
 
 Spectra CompiledProblem::lowered(const std::vector<Lowering::Series>& formulas, Expr time) {
@@ -206,18 +340,34 @@ std::vector<Expr> CompiledProblem::over_equations(
   return results;
 }
 
-std::vector<Expr> CompiledProblem::mean_squares(const Spectra& spectra) {
-  return over_equations(Op::add, spectra, [&](ComplexExpr z, Parity) {
-    Expr square = z.re * z.re + z.im * z.im;
-    for (int axis = 0; axis < 3; ++axis) square = square * graph.geometry(Geometry::weight, axis);
-    return square;
+Spectra CompiledProblem::in_units(Spectra spectra) {
+  for (const Unknown& unknown : model.unknowns) {
+    const Expr unit = graph.input(HostInput::given, first_unit + unknown.equation);
+    for (int i = unknown.component; i <= unknown.last_component(); ++i)
+      spectra.components[i] = spectra.components[i] * unit;
+  }
+  return spectra;
+}
+
+std::vector<Expr> CompiledProblem::rough_squares(const Spectra& spectra) {
+  return over_equations(Op::add, in_units(spectra),
+                        [](ComplexExpr z, Parity) { return z.re * z.re + z.im * z.im; });
+}
+
+std::vector<Expr> CompiledProblem::squares_of(const Spectra& spectra, bool of_mean) {
+  Expr weight = graph.constant(1);
+  for (int axis = 0; axis < 3; ++axis) weight = weight * graph.geometry(Geometry::weight, axis);
+  return over_equations(Op::add, in_units(spectra), [&](ComplexExpr z, Parity parity) {
+    const Expr is_mean = parity == 0 ? is_mean_mode(graph) : graph.constant(0);
+    return (z.re * z.re + z.im * z.im) * (of_mean ? is_mean : weight - weight * is_mean);
   });
 }
 
 MemoryPlan CompiledProblem::memory_plan(const SpectralLayout& layout) const {
-  std::vector<const Schedule*> schedules{&start,    &seed,       &doubling,  &tabulate,
-                                         &step,     &after_step, &constrain, &restore,
-                                         &diagnose, &test_stop,  &measure,   &survey};
+  std::vector<const Schedule*> schedules{
+      &start,     &seed,     &doubling,  &tabulate, &step,      &after_step,
+      &constrain, &compare,  &mark,      &go_back,  &set_aside, &extrapolate,
+      &weigh,     &diagnose, &test_stop, &measure,  &survey,    &survey_axes};
   for (const Schedule& schedule : extract) schedules.push_back(&schedule);
   for (const Schedule& schedule : insert) schedules.push_back(&schedule);
   return {layout, schedules, {&borrowed, 1}};

@@ -4,7 +4,10 @@
 
 #include <meshwave/fields/formula/schedule.hpp>
 #include <meshwave/fields/formula/workspace.hpp>
+#include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/linear_part.hpp>
+#include <meshwave/solvers/pde/steppers.hpp>
+#include <meshwave/solvers/pde/stepping.hpp>
 
 namespace meshwave::detail {
 
@@ -12,12 +15,23 @@ namespace meshwave::detail {
 class CompiledProblem {
  public:
   /// @throws InputError
-  CompiledProblem(const Mesh& mesh, const PdeProblem& problem);
+  CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how = {});
 
   MemoryPlan memory_plan(const SpectralLayout& layout) const;
 
+  bool has_random_start() const;
+
+  /// The numbers that the host gives: 1 or 0 for noise or none, and then each equation's unit, a
+  /// power of two by which its field is multiplied so that squares stay in range.
+  static constexpr int noise_switch = 0;
+  static constexpr int first_unit = 1;
+
   Graph graph;
   Model model;
+  Stepping stepping;
+  Forcing forcing;
+  /// Whether a right-hand side jumps as the fields change.
+  bool jumps_with_fields = false;
   /// The parts of each component's spectrum: real and imaginary, unless modes are real.
   std::vector<Expr> state;
 
@@ -32,27 +46,45 @@ class CompiledProblem {
 
   Schedule step;
   Schedule after_step;
+  /// If that is a rough constraint, the square of what it changes in each field, in its unit.
+  std::vector<Expr> corrections;
   /// Projects the solenoidal fields.
   Schedule constrain;
-  /// Under error control: what a step finds for each equation, and what takes the step back.
-  std::vector<Expr> new_squares;
-  std::vector<Expr> error_squares;
-  Schedule restore;
+  /// Squares, in units: for each equation the six numbers of a StepOutcome, in its order, but with
+  /// the other result's variation in place of the drift. `step` finds them if it has an embedded
+  /// scheme, and else `compare`, against the fields that were set aside.
+  std::vector<Expr> outcomes;
+  Schedule compare;
+  /// Likewise for each equation, from `step`. If they are late, it has changed the fields by then.
+  std::vector<Expr> signs_of_error;
+  bool signs_are_late = false;
+  /// The two copies of the fields. A step with an embedded scheme marks its own start.
+  Schedule mark;
+  Schedule go_back;
+  Schedule set_aside;
+  /// Moves the fields to those set aside, and as far again.
+  Schedule extrapolate;
+  /// For each equation, the squares of a FieldSize.
+  Schedule weigh;
+  std::vector<Expr> weights;
 
   Schedule diagnose;
   std::vector<Expr> diagnostics;
   Schedule test_stop;
   Expr stop;
+  /// Of each comparison in it, one side less the other.
+  std::vector<Expr> stop_margins;
 
   /// For each equation, its largest amplitude, which is finite if the field is.
   Schedule measure;
   std::vector<Expr> sizes;
-  /// For each equation: its mean square, and its largest amplitudes apart from the mean and among
-  /// the highest modes.
+  /// For each equation: its mean, and its largest amplitudes apart from that, beyond a third of the
+  /// kept modes, and among the highest.
   Schedule survey;
-  std::vector<Expr> squares;
-  std::vector<Expr> peaks;
-  std::vector<Expr> tails;
+  std::vector<Expr> amplitudes;
+  /// In 2D and 3D, those last two for each axis alone: the largest of all fields, in their units.
+  Schedule survey_axes;
+  std::vector<Expr> amplitudes_by_axis;
 
   /// For each component, what writes its points to the borrowed array `borrowed`, or reads them.
   std::vector<Schedule> extract;
@@ -61,7 +93,12 @@ class CompiledProblem {
 
  private:
   void compile_step(const PdeProblem& problem, std::vector<Assignment>& once);
+  /// What keeps fields `v` on the constraint of after_step, given the explicit part `n`.
+  Spectra constraint_force(const Lowering& tangent, const Spectra& v, const Spectra& n, Expr time);
   Spectra noise_of_step(LinearPart& linear);
+  std::vector<Expr> compile_checks(const StepResult& taken, const Spectra& next,
+                                   std::vector<Assignment>& advance);
+  void compile_stop(Expr time);
   void compile_measures();
 
   Spectra lowered(const std::vector<Lowering::Series>& formulas, Expr time);
@@ -72,7 +109,11 @@ class CompiledProblem {
   /// For each equation, `term(amplitude, parity)` combined over its components and modes.
   std::vector<Expr> over_equations(Op op, const Spectra& spectra,
                                    const std::function<Expr(ComplexExpr, Parity)>& term);
-  std::vector<Expr> mean_squares(const Spectra& spectra);
+  /// For each equation, in its unit: the mean square of the mean, or of the rest.
+  std::vector<Expr> squares_of(const Spectra& spectra, bool of_mean);
+  /// The whole, but with each stored mode counted once, which is cheaper.
+  std::vector<Expr> rough_squares(const Spectra& spectra);
+  Spectra in_units(Spectra spectra);
 
   Mesh mesh_;
   Spectra u_;

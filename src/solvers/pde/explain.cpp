@@ -3,14 +3,13 @@
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
-#include <meshwave/solvers/pde/step_control.hpp>
 
 namespace meshwave {
 
 template <class Real>
 PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
   const detail::CompiledProblem compiled(
-      mesh, detail::with_valid_control(problem, std::numeric_limits<Real>::epsilon()));
+      mesh, problem, detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon()));
   const detail::SpectralLayout layout(mesh, sizeof(Real));
   return {.splits = compiled.model.splits,
           .transforms_per_step = compiled.step.transforms(),

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include <fmt/format.h>
@@ -31,11 +32,20 @@ std::vector<double> results_of(const Evaluator<Real>& evaluator, const std::vect
 }  // namespace
 
 template <class Real>
-LoadedProblem<Real>::LoadedProblem(const Mesh& mesh, const PdeProblem& problem)
-    : compiled_(mesh, with_valid_control(problem, std::numeric_limits<Real>::epsilon())),
+LoadedProblem<Real>::LoadedProblem(const Mesh& mesh, const PdeProblem& problem,
+                                   const Stepping& stepping)
+    : compiled_(mesh, problem, stepping),
       layout_(mesh, sizeof(Real)),
       workspace_(layout_, compiled_.memory_plan(layout_), problem.seed),
-      pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs") {
+      pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs"),
+      given_(CompiledProblem::first_unit + problem.equations.size(), 1),
+      stop_margins_(compiled_.stop_margins.size()),
+      starts_from_nothing_(problem.equations.size(), true) {
+  for (const Unknown& unknown : compiled_.model.unknowns) {
+    const auto& starts = compiled_.model.starts;
+    if (!starts[unknown.component].formula.is(0) || !starts[unknown.last_component()].formula.is(0))
+      starts_from_nothing_[unknown.equation] = false;
+  }
   if (!layout_.has_real_modes()) symmetrise_ = {pairs_.span(), workspace_.spectra(compiled_.state)};
 }
 
@@ -61,20 +71,81 @@ void LoadedProblem<Real>::tabulate(double time, double dt) {
 }
 
 template <class Real>
-void LoadedProblem<Real>::step(double time, double dt, std::uint64_t number) {
-  const Inputs inputs{time, dt, number};
+bool LoadedProblem<Real>::step(double time, double dt, std::optional<std::uint64_t> draw,
+                               std::span<const double> highest_signs) {
+  if (has_stale_units_) choose_units();
+  given_[CompiledProblem::noise_switch] = draw ? 1 : 0;
+  const auto is_suspect = [&] {
+    for (std::size_t i = 0; i < highest_signs.size(); ++i) {
+      if (!(sign_of_error(i) <= highest_signs[i])) return true;
+    }
+    return false;
+  };
+  const bool looks_back = !highest_signs.empty() && compiled_.signs_are_late;
+  if (looks_back) mark();
+
+  const Inputs inputs{time, dt, draw.value_or(0), given_};
   step_.begin_repeat(inputs);
   layout_.mesh().executor().for_each(Extents{pairs_.size(), std::ssize(compiled_.state) / 2},
                                      symmetrise_);
+  if (!looks_back) return step_.finish_repeat(inputs, std::cref(is_suspect));
   step_.finish_repeat(inputs);
+  if (!is_suspect()) return true;
+  go_back();
+  return false;
 }
 
 template <class Real>
-void LoadedProblem<Real>::get_step_sizes(std::vector<StepControl::Sizes>& sizes) const {
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    sizes[i] = {std::sqrt(step_.result(compiled_.new_squares[i])),
-                std::sqrt(step_.result(compiled_.error_squares[i]))};
+double LoadedProblem<Real>::sign_of_error(std::size_t equation) const {
+  return std::sqrt(step_.result(compiled_.signs_of_error[equation])) /
+         given_[CompiledProblem::first_unit + equation];
+}
+
+template <class Real>
+double LoadedProblem<Real>::correction(std::size_t equation) const {
+  if (compiled_.corrections.empty()) return 0;
+  return std::sqrt(after_step_.result(compiled_.corrections[equation])) /
+         given_[CompiledProblem::first_unit + equation];
+}
+
+template <class Real>
+bool LoadedProblem<Real>::corrects_more_than(std::span<const double> limits) const {
+  for (std::size_t i = 0; i < compiled_.corrections.size(); ++i) {
+    if (correction(i) > limits[i]) return true;
   }
+  return false;
+}
+
+template <class Real>
+void LoadedProblem<Real>::choose_units() {
+  constexpr int limit = std::numeric_limits<Real>::max_exponent - 4;
+  for (std::size_t i = 0; const double size : largest_amplitudes()) {
+    unit_of(i++) =
+        std::isnormal(size) ? std::ldexp(1.0, std::clamp(-std::ilogb(size), -limit, limit)) : 1;
+  }
+  has_stale_units_ = false;
+}
+
+template <class Real>
+void LoadedProblem<Real>::read_outcomes(const Evaluator<Real>& from,
+                                        std::vector<StepOutcome>& outcomes) {
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const auto root = [&](int which) {
+      return std::sqrt(from.result(compiled_.outcomes[6 * i + which])) / unit_of(i);
+    };
+    outcomes[i] = {{root(0), root(1)}, {root(2), root(3)}, root(4), std::abs(root(5) - root(1))};
+    const double size = outcomes[i].value.whole() * unit_of(i);
+    // In double precision, a field that seems to be zero is.
+    has_stale_units_ |= !(size > 1e-3 && size < 1e6) && (size != 0 || sizeof(Real) == 4);
+  }
+}
+
+template <class Real>
+std::vector<StepOutcome> LoadedProblem<Real>::compare() {
+  compare_.run({.given = given_});
+  std::vector<StepOutcome> outcomes(compiled_.sizes.size());
+  read_outcomes(compare_, outcomes);
+  return outcomes;
 }
 
 template <class Real>
@@ -86,6 +157,8 @@ std::vector<double> LoadedProblem<Real>::diagnostics(double time) {
 template <class Real>
 bool LoadedProblem<Real>::should_stop(double time) {
   test_stop_.run({time});
+  std::ranges::transform(compiled_.stop_margins, stop_margins_.begin(),
+                         [&](Expr each) { return test_stop_.result(each); });
   return std::abs(test_stop_.result(compiled_.stop)) > 0;
 }
 
@@ -96,24 +169,53 @@ std::vector<double> LoadedProblem<Real>::largest_amplitudes() {
 }
 
 template <class Real>
-std::vector<double> LoadedProblem<Real>::root_mean_squares() {
-  survey_.run({});
-  std::vector<double> sizes = results_of(survey_, compiled_.squares);
-  for (double& size : sizes) size = std::sqrt(size);
-  return sizes;
+std::vector<FieldSize> LoadedProblem<Real>::sizes() {
+  choose_units();
+  weigh_.run({.given = given_});
+  const std::vector<double> squares = results_of(weigh_, compiled_.weights);
+  std::vector<FieldSize> all(squares.size() / 2);
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = {std::sqrt(squares[2 * i]) / unit_of(i), std::sqrt(squares[2 * i + 1]) / unit_of(i)};
+  return all;
 }
 
 template <class Real>
-std::vector<double> LoadedProblem<Real>::spectral_tails() {
-  constexpr double rounding = std::numeric_limits<Real>::epsilon();
-  // The same survey finds the tails and the peaks.
-  const double largest = std::ranges::max(root_mean_squares());
-  std::vector<double> tails = results_of(survey_, compiled_.tails);
-  for (std::size_t i = 0; i < tails.size(); ++i) {
-    const double peak = survey_.result(compiled_.peaks[i]);
-    tails[i] = tails[i] > 100 * rounding * largest ? tails[i] / peak : 0;
+std::vector<SpectralShares> LoadedProblem<Real>::spectral_shares() {
+  survey_.run({});
+  const std::vector<double> found = results_of(survey_, compiled_.amplitudes);
+  std::vector<SpectralShares> all(found.size() / 4);
+  const double largest = std::ranges::max(found);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const double peak = found[4 * i + 1];
+    const double own = std::max(found[4 * i], peak);
+    // A field that started from nothing may hold no more than the rounding of others.
+    const double rounding =
+        100 * std::numeric_limits<Real>::epsilon() * (starts_from_nothing_[i] ? largest : own);
+    const auto share = [&](double amplitude) {
+      return amplitude > rounding ? amplitude / peak : 0;
+    };
+    all[i] = {peak, share(found[4 * i + 2]), share(found[4 * i + 3])};
   }
-  return tails;
+  return all;
+}
+
+template <class Real>
+std::vector<SpectralShares> LoadedProblem<Real>::spectral_shares_by_axis() {
+  const std::vector<SpectralShares> fields = spectral_shares();
+  std::vector<SpectralShares> axes(layout_.mesh().dimension());
+  std::vector<double> units(given_.size());
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const auto [peak, upper, tail] = fields[i];
+    axes[0] = {1, std::max(axes[0].upper, upper), std::max(axes[0].tail, tail)};
+    units[CompiledProblem::first_unit + i] = upper > 0 ? 1 / peak : 0;
+  }
+  if (axes.size() == 1) return axes;
+  survey_axes_.run({.given = units});
+  const std::vector<double> found = results_of(survey_axes_, compiled_.amplitudes_by_axis);
+  const double worst_tail = axes[0].tail;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis)
+    axes[axis] = {1, found[2 * axis], std::min(found[2 * axis + 1], worst_tail)};
+  return axes;
 }
 
 template <class Real>
@@ -133,7 +235,8 @@ bool LoadedProblem<Real>::keep_modes(StateArchive& archive) {
 template <class Real>
 void LoadedProblem<Real>::start_profile() {
   for (Evaluator<Real>* const evaluator :
-       {&step_, &seed_, &doubling_, &tabulate_, &after_step_, &diagnose_, &test_stop_, &measure_})
+       {&step_, &seed_, &doubling_, &tabulate_, &after_step_, &diagnose_, &test_stop_, &measure_,
+        &survey_, &compare_, &mark_, &go_back_, &set_aside_, &weigh_})
     evaluator->start_timing();
 }
 
@@ -154,7 +257,7 @@ std::vector<ProfileEntry> LoadedProblem<Real>::profile() const {
   };
   if (!compiled_.after_step.passes.empty()) add("after_step", {&after_step_});
   add("coefficient tables", {&seed_, &doubling_, &tabulate_});
-  add("checks for blow-up", {&measure_});
+  add("checks", {&measure_, &survey_, &compare_, &mark_, &go_back_, &set_aside_, &weigh_});
   add("diagnostics", {&diagnose_, &test_stop_});
   return entries;
 }

@@ -239,11 +239,6 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
     diagnostics.push_back(measuring.as_on_paper(one_real_number(running, formula, "a diagnostic")));
     if (mesh.has_walls()) warn_if_rough(parities, formula, diagnostics.back(), warnings);
   }
-  if (has_after_step && problem.error_control) {
-    warnings.emplace_back(
-        "The tolerance bounds the error of the equations, but not that of applying after_step only "
-        "between steps. If the course matters, and not just the end, use a fixed step.");
-  }
   if (problem.stop_when)
     stop_when =
         measuring.as_on_paper(one_real_number(running, *problem.stop_when, "a test for stopping"));

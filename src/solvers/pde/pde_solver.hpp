@@ -69,6 +69,7 @@ class PdeSolver {
 
   /// Queues one step of size `dt`. It allocates nothing, and waits for the device only where a
   /// right-hand side holds a reduction. A change of `dt` costs about as much as a step.
+  /// With the problem's `splits_steps` it waits, and may take several steps or end early.
   void step(double dt);
   /// The same, but time() then becomes `end_time` exactly, so that sums of steps do not drift.
   void step(double dt, double end_time);
@@ -85,6 +86,8 @@ class PdeSolver {
   /// How many steps error control has taken back, and how often the tables were filled.
   std::int64_t rejected_steps() const;
   std::int64_t tabulations() const;
+  /// How many calls of step() took more than one step, under the problem's `splits_steps`.
+  std::int64_t split_steps() const;
 
   /// Whether the problem's `stop_when` is not zero. Waits for the device.
   bool should_stop();

@@ -65,8 +65,9 @@ enum class Dealias {
 
 /// Steps whose size follows from an estimate of their error.
 struct ErrorControl {
-  /// For each step and field, as a share of that field's root mean square.
+  /// For each step and field, as a share of that field's variation in place and in time.
   double tolerance = 1e-6;
+  /// 0 leaves it to the solver.
   double first_step = 0;
   /// Starts messages about it.
   std::string where{};
@@ -93,6 +94,11 @@ struct PdeProblem {
   double start_time = 0;
   /// Keys `normal()`, `uniform()` and noise.
   std::uint64_t seed = 0;
+  /// Has PdeSolver::step check its error, as a run from an input file does. A step is then split
+  /// where it is grossly wrong and at a switch in time, and ends where `stop_when` first holds.
+  bool splits_steps = false;
+  /// With `start_time`, tells the noise from that of an earlier run with the same seed.
+  std::uint64_t noise_key = 0;
 };
 
 /// What holds along each axis for a field, or for one component of a vector.

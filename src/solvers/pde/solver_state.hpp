@@ -5,7 +5,17 @@
 
 namespace meshwave::detail {
 
-/// The part of a PdeSolver that a checkpoint needs.
+class CompiledProblem;
+
+/// A field's largest amplitude but for its mean. Over that, its largest beyond a third of the kept
+/// modes, and among the highest; each 0 if it may be rounding.
+struct SpectralShares {
+  double peak = 0;
+  double upper = 0;
+  double tail = 0;
+};
+
+/// The part of a PdeSolver that a run needs, for its checkpoints and to watch its mesh.
 template <class Real>
 struct PdeSolverState {
   /// Saves or loads the amplitudes, which lie in the device's own order. Returns false, and loads
@@ -14,6 +24,11 @@ struct PdeSolverState {
   /// Then the rest: the time, the counts and the error control.
   static void keep_progress(PdeSolver<Real>& solver, StateArchive& archive);
   static void set_time(PdeSolver<Real>& solver, double time);
+
+  static const CompiledProblem& compiled(const PdeSolver<Real>& solver);
+  /// For each equation, and the worst of all for each axis.
+  static std::vector<SpectralShares> spectral_shares(PdeSolver<Real>& solver);
+  static std::vector<SpectralShares> spectral_shares_by_axis(PdeSolver<Real>& solver);
 };
 
 }  // namespace meshwave::detail

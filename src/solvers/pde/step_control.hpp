@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include <meshwave/solvers/pde/problem.hpp>
 #include <meshwave/solvers/state_archive.hpp>
@@ -12,35 +11,20 @@ namespace meshwave::detail {
 /// steps, so it changes only when it must or when that gains enough.
 class StepControl {
  public:
-  /// The root mean squares of one field after a step, and of that step's error.
-  struct Sizes {
-    double value;
-    double error;
-  };
+  /// Errors go as the step to the power `order`.
+  StepControl(double first_step, int order) : order_(order), longest_step_(first_step) {}
 
-  /// `rounding` is that of the precision.
-  StepControl(const ErrorControl& control, int order, double rounding);
-  /// Takes the root mean square of each field, and forgets their past.
-  void start_from(std::vector<double> sizes);
-
-  /// The step to try. Steps up to a target are equal, so that none needs tables of its own.
-  double propose(double remaining) const;
-  /// Whether a step of this size may stand.
-  bool accepts(double step, const std::vector<Sizes>& sizes);
+  double longest_step() const { return longest_step_; }
+  void limit_to(double step) { longest_step_ = step; }
+  /// Whether a step may stand whose error is `excess` times what is allowed.
+  bool accepts(double step, double excess);
 
   void keep_in(StateArchive& archive);
 
  private:
-  double error_over_tolerance(const std::vector<Sizes>& sizes) const;
-
-  double tolerance_;
   int order_;
-  /// Fields smaller than this share of the largest may be mere rounding.
-  double faint_;
-  std::vector<double> peaks_;
   double longest_step_;
   int steps_to_hold_ = 0;
-  int rejections_at_rest_ = 0;
   bool has_rejected_ = false;
 };
 
@@ -49,9 +33,5 @@ void require_step(std::string_view solver, double dt, double end_time);
 
 /// For after a switch over every Method, which only a cast from an integer gets past.
 [[noreturn]] void refuse_unknown(Method method);
-
-/// Returns a copy of the problem.
-/// @throws InputError if it has an error control which cannot work for it at this `rounding`.
-PdeProblem with_valid_control(const PdeProblem& problem, double rounding);
 
 }  // namespace meshwave::detail

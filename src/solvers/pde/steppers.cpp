@@ -15,7 +15,7 @@ StepResult etdrk2(LinearPart& linear, const ExplicitPart& n, const Spectra& u, E
   const Multiplier weight = linear.weight({{0, 0, 1, 0}});
   const Spectra a = etd1(linear, n, u, t, h).next;
   const Spectra last = weight * n(a, t + h);
-  return {keep(a - weight * n(u, t)) + last, {last - keep(weight * n(u, t))}};
+  return {keep(a - weight * n(u, t)) + last, {last - keep(weight * n(u, t))}, weight * n(u, t)};
 }
 
 StepResult etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
@@ -32,7 +32,10 @@ StepResult etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, E
   const Spectra b = keep(decayed + half_weight * n_a);
   const Spectra n_b = n(b, t + 0.5 * h);
   const Spectra c = keep(half_decay * a + half_weight * (2 * n_b - n_u));
-  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n(c, t + h)};
+  const Spectra n_c = n(c, t + h);
+  return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n_c,
+          {middle * (keep(n_a + n_b - n_u) - n_c), middle * (n_a - n_b)},
+          middle * (n_a - n_b)};
 }
 
 /// The same with Krogstad's stages, J. Comput. Phys. 203 (2005) 72. They take a table more, and
@@ -58,14 +61,23 @@ StepResult krogstad(LinearPart& linear, const ExplicitPart& n, const Spectra& u,
 
 }  // namespace
 
-StepResult take_step(const PdeProblem& problem, LinearPart& linear, const ExplicitPart& n,
+StepResult take_step(Method method, bool with_errors, LinearPart& linear, const ExplicitPart& n,
                      const Spectra& u, Expr t, Expr h) {
-  switch (problem.method) {
+  switch (method) {
     case Method::etd1: return etd1(linear, n, u, t, h);
     case Method::etdrk2: return etdrk2(linear, n, u, t, h);
-    case Method::etdrk4: return (problem.error_control ? krogstad : etdrk4)(linear, n, u, t, h);
+    case Method::etdrk4: return (with_errors ? krogstad : etdrk4)(linear, n, u, t, h);
   }
-  refuse_unknown(problem.method);
+  refuse_unknown(method);
+}
+
+int order_of(Method method) {
+  switch (method) {
+    case Method::etd1: return 1;
+    case Method::etdrk2: return 2;
+    case Method::etdrk4: return 4;
+  }
+  refuse_unknown(method);
 }
 
 int order_of_error(Method method) {

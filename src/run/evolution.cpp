@@ -1,0 +1,320 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+
+#include <fmt/format.h>
+
+#include <meshwave/io/equation_input.hpp>
+#include <meshwave/run/evolution.hpp>
+#include <meshwave/run/setup.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Doubt = ResolutionWatch::Doubt;
+
+/// A reading waits for the device, so it is not taken after every step.
+constexpr std::int64_t given_steps_between_readings = 32;
+constexpr std::int64_t controlled_steps_between_readings = 8;
+
+/// A given mesh is put to trial beyond these shares of the spectrum or of a formula,
+constexpr ResolutionWatch::Limits doubtful{.upper = 0.3, .tail = 2e-3};
+constexpr double doubtful_loss = 3e-3;
+/// and fails if a finer one changes a field by this much. What a rough start leaves may do more.
+constexpr double spoiling = 5e-3;
+constexpr double spoiling_if_rough = 3e-2;
+/// A flaw is forgotten once its field is smooth and this many times as large.
+constexpr double outgrowing = 100;
+/// A coefficient that loses this much needs no trial, in which it might not act yet.
+constexpr double hopeless_loss = 0.3;
+
+/// For "auto": the points along an axis for formulas that no mesh resolves, by dimension.
+constexpr std::array<std::int64_t, 3> points_if_rough{1024, 256, 64};
+constexpr std::int64_t most_points_along = std::int64_t{1} << 15;
+constexpr std::int64_t most_points = std::int64_t{1} << 27;
+
+/// Carries a solver's progress to its successor.
+class HandOver final : public StateArchive {
+ public:
+  bool is_loading() const override { return is_full; }
+  bool has(const std::string& name) const override { return !is_full || values_.contains(name); }
+  using StateArchive::keep;
+  void keep(const std::string& name, std::vector<double>& values) override {
+    if (!is_full) values_[name] = values;
+    values = values_.at(name);
+  }
+  void keep(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+            Span<float> /*array*/) override {}
+  void keep(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+            Span<double> /*array*/) override {}
+
+  bool is_full = false;
+
+ private:
+  std::map<std::string, std::vector<double>> values_;
+};
+
+Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
+  Mesh mesh = make_mesh(input);
+  if (checkpoint == nullptr || !input.has_auto_shape()) return mesh;
+  const Equation& first = input.problem.equations.front();
+  return with_shape(mesh, checkpoint->snapshot().shape_of(
+                              component_names(first.name, first.type, mesh.dimension(), '_')[0]));
+}
+
+}  // namespace
+
+template <class Real>
+Evolution<Real>::Evolution(const Input& input, const CheckpointReader* checkpoint)
+    : input_(input), mesh_(first_mesh(input, checkpoint)), schedule_(input.timing) {
+  set_up(nullptr);
+  if (checkpoint != nullptr || !watch_) return;
+  if (input.has_auto_shape()) fit_mesh_to_start();
+  if (input.checks_mesh) check_formulas();
+}
+
+template <class Real>
+void Evolution<Real>::set_up(const HostState* from) {
+  PdeProblem problem = make_problem(mesh_, input_);
+  for (const StoredStart& start : input_.stored_starts)
+    problem.noise_key = problem.noise_key * 31 + start.checksum;
+  for (std::size_t i = 0; from != nullptr && i < problem.equations.size(); ++i)
+    from->give_start(i, mesh_, problem);
+  solver_.emplace(mesh_, problem);
+  if (!input_.checks_mesh && !input_.has_auto_shape()) return;
+  watch_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_,
+                 PdeSolverState<Real>::spectral_shares(solver()));
+  if (from != nullptr) return;
+  starts_ = watch_->starts();
+  has_finer_file_ = false;
+  for (const StoredStart& start : input_.stored_starts) {
+    for (std::size_t axis = 0; const std::int64_t points : start.read(0, mesh_).shape) {
+      std::int64_t& needed = starts_.points_needed.at(axis);
+      has_finer_file_ |= points > mesh_.points()[static_cast<int>(axis++)];
+      needed = std::max(needed, points);
+    }
+  }
+}
+
+template <class Real>
+void Evolution<Real>::fit_mesh_to_start() {
+  for (;;) {
+    const ResolutionWatch& watch = watch_.value();
+    const std::vector<SpectralShares> axes =
+        PdeSolverState<Real>::spectral_shares_by_axis(solver());
+    const ResolutionWatch::Limits limits = limits_of_auto();
+    const bool has_edge = starts_.edge_tail > 0 || watch.coefficients().edge_tail > 0;
+    Shape shape = mesh_.geometry().points;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!input_.auto_axes[axis]) continue;
+      const auto [unused, upper, tail] = axes[axis];
+      const std::int64_t for_roughness =
+          has_edge || upper > limits.upper || tail > limits.tail
+              ? std::min(shape[axis] + 1, points_if_rough.at(shape.size() - 1))
+              : 0;
+      const std::int64_t needed = std::max({starts_.points_needed.at(axis), for_roughness,
+                                            watch.coefficients().points_needed.at(axis)});
+      if (needed > shape[axis]) shape[axis] = round_size(needed);
+    }
+    if (!can_refine_to(shape)) return;
+    mesh_ = with_shape(mesh_, shape);
+    set_up(nullptr);
+  }
+}
+
+template <class Real>
+TimeStep Evolution<Real>::advance() {
+  TimeStep step;
+  if (input_.problem.error_control) {
+    solver().step_towards(schedule_.next_stop());
+    step = schedule_.reach(solver().time());
+  } else {
+    const Timetable before = schedule_;
+    step = schedule_.next();
+    solver().step(step.dt, step.end_time);
+    // A run that stops short may be taken further.
+    if (solver().time() < step.end_time) schedule_ = before.cut_short_at(solver().time());
+  }
+  has_met_condition_ = input_.problem.stop_when && solver().should_stop();
+  if (has_met_condition_) step.snapshot = step.diagnostics = true;
+
+  ++advances_;
+  const std::int64_t interval = input_.has_auto_shape()        ? 1
+                                : input_.problem.error_control ? controlled_steps_between_readings
+                                                               : given_steps_between_readings;
+  const bool is_regular = advances_ % interval == 0;
+  if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
+  if (is_regular || finished() || std::has_single_bit(static_cast<std::uint64_t>(advances_)))
+    watch_mesh();
+  return step;
+}
+
+template <class Real>
+ResolutionWatch::Limits Evolution<Real>::limits_of_auto() const {
+  // Where stability limits the steps, their errors gather in the highest modes.
+  const auto& control = input_.problem.error_control;
+  // With no tail at all, the next harmonic may be beyond the mesh, at the square of the upper
+  // share.
+  return {.upper = watch_ && watch_->tail() > 0 ? 0.03 : 0.003,
+          .tail = control ? std::clamp(3 * control->tolerance, 1e-8, 1e-3) : 1e-4};
+}
+
+template <class Real>
+Shape Evolution<Real>::finer_shape(ResolutionWatch::Limits limits, const std::vector<bool>& which) {
+  const std::vector<SpectralShares> axes = PdeSolverState<Real>::spectral_shares_by_axis(solver());
+  Shape shape = mesh_.geometry().points;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (which[axis] && (3 * axes[axis].upper > limits.upper || 3 * axes[axis].tail > limits.tail))
+      shape[axis] = round_size(shape[axis] * 4 / 3);
+  }
+  return shape;
+}
+
+template <class Real>
+bool Evolution<Real>::can_refine_to(const Shape& shape) const {
+  if (shape == mesh_.geometry().points || std::ranges::max(shape) > most_points_along) return false;
+  const Mesh finer = with_shape(mesh_, shape);
+  return finer.points().count() <= most_points && fits_beside(input_, mesh_, finer);
+}
+
+template <class Real>
+void Evolution<Real>::refine_to(const Shape& shape) {
+  const HostState state(solver(), mesh_, input_.problem);
+  HandOver progress;
+  PdeSolverState<Real>::keep_progress(solver(), progress);
+  progress.is_full = true;
+  mesh_ = with_shape(mesh_, shape);
+  set_up(&state);
+  watch_.value().forget_roughness();
+  PdeSolverState<Real>::keep_progress(solver(), progress);
+}
+
+template <class Real>
+void Evolution<Real>::check_formulas() {
+  const Profiles& coefficients = watch_.value().coefficients();
+  const double loss = std::max(starts_.lost_share, coefficients.lost_share);
+  if (loss < doubtful_loss && !has_finer_file_) return;
+  Shape shape = mesh_.geometry().points;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t needed =
+        std::max(starts_.points_needed.at(axis), coefficients.points_needed.at(axis));
+    if (needed > shape[axis]) shape[axis] = round_size(needed);
+  }
+  // A wave that the mesh just holds counts as lost in part.
+  if (coefficients.lost_share > hopeless_loss &&
+      with_shape(mesh_, shape).points().count() > 3 * mesh_.points().count() / 2) {
+    flaw_ = Flaw::coefficient;
+    effect_ = {coefficients.lost_share};
+    return;
+  }
+  put_to_trial(loss == starts_.lost_share || loss < doubtful_loss ? Flaw::start : Flaw::coefficient,
+               shape, 64, loss < doubtful_loss ? spoiling_if_rough : spoiling, {loss / 10});
+}
+
+template <class Real>
+void Evolution<Real>::watch_mesh() {
+  if (!watch_) return;
+  const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
+  watch_->read(shares, advances_, solver().time());
+  // A field that rises from nothing may begin as a thin layer, which is soon of no account.
+  if (flaw_ == Flaw::solution && shares[effect_.field].peak > outgrowing * flawed_peak_ &&
+      shares[effect_.field].tail < doubtful.tail) {
+    flaw_ = Flaw::none;
+    watch_->forget_roughness();
+  }
+  if (flaw_ != Flaw::none) return;
+  if (input_.has_auto_shape() && watch_->doubt(limits_of_auto(), false, false) != Doubt::none) {
+    const Shape shape = finer_shape(limits_of_auto(), input_.auto_axes);
+    if (can_refine_to(shape)) return refine_to(shape);
+  }
+
+  const Doubt doubt = watch_->doubt(doubtful, finished(), true);
+  if (doubt == Doubt::none || !input_.checks_mesh) return;
+  solver().check_finite();
+  watch_->dismiss(doubt);
+  put_to_trial(Flaw::solution, finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
+               doubt == Doubt::harmonics ? 64 : 16,
+               doubt == Doubt::roughness ? spoiling_if_rough : spoiling,
+               {watch_->tail(), watch_->field_of(doubt)});
+  flawed_peak_ = shares[effect_.field].peak;
+}
+
+template <class Real>
+void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, double allowed,
+                                   MeshEffect guess) {
+  const Mesh mesh = with_shape(mesh_, finer);
+  const bool is_affordable =
+      mesh.points().count() <= std::max<std::int64_t>(1 << 20, 8 * mesh_.points().count());
+  const MeshEffect effect =
+      is_affordable && fits_beside(input_, mesh_, mesh)
+          ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,
+                                       mesh, steps, flaw != Flaw::solution)
+          : guess;
+  if (effect.share <= allowed) return;
+  flaw_ = flaw;
+  effect_ = effect;
+  flawed_at_ = solver().time();
+}
+
+template <class Real>
+std::string Evolution<Real>::spoilage() const {
+  const std::string cause =
+      flaw_ == Flaw::solution
+          ? fmt::format(
+                "\"{}\": from t = {:.6g} on, a finer mesh changes it by {:.3g}% within a few steps",
+                input_.problem.equations[effect_.field].name, flawed_at_,
+                std::min(std::round(1e3 * effect_.share) / 10, 100.0))
+          : fmt::format("{}: it has waves that are shorter than the mesh holds",
+                        flaw_ == Flaw::start ? "a start" : "a formula in a right-hand side");
+  return fmt::format("{}: the mesh of {} points is too coarse for {}.", input_.geometry_where,
+                     to_string(mesh_.points()), cause);
+}
+
+template <class Real>
+std::vector<std::string> Evolution<Real>::rough_formulas(bool of_coefficients) const {
+  // Less than this is lost among other errors.
+  constexpr double notable = 1e-4;
+  std::vector<std::string> remarks;
+  if (!watch_) return remarks;
+  const Profiles& coefficients = watch_->coefficients();
+  if (std::max(starts_.edge_tail, coefficients.edge_tail) > notable) {
+    remarks.emplace_back(
+        "A formula has a sharp edge, as a comparison gives. The mesh places it only to within a "
+        "cell, so the size of a region is a count of points, and errors fall only as the spacing.");
+  }
+  if (std::max(starts_.seam_tail, of_coefficients ? coefficients.seam_tail : 0) > notable) {
+    remarks.push_back(fmt::format(
+        "A formula in {} is not periodic: it jumps or bends at the edge of the box, so errors fall "
+        "only as a power of the spacing. If it was meant to fit, check mesh.length.",
+        starts_.seam_tail > notable ? "a start" : "a right-hand side"));
+  }
+  return remarks;
+}
+
+template <class Real>
+void Evolution<Real>::keep_in(StateArchive& archive) {
+  PdeSolverState<Real>::keep_progress(solver(), archive);
+  schedule_.keep_in(archive, solver().time());
+  if (archive.is_loading()) advances_ = solver().steps();
+  if (watch_) watch_->keep_in(archive);
+  if (archive.has("mesh.flaw")) {
+    auto flaw = static_cast<int>(flaw_);
+    archive.keep("mesh.flaw", flaw);
+    flaw_ = static_cast<Flaw>(flaw);
+    archive.keep("mesh.flawed_at", flawed_at_);
+    archive.keep("mesh.flawed_peak", flawed_peak_);
+    archive.keep("mesh.flawed_field", effect_.field);
+    archive.keep("mesh.flawed_share", effect_.share);
+    archive.keep("advances", advances_);
+  }
+  if (!archive.is_loading()) return;
+  has_met_condition_ = input_.problem.stop_when && solver().steps() > 0 && solver().should_stop();
+  if (!finished() && !input_.problem.error_control)
+    PdeSolverState<Real>::set_time(solver(), schedule_.now());
+}
+
+template class Evolution<float>;
+template class Evolution<double>;
+
+}  // namespace meshwave::detail

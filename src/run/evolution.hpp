@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/checkpoint.hpp>
+#include <meshwave/run/finer_mesh.hpp>
+#include <meshwave/run/resolution_watch.hpp>
+#include <meshwave/run/schedule.hpp>
+
+namespace meshwave::detail {
+
+/// Takes an input's fields from its start to its end or its condition for stopping, and writes
+/// nothing. It watches the mesh, and refines one whose shape is "auto". Every member is collective.
+template <class Real>
+class Evolution {
+ public:
+  /// `input` must outlive this. With a checkpoint, keep_in() must follow.
+  /// @throws InputError
+  explicit Evolution(const Input& input, const CheckpointReader* checkpoint = nullptr);
+
+  /// Both are new after a refinement.
+  const Mesh& mesh() const { return mesh_; }
+  PdeSolver<Real>& solver() { return solver_.value(); }
+
+  bool finished() const { return has_met_condition_ || schedule_.finished(); }
+  bool has_met_condition() const { return has_met_condition_; }
+  /// Takes one step, and says what is to be written after it. If anything is, all is finite.
+  /// @throws BlowUp
+  TimeStep advance();
+
+  /// Whether the mesh has spoiled the result, and if so how.
+  bool is_spoiled() const { return flaw_ != Flaw::none && input_.checks_mesh; }
+  std::string spoilage() const;
+  /// The formulas that no mesh resolves, in words. With `of_coefficients`, their seams too.
+  std::vector<std::string> rough_formulas(bool of_coefficients) const;
+
+  /// After the fields.
+  void keep_in(StateArchive& archive);
+
+ private:
+  enum class Flaw : std::uint8_t { none, start, coefficient, solution };
+
+  void set_up(const HostState* from);
+  void fit_mesh_to_start();
+  void refine_to(const Shape& shape);
+  /// The next shape along the axes of `which` that have shares above `limits`, or near them.
+  Shape finer_shape(ResolutionWatch::Limits limits, const std::vector<bool>& which);
+  bool can_refine_to(const Shape& shape) const;
+  ResolutionWatch::Limits limits_of_auto() const;
+  void check_formulas();
+  void watch_mesh();
+  /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in
+  /// memory and the `guess` is that large.
+  void put_to_trial(Flaw flaw, const Shape& finer, int steps, double allowed, MeshEffect guess);
+
+  const Input& input_;
+  Mesh mesh_;
+  std::optional<PdeSolver<Real>> solver_;
+  std::optional<ResolutionWatch> watch_;
+  /// As on the first mesh.
+  Profiles starts_;
+  bool has_finer_file_ = false;
+  Timetable schedule_;
+  bool has_met_condition_ = false;
+  std::int64_t advances_ = 0;
+  Flaw flaw_ = Flaw::none;
+  MeshEffect effect_;
+  double flawed_at_ = 0;
+  double flawed_peak_ = 0;
+};
+
+}  // namespace meshwave::detail

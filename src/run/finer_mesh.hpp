@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <meshwave/io/input.hpp>
+#include <meshwave/run/host_state.hpp>
+
+// What a finer mesh would change.
+
+namespace meshwave::detail {
+
+using Shape = std::vector<std::int64_t>;
+
+/// The least of 16, 24, 32, 48, 64 and so on that is at least `points`. Their transforms are fast.
+std::int64_t round_size(std::int64_t points);
+
+Mesh with_shape(const Mesh& mesh, const Shape& shape);
+
+/// Whether a solver for the input fits on `finer`, beside the one that it has on `mesh`.
+/// Collective.
+bool fits_beside(const Input& input, const Mesh& mesh, const Mesh& finer);
+
+struct MeshEffect {
+  /// In root mean square, over the variation of the field or over its change if that is larger.
+  double share = 0;
+  std::size_t field = 0;
+};
+
+/// Goes on from `state` on `mesh` and on `finer`, for so many error-controlled steps without noise,
+/// and finds the field that then differs most. With `from_formulas`, starts that are not random are
+/// worked out afresh. Collective.
+template <class Real>
+MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
+                                const Mesh& finer, int steps, bool from_formulas);
+
+/// The same input with its steps under error control and no noise. An after_step that cannot go
+/// with that is dropped.
+Input under_error_control(Input input, double tolerance);
+
+}  // namespace meshwave::detail

@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include <meshwave/mesh/collectives.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/evolution.hpp>
+#include <meshwave/run/setup.hpp>
+#include <meshwave/run/shape_search.hpp>
+
+namespace meshwave::detail {
+
+ShapeAdvice find_shape(const Input& input, const Shape& spoiled, std::int64_t steps,
+                       Observer& observer) {
+  Input trial = under_error_control(input, 1e-5);
+  trial.geometry.points = spoiled;
+  trial.auto_axes.clear();
+  for (const std::int64_t points : spoiled) trial.auto_axes.push_back(points > 1);
+  trial.timing = {.start = input.timing.start, .end = input.timing.end};
+  trial.problem.diagnostics.clear();
+  trial.checks_mesh = false;
+  // Emulation would only be slower.
+  if (make_mesh(input).executor().device().kind == BackendKind::check)
+    trial.execution.device = "cpu";
+
+  // In points times steps, so that the advice does not depend on the machine.
+  const double points = std::reduce(spoiled.begin(), spoiled.end(), 1.0, std::multiplies());
+  double work_left = std::max(5e7, points * static_cast<double>(steps) / 4);
+  ShapeAdvice advice{spoiled};
+  try {
+    Evolution<double> evolution(trial);
+    const Communicator& ranks = input.execution.options.communicator;
+    for (; work_left > 0 && !on_any_rank(ranks, observer.wants_stop()); evolution.advance()) {
+      advice = {evolution.mesh().geometry().points, evolution.finished()};
+      if (advice.is_enough) break;
+      work_left -= static_cast<double>(evolution.mesh().points().count()) + 100;
+    }
+  } catch (const BlowUp&) {       // NOLINT(bugprone-empty-catch): no mesh is known to be enough
+  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): likewise
+  }
+  if (advice.is_enough && advice.shape != spoiled) return advice;
+  return {refined_shape(advice.shape, 2), false};
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,398 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/pde/integrator.hpp>
+#include <meshwave/solvers/pde/steppers.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Check = Stepping::Check;
+
+/// Times that differ by less than this share are the same but for rounding.
+constexpr double noise_of_time = 1e-13;
+/// A solution that sits on a jump of its right-hand side would crawl along it for ever.
+constexpr double crawl = 1e-4;
+constexpr std::int64_t most_crawling_steps = 20000;
+
+/// About the steps that a field takes to move by its own size.
+double steps_of_motion(const Stepping& stepping) {
+  // Beside a field that is clipped, a mean may move by nothing but its error.
+  if (stepping.after_step == Stepping::AfterStep::rough_constraint) return HUGE_VAL;
+  return stepping.check == Check::sign ? 10 : 100;
+}
+
+/// Each run that starts elsewhere has its own stretch of the random numbers.
+std::uint64_t first_draw_of(const PdeProblem& problem) {
+  const auto spread = [](std::uint64_t bits) { return (bits ^ bits >> 32) * 0xd6e8feb86659fd93; };
+  return 1 +
+         spread(spread(std::bit_cast<std::uint64_t>(problem.start_time + 0.0)) ^ problem.noise_key);
+}
+
+}  // namespace
+
+template <class Real>
+Integrator<Real>::Integrator(LoadedProblem<Real>& loaded, const PdeProblem& problem)
+    : loaded_(loaded),
+      stepping_(loaded.compiled().stepping),
+      forcing_(loaded.compiled().forcing),
+      tolerance_(problem.error_control ? problem.error_control->tolerance : 0),
+      first_draw_(first_draw_of(problem)),
+      scale_(std::numeric_limits<Real>::epsilon(), steps_of_motion(stepping_)),
+      outcomes_(problem.equations.size()),
+      time_(problem.start_time) {
+  for (const Equation& equation : problem.equations) names_.push_back(equation.name);
+  if (problem.error_control) {
+    control_.emplace(problem.error_control->first_step,
+                     stepping_.check == Check::halves ? 2 : order_of_error(problem.method));
+  } else if (problem.splits_steps) {
+    splitter_.emplace(order_of(problem.method), names_.size(),
+                      loaded.compiled().has_random_start());
+  }
+  restart();
+}
+
+template <class Real>
+void Integrator<Real>::restart() {
+  stops_.reset();
+  if (stepping_.check == Check::none) return;
+  is_off_constraint_ = stepping_.has_constraint();
+  scale_.start_from(loaded_.sizes());
+  if (!stepping_.seeks_stop) return;
+  should_stop();
+  margins_.start_from(loaded_.stop_margins());
+}
+
+template <class Real>
+void Integrator<Real>::enter_constraint() {
+  if (!is_off_constraint_) return;
+  loaded_.after_step(time_);
+  restart();
+  is_off_constraint_ = false;
+}
+
+template <class Real>
+bool Integrator<Real>::should_stop() {
+  if (!stops_) stops_ = loaded_.should_stop(time_);
+  return *stops_;
+}
+
+template <class Real>
+void Integrator<Real>::step(double dt, double end_time) {
+  require_step("PdeSolver", dt, end_time);
+  if (!splitter_ || end_time <= time_) {
+    attempt(time_, dt, next_draw());
+    time_ = end_time;
+    ++steps_;
+  } else {
+    const std::int64_t before = steps_;
+    longest_step_ = std::max(longest_step_, dt);
+    splitter_->begin(dt);
+    do advance(end_time, steps_ == before ? dt : 0);
+    while (time_ < end_time && !has_just_stopped_);
+    splitter_->end(steps_ > before + 1);
+    if (stepping_.after_step != Stepping::AfterStep::kick) return;
+  }
+  loaded_.after_step(time_);
+  stops_.reset();
+}
+
+template <class Real>
+void Integrator<Real>::step_towards(double target) {
+  if (!control_ || !(target > time_) || !std::isfinite(target)) {
+    throw InputError(
+        fmt::format("PdeSolver::step_towards: this needs a problem with error_control, and a "
+                    "target after t = {}.",
+                    time_));
+  }
+  if (control_->longest_step() == 0) {
+    // Steps soon grow. With a condition for stopping, the target may be arbitrarily far off.
+    const double share = stepping_.seeks_stop ? 1e-8 : 1e-3;
+    control_->limit_to(std::max(share * (target - time_), 1e4 * noise_of_time * std::abs(time_)));
+  }
+  if (steps_ == 0) longest_step_ = std::min(control_->longest_step(), target - time_);
+  advance(target, 0);
+}
+
+template <class Real>
+void Integrator<Real>::advance(double target, double whole) {
+  enter_constraint();
+  for (;;) {
+    const bool is_due = splitter_ && splitter_->plans_comparison();
+    Step step = next_step(target, whole);
+    const Forcing::Course course = forcing_.course_of(time_, step.dt);
+    if (course == Forcing::Course::hidden) {
+      if (control_) control_->limit_to(step.dt / 2);
+      if (splitter_) splitter_->limit_to(step.dt / 2);
+      continue;
+    }
+    const bool passes = control_ ? passes_control(step)
+                                 : passes_check(step, is_due || course == Forcing::Course::rapid);
+    if (passes && passes_stop_test(step)) return commit(step, target);
+    if (control_) ++rejected_steps_;
+  }
+}
+
+template <class Real>
+auto Integrator<Real>::next_step(double target, double whole) -> Step {
+  const double longest = std::min(margins_.longest_step(), control_    ? control_->longest_step()
+                                                           : splitter_ ? splitter_->longest_part()
+                                                                       : HUGE_VAL);
+  if (longest <= noise_of_time * std::max(std::abs(time_), 1e-10 * longest_step_)) give_up(longest);
+
+  // Steps up to a target are equal, so that none needs tables of its own.
+  const double remaining = target - time_;
+  const double count = std::max(std::ceil(remaining / longest - 1e-6), 1.0);
+  const double noise = noise_of_time * std::max(std::abs(time_), std::abs(target));
+  double dt = remaining / count;
+  if (std::abs(dt - whole) <= noise && whole > 0) {
+    dt = whole;
+  } else if (std::abs(dt - tabulated_for_) <= std::min(noise / count, 1e-6 * dt)) {
+    dt = tabulated_for_;
+  }
+  if (const std::optional<double> moment = forcing_.first_switch(time_, dt))
+    return {*moment - time_, *moment};
+  return {dt, count == 1 ? target : time_ + dt};
+}
+
+template <class Real>
+bool Integrator<Real>::passes_control(Step step) {
+  estimate(step.dt, tolerance_);
+  const double excess = scale_.excess(outcomes_, step.dt, tolerance_, is_last_resort(step.dt));
+  if (!control_ || !control_->accepts(step.dt, excess)) {
+    loaded_.go_back();
+    return false;
+  }
+  scale_.accept(outcomes_);
+  loaded_.after_step(step.end);
+  return true;
+}
+
+template <class Real>
+bool Integrator<Real>::passes_check(Step step, bool compares) {
+  StepSplitter& splitter = splitter_.value();
+  if (!compares) {
+    if (stepping_.seeks_stop || is_rough()) loaded_.mark();
+    if (attempt(time_, step.dt, next_draw(), splitter.highest_signs())) {
+      if (stepping_.has_constraint()) loaded_.after_step(step.end);
+      if (!loaded_.corrects_more_than(splitter.highest_signs())) return true;
+      loaded_.go_back();
+    }
+  }
+
+  scale_.catch_up(loaded_.sizes());
+  // Errors are lost in noise that is much larger.
+  const double slack = stepping_.has_noise ? 0.1 * share_of_noise(step.dt) : 0;
+  const double tolerance = splitter.tolerance() + slack;
+  estimate(step.dt, tolerance);
+  const bool last_resort = is_last_resort(step.dt);
+  const double excess = scale_.excess(outcomes_, step.dt, tolerance, last_resort);
+  std::vector<StepOutcome> drifts = outcomes_;
+  for (StepOutcome& each : drifts) each.error.variation = each.drift;
+  const double drift_excess =
+      scale_.excess(drifts, step.dt, splitter.drift_tolerance() + slack, last_resort);
+  if (!splitter.accepts(step.dt, excess, drift_excess)) {
+    loaded_.go_back();
+    return false;
+  }
+
+  for (int i = 0; i < std::ssize(outcomes_); ++i) {
+    const double allowed = scale_.allowed(outcomes_[i], i, step.dt, splitter.lasting_tolerance());
+    // A constraint that has only just begun to act may have done no harm yet.
+    splitter.calibrate(i, std::max(loaded_.sign_of_error(i), loaded_.correction(i)), allowed,
+                       loaded_.correction(i) > allowed ? 1 : excess);
+  }
+  scale_.accept(outcomes_);
+  if (stepping_.has_noise) {
+    loaded_.go_back();
+    attempt(time_, step.dt, next_draw());
+    if (stepping_.has_constraint()) loaded_.after_step(step.end);
+  }
+  return true;
+}
+
+template <class Real>
+bool Integrator<Real>::passes_stop_test(Step& step) {
+  has_just_stopped_ = false;
+  if (!stepping_.seeks_stop) {
+    stops_.reset();
+    return true;
+  }
+  const bool holds = loaded_.should_stop(step.end);
+  if (!margins_.accepts(step.dt, loaded_.stop_margins())) {
+    loaded_.go_back();
+    return false;
+  }
+  has_just_stopped_ = holds && (stops_ != true || steps_ == 0);
+  stops_ = holds;
+  if (!has_just_stopped_) return true;
+
+  const auto holds_after = [&](double dt) {
+    loaded_.go_back();
+    attempt_constrained(time_, dt);
+    return loaded_.should_stop(time_ + dt);
+  };
+  const double precision = std::max(1e-9 * step.dt, noise_of_time * std::abs(time_));
+  const Step whole = step;
+  for (double short_of = 0; step.dt - short_of > precision;) {
+    const double middle = std::midpoint(short_of, step.dt);
+    (holds_after(middle) ? step.dt : short_of) = middle;
+  }
+  holds_after(step.dt);
+  margins_.start_from(loaded_.stop_margins());
+  if (step.dt < whole.dt) step.end = time_ + step.dt;
+  return true;
+}
+
+template <class Real>
+void Integrator<Real>::commit(Step step, double target) {
+  longest_step_ = std::max(longest_step_, step.dt);
+  const double usual = std::max(longest_step_, stepping_.seeks_stop ? 0 : 0.01 * (target - time_));
+  crawling_steps_ = step.dt < crawl * usual ? crawling_steps_ + 1 : 0;
+  time_ = step.end;
+  ++steps_;
+  if (crawling_steps_ > most_crawling_steps && may_chatter()) give_up(step.dt);
+}
+
+template <class Real>
+void Integrator<Real>::estimate(double dt, double tolerance) {
+  try_out(dt);
+  if (!scale_.may_be_rounding(outcomes_, dt, tolerance)) return;
+  const double instant = 1e-4 * dt;
+  loaded_.go_back();
+  try_out(instant);
+  scale_.measure_rounding(outcomes_, instant);
+  loaded_.go_back();
+  try_out(dt);
+}
+
+template <class Real>
+void Integrator<Real>::try_out(double dt) {
+  if (stepping_.check != Check::embedded) return compare_with_halves(dt);
+  attempt(time_, dt, std::nullopt);
+  loaded_.get_outcomes(outcomes_);
+}
+
+template <class Real>
+void Integrator<Real>::compare_with_halves(double dt) {
+  loaded_.mark();
+  std::vector<StepOutcome> motion;
+  if (is_rough()) {
+    loaded_.set_aside();
+    attempt(time_, dt, std::nullopt);
+    motion = loaded_.compare();
+    loaded_.go_back();
+  }
+  attempt_constrained(time_, dt / 2);
+  std::vector<double> early_corrections(motion.size());
+  for (std::size_t i = 0; i < motion.size(); ++i) early_corrections[i] = loaded_.correction(i);
+  attempt_constrained(time_ + dt / 2, dt / 2);
+  loaded_.set_aside();
+  loaded_.go_back();
+  attempt_constrained(time_, dt);
+  outcomes_ = loaded_.compare();
+
+  // Both are equally late with a constraint that begins to act in the second half.
+  for (std::size_t i = 0; i < motion.size(); ++i) {
+    const FieldSize& moved = motion[i].error;
+    const double overshoot = std::min(loaded_.correction(i), moved.whole());
+    if (10 * early_corrections[i] < loaded_.correction(i) &&
+        overshoot > outcomes_[i].error.whole()) {
+      const double share = overshoot / moved.whole();
+      outcomes_[i].error = {share * moved.mean, share * moved.variation};
+    }
+  }
+  // Applying a rough constraint only between steps is of first order, and this cancels that.
+  if (stepping_.check == Check::halves) loaded_.extrapolate();
+}
+
+template <class Real>
+double Integrator<Real>::share_of_noise(double dt) {
+  loaded_.mark();
+  attempt(time_, dt, std::nullopt);
+  loaded_.set_aside();
+  loaded_.go_back();
+  // Not the step's own numbers, on which no decision may depend.
+  attempt(time_, dt, ~next_draw());
+  double largest = 0;
+  for (const StepOutcome& each : loaded_.compare()) {
+    const double kick = each.error.whole();
+    largest =
+        std::fmax(largest, kick / std::max({each.value.variation, each.change_of_mean, kick}));
+  }
+  loaded_.go_back();
+  return largest;
+}
+
+template <class Real>
+bool Integrator<Real>::is_last_resort(double dt) const {
+  return dt < std::max(1e-7 * longest_step_, 100 * noise_of_time * std::abs(time_));
+}
+
+template <class Real>
+void Integrator<Real>::give_up(double dt) const {
+  const auto badness = [&](const StepOutcome& each) {
+    const double share = each.error.whole() / (each.value.whole() + each.error.whole() + 1e-300);
+    return std::isnan(share) ? 2 : share;
+  };
+  const auto worst = std::ranges::max_element(outcomes_, {}, badness) - outcomes_.begin();
+  throw BlowUp(fmt::format(
+      "At t = {:.10g}, not even a step of {:.1g} is accurate for \"{}\". {}", time_, dt,
+      names_[worst],
+      may_chatter()
+          ? "The solution may be stuck on a jump, such as that of sign(u), a comparison or a clip, "
+            "and chatter about it. Smooth the jump, as with tanh(u/0.001), or take given steps "
+            "with tolerance = false."
+          : "The solution may be singular there. Check too for a wrong sign, a division by zero, "
+            "and the root or logarithm of a value that may fall below zero."));
+}
+
+template <class Real>
+bool Integrator<Real>::attempt(double time, double dt, std::optional<std::uint64_t> draw,
+                               std::span<const double> highest_signs) {
+  if (dt != tabulated_for_) {
+    loaded_.tabulate(time, dt);
+    tabulated_for_ = dt;
+    ++tabulations_;
+  }
+  return loaded_.step(time, dt, draw, highest_signs);
+}
+
+template <class Real>
+void Integrator<Real>::attempt_constrained(double time, double dt) {
+  attempt(time, dt, std::nullopt);
+  if (stepping_.has_constraint()) loaded_.after_step(time + dt);
+}
+
+template <class Real>
+void Integrator<Real>::keep_in(StateArchive& archive) {
+  archive.keep("time", time_);
+  archive.keep("steps", steps_);
+  archive.keep("rejected_steps", rejected_steps_);
+  archive.keep("tabulated_for", tabulated_for_);
+  if (archive.is_loading()) {
+    restart();
+    is_off_constraint_ &= steps_ == 0;
+    if (tabulated_for_ > 0) loaded_.tabulate(time_, tabulated_for_);
+  }
+  if (stepping_.check == Check::none) return;
+  if (control_) control_->keep_in(archive);
+  if (splitter_) splitter_->keep_in(archive);
+  scale_.keep_in(archive);
+  if (stepping_.seeks_stop) margins_.keep_in(archive);
+  if (!archive.has("longest_step")) return;
+  archive.keep("longest_step", longest_step_);
+  archive.keep("crawling_steps", crawling_steps_);
+}
+
+template class Integrator<float>;
+template class Integrator<double>;
+
+}  // namespace meshwave::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <meshwave/solvers/pde/forcing.hpp>
+#include <meshwave/solvers/pde/loaded_problem.hpp>
+#include <meshwave/solvers/pde/step_control.hpp>
+#include <meshwave/solvers/pde/step_splitter.hpp>
+#include <meshwave/solvers/pde/stop_margins.hpp>
+
+namespace meshwave::detail {
+
+/// Takes a LoadedProblem through time: it keeps the clock, and tries, judges and takes back steps.
+/// PdeSolver describes its public members.
+template <class Real>
+class Integrator {
+ public:
+  /// `loaded` must have its start, and outlive this.
+  Integrator(LoadedProblem<Real>& loaded, const PdeProblem& problem);
+
+  void step(double dt, double end_time);
+  void step_towards(double target);
+  bool should_stop();
+  /// After the fields were replaced.
+  void restart();
+
+  double time() const { return time_; }
+  void set_time(double time) { time_ = time; }
+  std::int64_t steps() const { return steps_; }
+  std::int64_t rejected_steps() const { return rejected_steps_; }
+  std::int64_t split_steps() const { return splitter_ ? splitter_->split_steps() : 0; }
+  std::int64_t tabulations() const { return tabulations_; }
+
+  /// After the fields.
+  void keep_in(StateArchive& archive);
+
+ private:
+  struct Step {
+    double dt;
+    double end;
+  };
+
+  void enter_constraint();
+  /// Takes one step that stands. `whole` is the step to try if that reaches the target.
+  void advance(double target, double whole);
+  Step next_step(double target, double whole);
+  /// These three leave the fields at the step's end if they are true, and else at its start.
+  bool passes_control(Step step);
+  bool passes_check(Step step, bool compares);
+  bool passes_stop_test(Step& step);
+  void commit(Step step, double target);
+
+  /// Takes a step, and fills `outcomes_`.
+  void estimate(double dt, double tolerance);
+  void try_out(double dt);
+  void compare_with_halves(double dt);
+  /// How far noise moves the fields in a step, relative to their scales. Ends at the step's start.
+  double share_of_noise(double dt);
+  bool is_rough() const { return stepping_.after_step == Stepping::AfterStep::rough_constraint; }
+  bool may_chatter() const { return is_rough() || loaded_.compiled().jumps_with_fields; }
+  bool is_last_resort(double dt) const;
+  [[noreturn]] void give_up(double dt) const;
+
+  /// One step of the scheme. With `highest_signs`, it is abandoned if it exceeds one.
+  bool attempt(double time, double dt, std::optional<std::uint64_t> draw,
+               std::span<const double> highest_signs = {});
+  /// Without noise, and with the constraint after it.
+  void attempt_constrained(double time, double dt);
+  std::uint64_t next_draw() const { return first_draw_ + static_cast<std::uint64_t>(steps_); }
+
+  LoadedProblem<Real>& loaded_;
+  const Stepping stepping_;
+  Forcing forcing_;
+  std::vector<std::string> names_;
+  double tolerance_;
+  std::uint64_t first_draw_;
+  std::optional<StepControl> control_;
+  std::optional<StepSplitter> splitter_;
+  ErrorScale scale_;
+  StopMargins margins_;
+  std::vector<StepOutcome> outcomes_;
+  /// Whether stop_when holds, if that is known.
+  std::optional<bool> stops_;
+  bool has_just_stopped_ = false;
+  bool is_off_constraint_ = false;
+  double time_;
+  double tabulated_for_ = 0;
+  double longest_step_ = 0;
+  std::int64_t steps_ = 0;
+  std::int64_t rejected_steps_ = 0;
+  std::int64_t tabulations_ = 0;
+  /// In a row, each far shorter than the longest.
+  std::int64_t crawling_steps_ = 0;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,233 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <set>
+
+#include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/solvers/pde/interval.hpp>
+#include <meshwave/solvers/pde/line_spectrum.hpp>
+#include <meshwave/solvers/pde/prescribed.hpp>
+#include <meshwave/solvers/pde/profiles.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// Samples along a line, but for a factor of 5 or 6. A wave that one folds, the other does not.
+constexpr std::int64_t fewest_samples = 256;
+constexpr std::int64_t most_samples = std::int64_t{1} << 15;
+/// The evaluations of nodes after which the remaining profiles go unexamined.
+constexpr double most_work = 1e8;
+/// Shares of a spectrum: what is resolved, and what an edge may leave and still count as smooth.
+constexpr double resolved = 1e-6;
+constexpr double blunt = 3e-3;
+
+/// Places that fill the box evenly.
+Point scattered_place(const Mesh& mesh, int index) {
+  const auto along = [&](int axis, double turn) {
+    return mesh.origin()[axis] + std::fmod(0.5 + index * turn, 1) * mesh.length()[axis];
+  };
+  return {along(0, 0.8191725134), along(1, 0.6710436067), along(2, 0.5497004779)};
+}
+
+Point moved(Point place, int axis, double to) {
+  (axis == 0 ? place.x : axis == 1 ? place.y : place.z) = to;
+  return place;
+}
+
+/// One formula in place, at one time.
+class Profile {
+ public:
+  Profile(const Prescribed& formula, const Mesh& mesh, double time, double& work)
+      : formula_(formula), mesh_(mesh), time_(time), work_(work) {}
+
+  double at(Point place) {
+    formula_.evaluate_at(place, time_, values_);
+    work_ += static_cast<double>(values_.size());
+    return values_.back();
+  }
+
+  /// Where it is furthest from its usual value. Lines through there miss no narrow bump.
+  void find_feature() {
+    if (mesh_.dimension() == 1) return;
+    std::vector<double> values(512);
+    for (int i = 0; i < std::ssize(values); ++i) values[i] = at(scattered_place(mesh_, i));
+    std::vector<double> sorted = values;
+    std::erase_if(sorted, [](double value) { return std::isnan(value); });
+    if (sorted.empty()) return;
+    std::ranges::sort(sorted);
+    const auto furthest = [usual = sorted[sorted.size() / 2]](const std::vector<double>& all) {
+      const auto distance = [&](double value) { return std::abs(value - usual); };
+      return static_cast<int>(std::ranges::max_element(all, {}, distance) - all.begin());
+    };
+    feature_ = scattered_place(mesh_, furthest(values));
+    for (int axis = 0; axis < mesh_.dimension(); ++axis) {
+      const int index = furthest(line(feature_, axis, fewest_samples));
+      feature_ = moved(feature_, axis, position(axis, index, fewest_samples));
+    }
+  }
+
+  /// Along the line through the feature, and in 2D and 3D along another too.
+  std::vector<std::vector<double>> lines(int axis, std::int64_t samples) {
+    std::vector lines{line(feature_, axis, 5 * samples), line(feature_, axis, 6 * samples)};
+    if (mesh_.dimension() > 1) lines.push_back(line(scattered_place(mesh_, 1), axis, 5 * samples));
+    return lines;
+  }
+
+ private:
+  double position(int axis, std::int64_t index, std::int64_t count) const {
+    return mesh_.origin()[axis] +
+           (static_cast<double>(index) + 0.5) / static_cast<double>(count) * mesh_.length()[axis];
+  }
+
+  std::vector<double> line(Point through, int axis, std::int64_t count) {
+    std::vector<double> values(count);
+    for (std::int64_t i = 0; i < count; ++i)
+      values[i] = at(moved(through, axis, position(axis, i, count)));
+    return values;
+  }
+
+  const Prescribed& formula_;
+  const Mesh& mesh_;
+  double time_;
+  double& work_;
+  Point feature_;
+  std::vector<double> values_;
+};
+
+class ProfileSurvey {
+ public:
+  ProfileSurvey(const Mesh& mesh, int dealiased_degree, const std::vector<double>& times)
+      : mesh_(mesh), degree_(std::max(dealiased_degree, 1)), times_(times) {}
+
+  void add(const Prescribed& all, int index) {
+    const Prescribed::Entry& entry = all.entries()[index];
+    if (entry.node.domain != Domain::points || work_ > most_work || !seen_.insert(index).second)
+      return;
+    // A factor in time alone may be zero whenever it is looked at.
+    const auto [a, b, unused] = entry.arguments;
+    const auto is_uniform = [&](int i) { return all.entries()[i].node.domain == Domain::uniform; };
+    const Op op = entry.node.op;
+    if (entry.node.varies && (op == Op::add || op == Op::subtract || op == Op::negate ||
+                              ((op == Op::multiply || op == Op::divide) && is_uniform(b)) ||
+                              ((op == Op::multiply || op == Op::where) && is_uniform(a)))) {
+      for (const int argument : entry.arguments) add(all, argument);
+      return;
+    }
+
+    const Prescribed formula = all.part(index);
+    bool has_edge = false;
+    for (std::size_t i = 0; i < (entry.node.varies ? times_.size() : 1); ++i)
+      has_edge |= examine(formula, times_[i]);
+    // An edge hides the waves that it bounds.
+    for (const Prescribed::Entry& inner : formula.entries()) {
+      if (!has_edge || (inner.node.op != Op::sin && inner.node.op != Op::cos)) continue;
+      const auto same = std::ranges::find(all.entries(), inner.id, &Prescribed::Entry::id);
+      add(all, static_cast<int>(same - all.entries().begin()));
+    }
+  }
+
+  Profiles found;
+
+ private:
+  /// Whether it has an edge.
+  bool examine(const Prescribed& formula, double time) {
+    const auto uses = [&](const auto& is_such) {
+      return std::ranges::any_of(formula.entries(), [&](const Prescribed::Entry& each) {
+        return each.node.domain == Domain::points && is_such(each.node);
+      });
+    };
+    const bool has_corners =
+        uses([](const Node& node) { return has_branches(node.op) || node.op == Op::equal; });
+    // Whoever writes a steep tanh means a step.
+    const bool has_ramps = uses([](const Node& node) {
+      return node.op == Op::tanh || node.op == Op::erf || node.op == Op::atan;
+    });
+    Profile profile(formula, mesh_, time, work_);
+    profile.find_feature();
+
+    double edge_tail = 0;
+    for (int axis = 0; axis < mesh_.dimension(); ++axis) {
+      const bool varies = uses([&](const Node& node) {
+        return node.kind == Kind::geometry && GeometryTag(node.tag).parameter == axis;
+      });
+      if (varies && mesh_.points()[axis] > 1 && mesh_.points()[axis] <= 4 * most_samples)
+        edge_tail = std::max(edge_tail, examine_axis(profile, axis, has_corners, has_ramps));
+    }
+    found.edge_tail = std::max(found.edge_tail, edge_tail);
+    return edge_tail > 0;
+  }
+
+  /// The tail of its edge, or 0.
+  double examine_axis(Profile& profile, int axis, bool has_corners, bool has_ramps) {
+    using Ends = LineSpectrum::Ends;
+    const std::int64_t points = mesh_.points()[axis];
+    const bool has_walls = mesh_.boundary(axis) != Boundary::periodic;
+    const std::int64_t kept = band_for_degree(mesh_, degree_).highest[axis];
+    const auto first = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(points)));
+
+    for (std::int64_t samples = std::max(first, fewest_samples);; samples *= 8) {
+      const auto lines = profile.lines(axis, samples);
+      LineSpectrum whole(lines, has_walls ? Ends::even : Ends::periodic, false);
+      if (whole.is_flat()) return has_corners && whole.is_constant() ? 1 : 0;
+      if (has_walls && !whole.has_converged()) {
+        const LineSpectrum odd(lines, Ends::odd, false);
+        if (odd.has_converged()) whole = odd;
+      }
+      const bool fits_ends = whole.has_converged();
+      const LineSpectrum inner =
+          fits_ends ? whole : LineSpectrum(lines, has_walls ? Ends::even : Ends::periodic, true);
+      const double lost = std::min(whole.share_beyond(kept), inner.share_beyond(kept));
+      if (inner.has_converged() && !(has_ramps && lost > blunt)) {
+        found.lost_share = std::max(found.lost_share, lost);
+        const std::int64_t highest = std::min(whole.reach(resolved), inner.reach(resolved));
+        found.points_needed.at(axis) = std::max(found.points_needed.at(axis),
+                                                highest * (degree_ + 1) / (has_walls ? 2 : 1) + 1);
+        if (!fits_ends && !has_walls && whole.share_beyond(kept) > lost + resolved)
+          found.seam_tail = std::max(found.seam_tail, whole.tail(kept));
+        return 0;
+      }
+      if (has_corners || (has_ramps && lost > blunt) || 8 * samples > most_samples)
+        return whole.share_beyond(kept) > resolved ? whole.tail(kept) : 0;
+    }
+  }
+
+  const Mesh& mesh_;
+  int degree_;
+  const std::vector<double>& times_;
+  std::set<int> seen_;
+  double work_ = 0;
+};
+
+}  // namespace
+
+Profiles survey_profiles(const Graph& graph, const std::vector<Expr>& formulas, const Mesh& mesh,
+                         int dealiased_degree, const std::vector<double>& times) {
+  const Prescribed all(graph, formulas);
+  ProfileSurvey survey(mesh, dealiased_degree, times);
+  for (int i = 0; i < std::ssize(all.entries()); ++i) {
+    if (all.entries()[i].is_outermost) survey.add(all, i);
+  }
+  survey.found.is_random = std::ranges::any_of(
+      graph.ancestors(formulas), [&](NodeId id) { return graph[id].kind == Kind::random; });
+  return survey.found;
+}
+
+double largest_value(Expr formula, const Mesh& mesh, const std::vector<double>& times) {
+  if (const auto value = formula.constant()) return std::abs(*value);
+  const Prescribed prescribed(*formula.graph, {formula});
+  // It holds a reduction or a derivative, which the host cannot work out.
+  if (prescribed.entries().back().id != formula.id) return HUGE_VAL;
+  double largest = 0;
+  double work = 0;
+  for (const double time : times) {
+    Profile profile(prescribed, mesh, time, work);
+    for (int i = 0; i < 512; ++i)
+      largest = std::fmax(largest, std::abs(profile.at(scattered_place(mesh, i))));
+  }
+  // A variance that was never seen is brief or narrow, and not nothing.
+  return largest > 0 ? largest : HUGE_VAL;
+}
+
+}  // namespace meshwave::detail

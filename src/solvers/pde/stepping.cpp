@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/pde/loaded_problem.hpp>
+#include <meshwave/solvers/pde/stepping.hpp>
+#include <meshwave/solvers/pde/tangent.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using AfterStep = Stepping::AfterStep;
+
+/// Whether after_step soon stops changing random fields. It may converge as Newton's method does.
+bool settles(const MeshGeometry& geometry, const PdeProblem& problem) {
+  LoadedProblem<double> loaded(Mesh(MeshExecutor("cpu", {.threads = 1}), geometry), problem,
+                               {.check = Stepping::Check::halves});
+  loaded.start(problem.equations, problem.start_time);
+  loaded.mark();
+  for (int i = 0; i < 10; ++i) {
+    loaded.set_aside();
+    loaded.after_step(problem.start_time);
+  }
+  return std::ranges::all_of(loaded.compare(), [](const StepOutcome& each) {
+    return each.error.whole() <= 1e-12 * each.value.whole();
+  });
+}
+
+AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
+  problem = {.parameters = problem.parameters,
+             .definitions = problem.definitions,
+             .operators = problem.operators,
+             .equations = problem.equations,
+             .method = Method::etd1,
+             .start_time = problem.start_time};
+  for (Equation& each : problem.equations) {
+    each = {.name = each.name,
+            .type = each.type,
+            .initial = {each.type == FieldType::complex ? "1 + I*normal()" : "0.5 + uniform()"},
+            .rhs = {"0"},
+            .where = each.where,
+            .boundary = each.boundary,
+            .after_step = each.after_step};
+  }
+  // Few points will do, if one mesh has the whole box and one the shortest waves.
+  MeshGeometry coarse = mesh.geometry();
+  MeshGeometry small = coarse;
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    coarse.points[axis] =
+        std::min<std::int64_t>(coarse.points[axis], 256 >> 2 * (mesh.dimension() - 1));
+    small.points[axis] = coarse.points[axis];
+    small.length[axis] = mesh.spacing()[axis] * static_cast<double>(small.points[axis]);
+  }
+  Graph graph;
+  const Model model(graph, Mesh(MeshExecutor("cpu", {.threads = 1}), coarse), problem);
+  const auto is_operator = [&](NodeId id) { return graph[id].kind == Kind::derivative; };
+  const bool is_filter =
+      std::ranges::any_of(graph.ancestors(formulas_of(model.after_step)), is_operator);
+  if (!settles(coarse, problem) || (is_filter && !settles(small, problem))) return AfterStep::kick;
+  return tangents_of(model.after_step) ? AfterStep::smooth_constraint : AfterStep::rough_constraint;
+}
+
+void require_workable(const ErrorControl& control, const PdeProblem& problem,
+                      const Stepping& stepping, double rounding) {
+  const auto refuse_if = [&](bool is_wrong, const std::string& message) {
+    if (is_wrong)
+      throw InputError(
+          fmt::format("{}: {}", control.where.empty() ? "tolerance" : control.where, message));
+  };
+  constexpr const char* advice = "Give a step, and no tolerance.";
+  for (const Equation& equation : problem.equations) {
+    refuse_if(equation.noise.has_value(),
+              fmt::format("error control cannot go with the noise in \"{}\": taking a step again "
+                          "because of its random numbers would bias their statistics. {}",
+                          equation.name, advice));
+  }
+  refuse_if(stepping.after_step == AfterStep::kick,
+            fmt::format("error control cannot go with this after_step: it changes the fields again "
+                        "each time that it is applied, so the result depends on the number of "
+                        "steps. {} Or write its effect as a term of rhs.",
+                        advice));
+  refuse_if(problem.method == Method::etd1,
+            fmt::format("etd1 has no estimate of its error. {} Or use etdrk4 or etdrk2.", advice));
+  const bool is_in_range = control.tolerance >= 8 * rounding && control.tolerance < 1;
+  refuse_if(
+      !is_in_range,
+      fmt::format("a tolerance must be from {:.1g} to below 1 in this precision, but it is {}.",
+                  9 * rounding, control.tolerance));
+  refuse_if(control.first_step < 0 || !std::isfinite(control.first_step),
+            fmt::format("the first step must be finite and not negative, but it is {}.",
+                        control.first_step));
+}
+
+}  // namespace
+
+Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rounding) {
+  const auto any_has = [&](auto Equation::* part) {
+    return std::ranges::any_of(problem.equations,
+                               [&](const Equation& each) { return (each.*part).has_value(); });
+  };
+  Stepping stepping{.has_noise = any_has(&Equation::noise)};
+  if (!problem.error_control && !problem.splits_steps) return stepping;
+
+  if (any_has(&Equation::after_step) && mesh.is_rectangular())
+    stepping.after_step = kind_of_after_step(mesh, problem);
+  if (problem.error_control) require_workable(*problem.error_control, problem, stepping, rounding);
+  stepping.check = !problem.error_control                               ? Stepping::Check::sign
+                   : stepping.after_step == AfterStep::rough_constraint ? Stepping::Check::halves
+                                                                        : Stepping::Check::embedded;
+  stepping.seeks_stop =
+      problem.stop_when && !stepping.has_noise && stepping.after_step != AfterStep::kick;
+  return stepping;
+}
+
+}  // namespace meshwave::detail
