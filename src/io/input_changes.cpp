@@ -42,7 +42,7 @@ bool may_be_added(const Value& entry) {
 
 /// The same for all ways to type one value.
 std::string meaning_of(const Value& value) {
-  if (names_file(value)) return std::filesystem::path(value.text).filename().string();
+  if (names_file(value)) return "a file";
   if (value.kind == Value::Kind::integer) return fmt::format("{}", value.integer);
   if (value.kind == Value::Kind::real) return fmt::format("{}", value.real);
   std::string text = value.kind == Value::Kind::text ? value.text : to_toml(value);
