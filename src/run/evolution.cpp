@@ -24,6 +24,7 @@ constexpr double doubtful_loss = 3e-3;
 /// and fails if a finer one changes a field by this much. What a rough start leaves may do more.
 constexpr double spoiling = 5e-3;
 constexpr double spoiling_if_rough = 3e-2;
+constexpr double spoiling_if_white = 5e-2;
 /// A flaw is forgotten once its field is smooth and this many times as large.
 constexpr double outgrowing = 100;
 /// A coefficient that loses this much needs no trial, in which it might not act yet.
@@ -145,8 +146,14 @@ TimeStep Evolution<Real>::advance() {
                                                                : given_steps_between_readings;
   const bool is_regular = advances_ % interval == 0;
   if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
-  if (is_regular || finished() || std::has_single_bit(static_cast<std::uint64_t>(advances_)))
-    watch_mesh();
+  if (!watch_) return step;
+  if (is_regular || std::has_single_bit(static_cast<std::uint64_t>(advances_))) watch_mesh(false);
+  if (finished()) {
+    // A run that is taken further must be as if it had not ended here.
+    const ResolutionWatch unfinished = *watch_;
+    watch_mesh(true);
+    watch_ = unfinished;
+  }
   return step;
 }
 
@@ -213,8 +220,7 @@ void Evolution<Real>::check_formulas() {
 }
 
 template <class Real>
-void Evolution<Real>::watch_mesh() {
-  if (!watch_) return;
+void Evolution<Real>::watch_mesh(bool is_last) {
   const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
   watch_->read(shares, advances_, solver().time());
   // A field that rises from nothing may begin as a thin layer, which is soon of no account.
@@ -224,20 +230,23 @@ void Evolution<Real>::watch_mesh() {
     watch_->forget_roughness();
   }
   if (flaw_ != Flaw::none) return;
-  if (input_.has_auto_shape() && watch_->doubt(limits_of_auto(), false, false) != Doubt::none) {
+  if (!is_last && input_.has_auto_shape() &&
+      watch_->doubt(limits_of_auto(), false, false) != Doubt::none) {
     const Shape shape = finer_shape(limits_of_auto(), input_.auto_axes);
     if (can_refine_to(shape)) return refine_to(shape);
   }
 
-  const Doubt doubt = watch_->doubt(doubtful, finished(), true);
+  const Doubt doubt = watch_->doubt(doubtful, is_last, true);
   if (doubt == Doubt::none || !input_.checks_mesh) return;
   solver().check_finite();
   watch_->dismiss(doubt);
-  put_to_trial(Flaw::solution, finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
-               doubt == Doubt::harmonics ? 64 : 16,
-               doubt == Doubt::roughness ? spoiling_if_rough : spoiling,
-               {watch_->tail(), watch_->field_of(doubt)});
-  flawed_peak_ = shares[effect_.field].peak;
+  put_to_trial(
+      is_last ? Flaw::ending : Flaw::solution,
+      finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
+      doubt == Doubt::harmonics ? 64 : 16,
+      doubt == Doubt::roughness ? spoiling_if_rough + spoiling_if_white * watch_->tail() : spoiling,
+      {watch_->tail(), watch_->field_of(doubt)});
+  if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
 }
 
 template <class Real>
@@ -249,7 +258,7 @@ void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, dou
   const MeshEffect effect =
       is_affordable && fits_beside(input_, mesh_, mesh)
           ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,
-                                       mesh, steps, flaw != Flaw::solution)
+                                       mesh, steps, flaw < Flaw::solution)
           : guess;
   if (effect.share <= allowed) return;
   flaw_ = flaw;
@@ -260,7 +269,7 @@ void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, dou
 template <class Real>
 std::string Evolution<Real>::spoilage() const {
   const std::string cause =
-      flaw_ == Flaw::solution
+      flaw_ >= Flaw::solution
           ? fmt::format(
                 "\"{}\": from t = {:.6g} on, a finer mesh changes it by {:.3g}% within a few steps",
                 input_.problem.equations[effect_.field].name, flawed_at_,
@@ -310,6 +319,7 @@ void Evolution<Real>::keep_in(StateArchive& archive) {
   }
   if (!archive.is_loading()) return;
   has_met_condition_ = input_.problem.stop_when && solver().steps() > 0 && solver().should_stop();
+  if (!finished() && flaw_ == Flaw::ending) flaw_ = Flaw::none;
   if (!finished() && !input_.problem.error_control)
     PdeSolverState<Real>::set_time(solver(), schedule_.now());
 }

@@ -41,7 +41,8 @@ class Evolution {
   void keep_in(StateArchive& archive);
 
  private:
-  enum class Flaw : std::uint8_t { none, start, coefficient, solution };
+  /// The last is one of the solution that only the end of the run showed.
+  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending };
 
   void set_up(const HostState* from);
   void fit_mesh_to_start();
@@ -51,7 +52,7 @@ class Evolution {
   bool can_refine_to(const Shape& shape) const;
   ResolutionWatch::Limits limits_of_auto() const;
   void check_formulas();
-  void watch_mesh();
+  void watch_mesh(bool is_last);
   /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in
   /// memory and the `guess` is that large.
   void put_to_trial(Flaw flaw, const Shape& finer, int steps, double allowed, MeshEffect guess);

@@ -7,6 +7,7 @@
 #include <meshwave/run/evolution.hpp>
 #include <meshwave/run/setup.hpp>
 #include <meshwave/run/shape_search.hpp>
+#include <meshwave/solvers/pde/compiled_problem.hpp>
 
 namespace meshwave::detail {
 
@@ -23,12 +24,14 @@ ShapeAdvice find_shape(const Input& input, const Shape& spoiled, std::int64_t st
   if (make_mesh(input).executor().device().kind == BackendKind::check)
     trial.execution.device = "cpu";
 
-  // In points times steps, so that the advice does not depend on the machine.
+  // Work is counted in points and steps, so that the advice does not depend on the machine.
   const double points = std::reduce(spoiled.begin(), spoiled.end(), 1.0, std::multiplies());
-  double work_left = std::max(5e7, points * static_cast<double>(steps) / 4);
   ShapeAdvice advice{spoiled};
   try {
     Evolution<double> evolution(trial);
+    const double transforms =
+        PdeSolverState<double>::compiled(evolution.solver()).step.transforms() + 2;
+    double work_left = std::max(3e8 / transforms, points * static_cast<double>(steps) / 4);
     const Communicator& ranks = input.execution.options.communicator;
     for (; work_left > 0 && !on_any_rank(ranks, observer.wants_stop()); evolution.advance()) {
       advice = {evolution.mesh().geometry().points, evolution.finished()};

@@ -70,7 +70,7 @@ TEST_F(RanksAgree, ToTheBitOnARandomStartAndCloselyOnNoiseAndSpectra) {
 
 TEST_F(RanksAgree, OnEveryKindOfFieldAndPictureWithRanksThatHaveNoPoints) {
   write_file(folder / "in.toml", R"toml(
-    mesh = {shape = [8, 6, 4], length = "2*pi"}
+    mesh = {shape = [8, 6, 4], length = "2*pi", check = false}
     time = {end = 0.2, step = 0.1}
     fields.u = {type = "vector", initial = ["sin(y + 1)", "cos(z + 2)", "sin(x + 3)"], rhs = "laplacian(u)"}
     fields.psi = {type = "complex", initial = "exp(I*(x + y + z + 0.1))*(2 + cos(z + 1))", rhs = "I*laplacian(psi)"}

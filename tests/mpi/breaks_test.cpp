@@ -122,7 +122,8 @@ TEST_F(BrokenJob, WithASignalToOneRankLeavesACheckpointAndStatusThree) {
 TEST_F(BrokenJob, GivesOneMessageForWhatAllRanksFind) {
   expect_one_error(run(3, "out", "--set time.stpe=1"), 2, "time.step");
   expect_one_error(run(3, "out", "--set mesh.shape=[64]"), 2, "ranks");
-  expect_one_error(run(2, "out", "--set fields.c.rhs=c^2 --set fields.c.initial=100"), 1, "finite");
+  expect_one_error(run(2, "out", "--set fields.c.rhs=c^2 --set fields.c.initial=100"), 1,
+                   "singular");
   expect_one_error(meshwave(2, "verify in.toml --json"), 2, "one process");
 }
 

@@ -178,7 +178,7 @@ bool Integrator<Real>::passes_control(Step step) {
 template <class Real>
 bool Integrator<Real>::passes_check(Step step, bool compares) {
   StepSplitter& splitter = splitter_.value();
-  if (!compares) {
+  if (!compares && !extrapolates()) {
     if (stepping_.seeks_stop || is_rough()) loaded_.mark();
     if (attempt(time_, step.dt, next_draw(), splitter.highest_signs())) {
       if (stepping_.has_constraint()) loaded_.after_step(step.end);
@@ -213,8 +213,9 @@ bool Integrator<Real>::passes_check(Step step, bool compares) {
   if (stepping_.has_noise) {
     loaded_.go_back();
     attempt(time_, step.dt, next_draw());
-    if (stepping_.has_constraint()) loaded_.after_step(step.end);
   }
+  if (stepping_.has_constraint() && (stepping_.has_noise || extrapolates()))
+    loaded_.after_step(step.end);
   return true;
 }
 
@@ -310,7 +311,7 @@ void Integrator<Real>::compare_with_halves(double dt) {
     }
   }
   // Applying a rough constraint only between steps is of first order, and this cancels that.
-  if (stepping_.check == Check::halves) loaded_.extrapolate();
+  if (extrapolates()) loaded_.extrapolate();
 }
 
 template <class Real>

@@ -59,6 +59,10 @@ class Integrator {
   /// How far noise moves the fields in a step, relative to their scales. Ends at the step's start.
   double share_of_noise(double dt);
   bool is_rough() const { return stepping_.after_step == Stepping::AfterStep::rough_constraint; }
+  /// A given step that is sound stays as it is.
+  bool extrapolates() const {
+    return is_rough() && !stepping_.has_noise && (!splitter_ || splitter_->is_split());
+  }
   bool may_chatter() const { return is_rough() || loaded_.compiled().jumps_with_fields; }
   bool is_last_resort(double dt) const;
   [[noreturn]] void give_up(double dt) const;

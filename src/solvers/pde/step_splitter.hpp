@@ -25,6 +25,7 @@ class StepSplitter {
   void end(bool was_split);
   std::int64_t split_steps() const { return split_steps_; }
 
+  bool is_split() const { return longest_part_ < HUGE_VAL; }
   double longest_part() const { return longest_part_; }
   void limit_to(double part);
   /// Asked before each part is chosen, as it may make longest_part() longer to try that.
@@ -44,8 +45,6 @@ class StepSplitter {
   void keep_in(StateArchive& archive);
 
  private:
-  bool is_split() const { return longest_part_ < HUGE_VAL; }
-
   int order_;
   bool has_random_start_;
   std::vector<double> highest_signs_;
