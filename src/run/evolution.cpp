@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <limits>
 #include <map>
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include <meshwave/io/equation_input.hpp>
 #include <meshwave/run/evolution.hpp>
 #include <meshwave/run/setup.hpp>
+#include <meshwave/solvers/pde/compiled_problem.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -27,13 +29,10 @@ constexpr double spoiling_if_rough = 3e-2;
 constexpr double spoiling_if_white = 5e-2;
 /// A flaw is forgotten once its field is smooth and this many times as large.
 constexpr double outgrowing = 100;
-/// A coefficient that loses this much needs no trial, in which it might not act yet.
-constexpr double hopeless_loss = 0.3;
 
 /// For "auto": the points along an axis for formulas that no mesh resolves, by dimension.
 constexpr std::array<std::int64_t, 3> points_if_rough{1024, 256, 64};
 constexpr std::int64_t most_points_along = std::int64_t{1} << 15;
-constexpr std::int64_t most_points = std::int64_t{1} << 27;
 
 /// Carries a solver's progress to its successor.
 class HandOver final : public StateArchive {
@@ -67,8 +66,12 @@ Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
 }  // namespace
 
 template <class Real>
-Evolution<Real>::Evolution(const Input& input, const CheckpointReader* checkpoint)
-    : input_(input), mesh_(first_mesh(input, checkpoint)), schedule_(input.timing) {
+Evolution<Real>::Evolution(const Input& input, const CheckpointReader* checkpoint,
+                           std::int64_t most_points)
+    : input_(input),
+      mesh_(first_mesh(input, checkpoint)),
+      most_points_(most_points),
+      schedule_(input.timing) {
   set_up(nullptr);
   if (checkpoint != nullptr || !watch_) return;
   if (input.has_auto_shape()) fit_mesh_to_start();
@@ -84,9 +87,10 @@ void Evolution<Real>::set_up(const HostState* from) {
     from->give_start(i, mesh_, problem);
   solver_.emplace(mesh_, problem);
   if (!input_.checks_mesh && !input_.has_auto_shape()) return;
-  watch_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_,
-                 PdeSolverState<Real>::spectral_shares(solver()));
+  const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
+  watch_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_, shares);
   if (from != nullptr) return;
+  first_shares_ = shares;
   starts_ = watch_->starts();
   has_finer_file_ = false;
   for (const StoredStart& start : input_.stored_starts) {
@@ -109,9 +113,9 @@ void Evolution<Real>::fit_mesh_to_start() {
     Shape shape = mesh_.geometry().points;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (!input_.auto_axes[axis]) continue;
-      const auto [unused, upper, tail] = axes[axis];
+      const SpectralShares& own = axes[axis];
       const std::int64_t for_roughness =
-          has_edge || upper > limits.upper || tail > limits.tail
+          has_edge || own.upper > limits.upper || own.tail > limits.tail
               ? std::min(shape[axis] + 1, points_if_rough.at(shape.size() - 1))
               : 0;
       const std::int64_t needed = std::max({starts_.points_needed.at(axis), for_roughness,
@@ -179,10 +183,11 @@ Shape Evolution<Real>::finer_shape(ResolutionWatch::Limits limits, const std::ve
 }
 
 template <class Real>
-bool Evolution<Real>::can_refine_to(const Shape& shape) const {
+bool Evolution<Real>::can_refine_to(const Shape& shape) {
+  wanted_shape_ = shape;
   if (shape == mesh_.geometry().points || std::ranges::max(shape) > most_points_along) return false;
   const Mesh finer = with_shape(mesh_, shape);
-  return finer.points().count() <= most_points && fits_beside(input_, mesh_, finer);
+  return finer.points().count() <= most_points_ && fits_beside(input_, mesh_, finer);
 }
 
 template <class Real>
@@ -209,7 +214,7 @@ void Evolution<Real>::check_formulas() {
     if (needed > shape[axis]) shape[axis] = round_size(needed);
   }
   // A wave that the mesh just holds counts as lost in part.
-  if (coefficients.lost_share > hopeless_loss &&
+  if (coefficients.lost_share > ResolutionWatch::hopeless_loss &&
       with_shape(mesh_, shape).points().count() > 3 * mesh_.points().count() / 2) {
     flaw_ = Flaw::coefficient;
     effect_ = {coefficients.lost_share};
@@ -240,11 +245,12 @@ void Evolution<Real>::watch_mesh(bool is_last) {
   if (doubt == Doubt::none || !input_.checks_mesh) return;
   solver().check_finite();
   watch_->dismiss(doubt);
+  const double inherited = watch_->inherited_tail(doubt, PdeSolverState<Real>::compiled(solver()));
   put_to_trial(
       is_last ? Flaw::ending : Flaw::solution,
       finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
       doubt == Doubt::harmonics ? 64 : 16,
-      doubt == Doubt::roughness ? spoiling_if_rough + spoiling_if_white * watch_->tail() : spoiling,
+      inherited > doubtful.tail ? spoiling_if_rough + spoiling_if_white * inherited : spoiling,
       {watch_->tail(), watch_->field_of(doubt)});
   if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
 }
@@ -258,7 +264,7 @@ void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, dou
   const MeshEffect effect =
       is_affordable && fits_beside(input_, mesh_, mesh)
           ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,
-                                       mesh, steps, flaw < Flaw::solution)
+                                       mesh, steps, flaw < Flaw::solution, watch_.value().sources())
           : guess;
   if (effect.share <= allowed) return;
   flaw_ = flaw;
@@ -275,30 +281,59 @@ std::string Evolution<Real>::spoilage() const {
                 input_.problem.equations[effect_.field].name, flawed_at_,
                 std::min(std::round(1e3 * effect_.share) / 10, 100.0))
           : fmt::format("{}: it has waves that are shorter than the mesh holds",
-                        flaw_ == Flaw::start ? "a start" : "a formula in a right-hand side");
+                        flaw_ == Flaw::start ? "a start"
+                                             : "a formula in a right-hand side or a diagnostic");
   return fmt::format("{}: the mesh of {} points is too coarse for {}.", input_.geometry_where,
                      to_string(mesh_.points()), cause);
 }
 
 template <class Real>
-std::vector<std::string> Evolution<Real>::rough_formulas(bool of_coefficients) const {
+std::vector<std::string> Evolution<Real>::rough_formulas(bool in_full) const {
   // Less than this is lost among other errors.
   constexpr double notable = 1e-4;
   std::vector<std::string> remarks;
   if (!watch_) return remarks;
   const Profiles& coefficients = watch_->coefficients();
-  if (std::max(starts_.edge_tail, coefficients.edge_tail) > notable) {
+  const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver_.value());
+  const bool counts_points =
+      in_full && jumps_in(compiled.graph, compiled.model.diagnostics).in_place;
+  if (std::max(starts_.edge_tail, coefficients.edge_tail) > notable || compiled.jumps.move ||
+      counts_points) {
     remarks.emplace_back(
         "A formula has a sharp edge, as a comparison gives. The mesh places it only to within a "
         "cell, so the size of a region is a count of points, and errors fall only as the spacing.");
   }
-  if (std::max(starts_.seam_tail, of_coefficients ? coefficients.seam_tail : 0) > notable) {
+  if (std::max(starts_.seam_tail, in_full ? coefficients.seam_tail : 0) > notable) {
     remarks.push_back(fmt::format(
         "A formula in {} is not periodic: it jumps or bends at the edge of the box, so errors fall "
         "only as a power of the spacing. If it was meant to fit, check mesh.length.",
         starts_.seam_tail > notable ? "a start" : "a right-hand side"));
   }
   return remarks;
+}
+
+template <class Real>
+std::optional<std::string> Evolution<Real>::lost_increments() {
+  if (!std::is_same_v<Real, float> || !watch_) return std::nullopt;
+  const std::vector<SpectralShares> now = PdeSolverState<Real>::spectral_shares(solver());
+  const Model& model = PdeSolverState<Real>::compiled(solver()).model;
+  for (const Unknown& unknown : model.unknowns) {
+    const SpectralShares& end = now[unknown.equation];
+    const SpectralShares& start = first_shares_[unknown.equation];
+    const double change = std::max({std::abs(end.mean - start.mean), start.peak, end.peak});
+    const double rounding =
+        static_cast<double>(solver().steps()) * std::numeric_limits<Real>::epsilon();
+    if (model.splits[unknown.rank].explicit_part == "0" &&
+        model.splits[unknown.rank].stiff_part == "0")
+      continue;
+    if (change >= 10 * rounding * end.mean) continue;
+    return fmt::format(
+        "\"{}\" changes so little beside its offset that single precision may round its steps "
+        "away. "
+        "Use double precision, or solve for the difference from the offset.",
+        unknown.name);
+  }
+  return std::nullopt;
 }
 
 template <class Real>

@@ -17,13 +17,18 @@ namespace meshwave::detail {
 template <class Real>
 class Evolution {
  public:
-  /// `input` must outlive this. With a checkpoint, keep_in() must follow.
+  /// `input` must outlive this. With a checkpoint, keep_in() must follow. An "auto" mesh never gets
+  /// more than `most_points`.
   /// @throws InputError
-  explicit Evolution(const Input& input, const CheckpointReader* checkpoint = nullptr);
+  explicit Evolution(const Input& input, const CheckpointReader* checkpoint = nullptr,
+                     std::int64_t most_points = std::int64_t{1} << 27);
 
   /// Both are new after a refinement.
   const Mesh& mesh() const { return mesh_; }
   PdeSolver<Real>& solver() { return solver_.value(); }
+
+  /// The last shape that it asked for, which may have been too large.
+  const Shape& wanted_shape() const { return wanted_shape_; }
 
   bool finished() const { return has_met_condition_ || schedule_.finished(); }
   bool has_met_condition() const { return has_met_condition_; }
@@ -34,8 +39,10 @@ class Evolution {
   /// Whether the mesh has spoiled the result, and if so how.
   bool is_spoiled() const { return flaw_ != Flaw::none && input_.checks_mesh; }
   std::string spoilage() const;
-  /// The formulas that no mesh resolves, in words. With `of_coefficients`, their seams too.
-  std::vector<std::string> rough_formulas(bool of_coefficients) const;
+  /// The formulas that no mesh resolves, in words. `in_full` adds those that seldom matter.
+  std::vector<std::string> rough_formulas(bool in_full) const;
+  /// A remark, if single precision may have lost much of what the steps added to a field.
+  std::optional<std::string> lost_increments();
 
   /// After the fields.
   void keep_in(StateArchive& archive);
@@ -49,7 +56,7 @@ class Evolution {
   void refine_to(const Shape& shape);
   /// The next shape along the axes of `which` that have shares above `limits`, or near them.
   Shape finer_shape(ResolutionWatch::Limits limits, const std::vector<bool>& which);
-  bool can_refine_to(const Shape& shape) const;
+  bool can_refine_to(const Shape& shape);
   ResolutionWatch::Limits limits_of_auto() const;
   void check_formulas();
   void watch_mesh(bool is_last);
@@ -59,10 +66,13 @@ class Evolution {
 
   const Input& input_;
   Mesh mesh_;
+  std::int64_t most_points_;
+  Shape wanted_shape_ = mesh_.geometry().points;
   std::optional<PdeSolver<Real>> solver_;
   std::optional<ResolutionWatch> watch_;
   /// As on the first mesh.
   Profiles starts_;
+  std::vector<SpectralShares> first_shares_;
   bool has_finer_file_ = false;
   Timetable schedule_;
   bool has_met_condition_ = false;

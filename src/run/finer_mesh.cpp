@@ -21,7 +21,8 @@ constexpr double tolerance_of_trials = 1e-4;
 
 template <class Real>
 MeshEffect largest_difference(const HostState& start, const HostState& coarse,
-                              const HostState& fine, const Mesh& finer, PdeProblem problem) {
+                              const HostState& fine, const Mesh& finer, PdeProblem problem,
+                              const std::vector<bool>& excused) {
   const auto count = static_cast<double>(finer.points().count());
   std::vector<double> largest = fine.magnitudes();
   const double rounding =
@@ -31,6 +32,7 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
                      std::max(std::ranges::max(largest), std::ranges::max(start.magnitudes()))));
   MeshEffect worst;
   for (std::size_t field = 0; field < problem.equations.size(); ++field) {
+    if (excused[field]) continue;
     const auto values_of = [&](const HostState& state, int part) {
       state.give_start(field, finer, problem);
       return problem.equations[field].initial_values(part);
@@ -95,7 +97,8 @@ Input under_error_control(Input input, double tolerance) {
 
 template <class Real>
 MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
-                                const Mesh& finer, int steps, bool from_formulas) {
+                                const Mesh& finer, int steps, bool from_formulas,
+                                const std::vector<bool>& excused) {
   Input trial = under_error_control(input, tolerance_of_trials);
   trial.problem.start_time = state.time();
   trial.problem.diagnostics.clear();
@@ -126,12 +129,12 @@ MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, cons
   } catch (const BlowUp&) {
     return {1};
   }
-  return largest_difference<Real>(state, *coarse, *fine, finer, trial.problem);
+  return largest_difference<Real>(state, *coarse, *fine, finer, trial.problem, excused);
 }
 
 template MeshEffect effect_of_finer_mesh<float>(const Input&, const HostState&, const Mesh&,
-                                                const Mesh&, int, bool);
+                                                const Mesh&, int, bool, const std::vector<bool>&);
 template MeshEffect effect_of_finer_mesh<double>(const Input&, const HostState&, const Mesh&,
-                                                 const Mesh&, int, bool);
+                                                 const Mesh&, int, bool, const std::vector<bool>&);
 
 }  // namespace meshwave::detail

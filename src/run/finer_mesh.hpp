@@ -29,11 +29,12 @@ struct MeshEffect {
 };
 
 /// Goes on from `state` on `mesh` and on `finer`, for so many error-controlled steps without noise,
-/// and finds the field that then differs most. With `from_formulas`, starts that are not random are
-/// worked out afresh. Collective.
+/// and finds which field but the `excused` then differs most. With `from_formulas`, starts that are
+/// not random are worked out afresh. Collective.
 template <class Real>
 MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
-                                const Mesh& finer, int steps, bool from_formulas);
+                                const Mesh& finer, int steps, bool from_formulas,
+                                const std::vector<bool>& excused);
 
 /// The same input with its steps under error control and no noise. An after_step that cannot go
 /// with that is dropped.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <meshwave/run/resolution_watch.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
@@ -38,11 +39,41 @@ std::vector<bool> find_spatial_equations(const CompiledProblem& compiled, std::s
   return equations;
 }
 
+/// The equations whose fields go into that of `equation`, directly or through others.
+std::set<int> drivers_of(const CompiledProblem& compiled, int equation) {
+  const Model& model = compiled.model;
+  std::vector<int> equation_of;
+  for (const Unknown& unknown : model.unknowns)
+    equation_of.resize(unknown.last_component() + 1, unknown.equation);
+
+  std::set<int> drivers;
+  for (std::vector<int> pending{equation}; !pending.empty();) {
+    const int driven = pending.back();
+    pending.pop_back();
+    if (!drivers.insert(driven).second) continue;
+    std::vector<Expr> formulas;
+    for (std::size_t i = 0; i < equation_of.size(); ++i) {
+      if (equation_of[i] == driven) formulas.push_back(model.explicit_parts[i].formula);
+    }
+    for (const NodeId id : compiled.graph.ancestors(formulas)) {
+      if (compiled.graph[id].kind == Kind::field)
+        pending.push_back(equation_of[compiled.graph[id].tag]);
+    }
+    for (const auto& [place, symbol] : model.stiff.entries) {
+      if (equation_of[place.first] == driven) pending.push_back(equation_of[place.second]);
+    }
+  }
+  return drivers;
+}
+
 }  // namespace
 
 ResolutionWatch::ResolutionWatch(const Input& input, const CompiledProblem& compiled,
                                  const Mesh& mesh, std::span<const SpectralShares> shares)
-    : start_time_(input.timing.start), noise_powers_(shares.size()), lasting_tails_(shares.size()) {
+    : start_time_(input.timing.start),
+      noise_powers_(shares.size()),
+      lasting_tails_(shares.size()),
+      tails_of_sources_(shares.size()) {
   const Model& model = compiled.model;
   const std::vector times{start_time_, std::lerp(start_time_, input.timing.end, 0.43),
                           input.timing.end};
@@ -51,6 +82,15 @@ ResolutionWatch::ResolutionWatch(const Input& input, const CompiledProblem& comp
   std::vector<Expr> formulas = formulas_of(model.explicit_parts);
   std::ranges::copy(formulas_of(model.after_step), std::back_inserter(formulas));
   coefficients_ = survey_profiles(compiled.graph, formulas, mesh, model.dealiased_degree, times);
+
+  const Profiles probes =
+      survey_profiles(compiled.graph, model.diagnostics, mesh, 0, {input.timing.end});
+  // They act on nothing, so a little folding does no harm.
+  if (probes.lost_share > hopeless_loss) {
+    coefficients_.lost_share = std::max(coefficients_.lost_share, probes.lost_share);
+    std::ranges::transform(coefficients_.points_needed, probes.points_needed,
+                           coefficients_.points_needed.begin(), std::ranges::max);
+  }
 
   double highest_k_squared = 0;
   for (int axis = 0; axis < mesh.dimension(); ++axis)
@@ -68,23 +108,28 @@ ResolutionWatch::ResolutionWatch(const Input& input, const CompiledProblem& comp
   for (std::size_t i = 0; i < shares.size(); ++i)
     lasting_tails_[i] = may_be_rough && !is_spatial[i] ? shares[i].tail : 0;
   read(shares, 0, start_time_);
-  if (tail() < smooth) lowest_ = {0, 0};
+  // A field that a source roughens from the first step on is as one that starts rough.
+  const bool has_sources =
+      std::ranges::max(noise_powers_) > 0 || std::ranges::max(tails_of_sources_) > 0;
+  if (tail() < smooth) lowest_ = has_sources ? Limits{0, HUGE_VAL} : Limits{0, 0};
 }
 
 void ResolutionWatch::read(std::span<const SpectralShares> shares, std::int64_t steps,
                            double time) {
-  roughest_ = std::ranges::max_element(shares, {}, &SpectralShares::tail) - shares.begin();
-  uppermost_ = std::ranges::max_element(shares, {}, &SpectralShares::upper) - shares.begin();
-  const Reading now{static_cast<double>(steps), shares[uppermost_].upper, shares[roughest_].tail};
-  lowest_ = {std::min(lowest_.upper, now.upper), std::min(lowest_.tail, now.tail)};
-
-  explained_ = 0;
+  Reading now{static_cast<double>(steps), 0, 0};
   for (std::size_t i = 0; i < shares.size(); ++i) {
     // The largest of many modes is a few times the typical one.
     const double of_noise = 2 * std::sqrt(noise_powers_[i] * (time - start_time_)) / shares[i].peak;
-    explained_ =
-        std::fmax(std::max(explained_, std::min(lasting_tails_[i], shares[i].tail)), of_noise);
+    const double explained = clear_growth * std::fmax(lasting_tails_[i], of_noise);
+    const bool is_source = shares[i].tail > smooth && shares[i].tail < explained;
+    tails_of_sources_[i] = is_source ? shares[i].tail : 0;
+    if (is_source) continue;
+    if (shares[i].tail > now.tail) roughest_ = i;
+    if (shares[i].upper > now.upper) uppermost_ = i;
+    now = {now.steps, std::max(now.upper, shares[i].upper), std::max(now.tail, shares[i].tail)};
   }
+  lowest_ = {std::min(lowest_.upper, now.upper), std::min(lowest_.tail, now.tail)};
+  is_regenerated_ = shares[roughest_].growth_of_tail * (time - start_time_) < -10;
 
   if (history_.size() > 1 && 8 * history_.back().steps < 9 * history_.end()[-2].steps)
     history_.pop_back();
@@ -97,8 +142,8 @@ ResolutionWatch::Doubt ResolutionWatch::doubt(Limits limits, bool is_last,
                                               bool excuses_seams) const {
   const Reading& now = history_.back();
   const Reading& halfway = history_.front();
-  const double explained = clear_growth * std::max({explained_, coefficients_.edge_tail,
-                                                    excuses_seams ? coefficients_.seam_tail : 0});
+  const double explained =
+      clear_growth * std::max(coefficients_.edge_tail, excuses_seams ? coefficients_.seam_tail : 0);
   const bool is_late = is_last && now.steps > halfway.steps;
 
   if (now.tail > std::max({limits.tail, explained, 2 * dismissed_.tail})) {
@@ -112,6 +157,13 @@ ResolutionWatch::Doubt ResolutionWatch::doubt(Limits limits, bool is_last,
                  now.upper > std::max({limits.upper, explained, 2 * dismissed_.upper})
              ? Doubt::harmonics
              : Doubt::none;
+}
+
+double ResolutionWatch::inherited_tail(Doubt doubt, const CompiledProblem& compiled) const {
+  double inherited = doubt == Doubt::roughness && !is_regenerated_ ? tail() : 0;
+  for (const int driver : drivers_of(compiled, static_cast<int>(field_of(doubt))))
+    inherited = std::max(inherited, tails_of_sources_[driver]);
+  return inherited;
 }
 
 void ResolutionWatch::dismiss(Doubt doubt) {

@@ -27,6 +27,8 @@ class ResolutionWatch {
     /// A rough start has not smoothed out by the end.
     roughness,
   };
+  /// A formula that loses this share of itself needs no trial, in which it might not act yet.
+  static constexpr double hopeless_loss = 0.3;
   /// Of SpectralShares.
   struct Limits {
     double upper;
@@ -38,7 +40,7 @@ class ResolutionWatch {
                   std::span<const SpectralShares> shares);
 
   const Profiles& starts() const { return starts_; }
-  /// Of the right-hand sides.
+  /// Of the right-hand sides, and of any diagnostic that is hopeless.
   const Profiles& coefficients() const { return coefficients_; }
 
   /// Takes the shares after so many steps.
@@ -50,6 +52,10 @@ class ResolutionWatch {
     return doubt == Doubt::harmonics ? uppermost_ : roughest_;
   }
   double tail() const { return history_.back().tail; }
+  /// The fields that noise or their own start keep rough. They are not judged.
+  std::vector<bool> sources() const { return {tails_of_sources_.begin(), tails_of_sources_.end()}; }
+  /// Of those, or of a rough start, as far as it may account for a doubt.
+  double inherited_tail(Doubt doubt, const CompiledProblem& compiled) const;
   /// The doubt was unfounded. It comes again only if the shares double.
   void dismiss(Doubt doubt);
   /// From now on, neither the start nor a dismissed doubt excuses anything.
@@ -78,7 +84,9 @@ class ResolutionWatch {
   /// nothing.
   Limits lowest_{HUGE_VAL, HUGE_VAL};
   Limits dismissed_{0, 0};
-  double explained_ = 0;
+  std::vector<double> tails_of_sources_;
+  /// Whether the stiff part would long have removed the tail of the start.
+  bool is_regenerated_ = false;
   std::size_t roughest_ = 0;
   std::size_t uppermost_ = 0;
 };

@@ -189,6 +189,7 @@ class PdeRun {
   void judge_result() {
     report_.shape = mesh_.geometry().points;
     report_.notes = evolution_.rough_formulas(false);
+    if (const auto remark = evolution_.lost_increments()) report_.notes.push_back(*remark);
     for (std::size_t i = 0; i < report_.diagnostics.size(); ++i) {
       if (std::isfinite(report_.diagnostics[i])) continue;
       const auto& [name, formula] = input_.problem.diagnostics[i];

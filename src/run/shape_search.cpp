@@ -18,7 +18,6 @@ ShapeAdvice find_shape(const Input& input, const Shape& spoiled, std::int64_t st
   trial.auto_axes.clear();
   for (const std::int64_t points : spoiled) trial.auto_axes.push_back(points > 1);
   trial.timing = {.start = input.timing.start, .end = input.timing.end};
-  trial.problem.diagnostics.clear();
   trial.checks_mesh = false;
   // Emulation would only be slower.
   if (make_mesh(input).executor().device().kind == BackendKind::check)
@@ -28,12 +27,15 @@ ShapeAdvice find_shape(const Input& input, const Shape& spoiled, std::int64_t st
   const double points = std::reduce(spoiled.begin(), spoiled.end(), 1.0, std::multiplies());
   ShapeAdvice advice{spoiled};
   try {
-    Evolution<double> evolution(trial);
+    Evolution<double> evolution(
+        trial, nullptr, std::max<std::int64_t>(1 << 21, 4 * static_cast<std::int64_t>(points)));
     const double transforms =
         PdeSolverState<double>::compiled(evolution.solver()).step.transforms() + 2;
     double work_left = std::max(3e8 / transforms, points * static_cast<double>(steps) / 4);
     const Communicator& ranks = input.execution.options.communicator;
     for (; work_left > 0 && !on_any_rank(ranks, observer.wants_stop()); evolution.advance()) {
+      if (evolution.wanted_shape() != evolution.mesh().geometry().points)
+        return {evolution.wanted_shape(), false};
       advice = {evolution.mesh().geometry().points, evolution.finished()};
       if (advice.is_enough) break;
       work_left -= static_cast<double>(evolution.mesh().points().count()) + 100;

@@ -71,6 +71,20 @@ TEST(ACoarseMesh, FailsARunWhoseFormulasFoldBack) {
                  {"mesh={shape=[32,32], length=10, origin=-5}"});
 }
 
+TEST(ACoarseMesh, FailsARunWithABumpBetweenItsPoints) {
+  expect_spoiled("300 + 100*exp(-((x - 10)^2 + (y - 7)^2)/0.1)", "laplacian(u)",
+                 {"mesh={shape=[64,64], length=100}"});
+  expect_spoiled("1 - tanh(x)^2", "laplacian(u)", {"mesh={shape=64, length=100, origin=-50}"});
+  expect_spoiled("cos(x)", "0", {"diagnostics.d=mean(u*cos(63*x))"});
+}
+
+TEST(ACoarseMesh, IsNotExcusedByTheRoughnessOfAnotherField) {
+  expect_spoiled("sin(x)", shock, {"time.end=1.5", "fields.r={initial='normal()', rhs=0}"});
+  expect_spoiled(
+      "sin(x)", shock,
+      {"time={end=1.5, step=0.01}", "fields.r={initial=0, rhs='-r', noise={variance=1}}"});
+}
+
 TEST(ACoarseMesh, IsAcceptedAsAPartOfTheModel) {
   expect_sound("cos(16*x)", "-u^3", {"mesh.check=false"});
 }

@@ -92,6 +92,47 @@ TEST(StepsOfARun, FindTheFirstMomentOfACondition) {
                0.99);
 }
 
+TEST(StepsOfARun, SeeAConditionThatHoldsBrieflyInALinearProblem) {
+  const auto until = [](const std::string& condition, std::vector<std::string> keys = {}) {
+    keys.insert(keys.end(), {"time.end=1000", "diagnostics.d=t", "time.stop_when=" + condition});
+    return keys;
+  };
+  expect_right("1", "-u", until("abs(mean(u) - 0.5) < 1e-5"), -std::log(0.50001));
+  expect_right("1", "-u", until("(mean(u) > 0.49)*(mean(u) < 0.5)"), std::numbers::ln2);
+  // The overlap of two Gaussians at the distance d is sqrt(pi/2) exp(-d^2/2).
+  expect_right("exp(-(x + 30)^2)", "-dx(u)",
+               until("integral(u*exp(-x^2)) > 1", {"mesh={shape=256, length=100, origin=-50}"}),
+               30 - std::sqrt(std::log(pi / 2)));
+  // A step of nearly a period hardly changes the fields.
+  const RunReport report = run_small(
+      "0", "v", until("mean(u) > 0.9", {"fields.v={initial=1, rhs='-u'}", "time.step=6.2"}));
+  EXPECT_NEAR(report.time, std::asin(0.9), 1e-8);
+}
+
+TEST(StepsOfARun, AreNotSplitForEachPointThatAnEdgePasses) {
+  const RunReport report = run_small(
+      "0", "laplacian(u) + ((x - 5 - t)^2 + (y - 16)^2 < 9)",
+      {"mesh={shape=[64,64], length=32}", "time={end=5, step=0.05}", "diagnostics.d=integral(u)"});
+  EXPECT_LT(report.steps, 200);
+  // The disc is a count of points, each a 113th of it.
+  EXPECT_NEAR(report.diagnostics[0], 45 * pi, 0.03 * 45 * pi);
+}
+
+TEST(StepsOfARun, ApplyAKickThatWaitsForATimeOrASizeOnce) {
+  const auto after = [](const std::string& initial, const std::string& kick) {
+    return run_small(initial, "0", {"time.step=0.1", "fields.u.after_step=" + kick}).diagnostics[0];
+  };
+  EXPECT_NEAR(after("0", "u + (abs(t - 0.5) < 0.01)"), 1, 1e-14);
+  EXPECT_NEAR(after("10", "where(u > 2, 0.99*u, u)"), 10 * std::pow(0.99, 10), 1e-13);
+}
+
+TEST(StepsOfARun, ThatSinglePrecisionRoundsAwayAreRemarkedOn) {
+  const std::vector<std::string> keys{"numerics.precision=single", "time.step=0.001"};
+  EXPECT_THAT(run_small("300", "1e-3", keys).notes,
+              testing::Contains(HasSubstr("single precision")));
+  EXPECT_THAT(run_small("300", "30", keys).notes, testing::IsEmpty());
+}
+
 TEST(StepsOfARun, FollowAConstraintWithoutAnErrorFromTheStep) {
   // A Gaussian stays one in imaginary time, and its inverse width follows a tanh.
   const auto trap = [](const std::string& norm, const std::string& end) {

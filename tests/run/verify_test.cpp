@@ -115,6 +115,15 @@ TEST(VerifyOnCpu, RefinesTheStepsForAFinerMeshThatNeedsIt) {
   EXPECT_THAT(report.notes, Contains(HasSubstr("blew up")));
 }
 
+TEST(VerifyOnCpu, KnowsThatAComparisonInADiagnosticCountsPoints) {
+  // Both 64 and 128 points give 19/64.
+  const VerifyReport report = verified_on(
+      "cpu", {"mesh={shape=64, length=1, boundary='neumann'}", "fields.u={initial=1, rhs=0}",
+              "diagnostics.level=integral(u*(x < 0.3))"});
+  EXPECT_LE(report.verdicts.at(0).digits, 1);
+  EXPECT_THAT(report.notes, Contains(HasSubstr("sharp edge")));
+}
+
 TEST(VerifyOnCpu, TrustsNoDigitIfAFinerRunBlowsUp) {
   // Only the finer mesh has a point near the peak, which is singular by t = 1/2.
   const VerifyReport report = verified_on(

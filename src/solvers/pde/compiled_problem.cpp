@@ -26,17 +26,6 @@ std::vector<Expr> forced_formulas(const Model& model) {
   return all;
 }
 
-bool has_jump_in_fields(const Graph& graph, const std::vector<Expr>& formulas) {
-  std::vector<bool> has_field(graph.size());
-  return std::ranges::any_of(graph.ancestors(formulas), [&](NodeId id) {
-    const Node& node = graph[id];
-    has_field[id] = node.kind == Kind::field ||
-                    std::ranges::any_of(node.arguments(), [&](NodeId of) { return has_field[of]; });
-    const bool is_corner = node.op == Op::abs || node.op == Op::min || node.op == Op::max;
-    return has_field[id] && node.kind == Kind::operation && has_branches(node.op) && !is_corner;
-  });
-}
-
 /// Some lists with a value for each equation, as one list, equation by equation.
 std::vector<Expr> interleaved(const std::vector<std::vector<Expr>>& lists) {
   std::vector<Expr> all;
@@ -48,11 +37,28 @@ std::vector<Expr> interleaved(const std::vector<std::vector<Expr>>& lists) {
 
 }  // namespace
 
+Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas) {
+  Jumps found;
+  std::vector<bool> has_field(graph.size());
+  for (const NodeId id : graph.ancestors(formulas)) {
+    const Node& node = graph[id];
+    has_field[id] = node.kind == Kind::field ||
+                    std::ranges::any_of(node.arguments(), [&](NodeId of) { return has_field[of]; });
+    const bool is_corner = node.op == Op::abs || node.op == Op::min || node.op == Op::max;
+    if (node.kind != Kind::operation || !has_branches(node.op) || is_corner) continue;
+    found.with_fields |= has_field[id];
+    found.in_place |= node.domain == Domain::points;
+    found.move |= node.domain == Domain::points && node.varies;
+  }
+  return found;
+}
+
 CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how)
     : model(graph, mesh, problem),
       stepping(how),
       forcing(graph, forced_formulas(model), mesh),
-      jumps_with_fields(has_jump_in_fields(graph, formulas_of(model.explicit_parts))),
+      jumps(jumps_in(graph, formulas_of(model.explicit_parts))),
+      stop_condition(model.stop_when.value_or(graph.constant(0))),
       mesh_(mesh) {
   const Expr time = graph.input(HostInput::time);
   u_ = new_arrays();
@@ -77,7 +83,10 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   }
   constrain = Schedule(graph, assign(u_, model.projection(u_)));
   append(once, assign(u_, model.projection(masked(lowered(model.starts, time)))));
-  start = Schedule(graph, once, {coupled_norm});
+  growth_of_tails = growth_among_highest_modes();
+  std::vector<Expr> found_once = growth_of_tails;
+  found_once.push_back(coupled_norm);
+  start = Schedule(graph, once, found_once);
 
   diagnostics = Lowering(graph, mesh, model.diagnostics, {}).at(u_.components, time).values;
   diagnose = Schedule(graph, {}, diagnostics);
@@ -173,6 +182,15 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
   weigh = Schedule(graph, {}, weights);
   const Spectra marked = new_arrays();
   go_back = Schedule(graph, assign(u_, marked));
+  if (stepping.seeks_stop) {
+    // Dealiasing leaves the rest of a mark unwritten.
+    Spectra change = u_ - marked;
+    for (std::size_t i = 0; i < masks_.size(); ++i)
+      change.components[i] = where(masks_[i], change.components[i], ComplexExpr(graph.constant(0)));
+    motions = interleaved({squares_of(u_, true), squares_of(u_, false), squares_of(change, true),
+                           squares_of(change, false)});
+    measure_motion = Schedule(graph, {}, motions);
+  }
   const std::vector<Expr> zeros(weights.size() / 2, graph.constant(0));
 
   if (stepping.check == Stepping::Check::embedded) {
@@ -197,7 +215,7 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
                           squares_of(aside, false)});
   compare = Schedule(graph, {}, outcomes);
   if (stepping.check != Stepping::Check::sign || !taken.sign_of_error) return zeros;
-  if (!jumps_with_fields) return rough_squares(*taken.sign_of_error);
+  if (!jumps.with_fields) return rough_squares(*taken.sign_of_error);
   // A jump comes without warning, and may lie before the last stage alone.
   std::vector<Expr> signs = zeros;
   for (const Spectra& error : taken.errors)
@@ -206,12 +224,8 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
 }
 
 void CompiledProblem::compile_stop(Expr time) {
-  std::vector<Expr> formulas{model.stop_when.value_or(graph.constant(0))};
-  for (const NodeId id : graph.ancestors(formulas)) {
-    const Node& node = graph[id];
-    if (node.domain == Domain::uniform && (node.op == Op::less || node.op == Op::less_equal))
-      formulas.push_back(graph.at(node.args[0]) - graph.at(node.args[1]));
-  }
+  std::vector<Expr> formulas = stop_condition.margins();
+  formulas.insert(formulas.begin(), model.stop_when.value_or(graph.constant(0)));
   const std::vector<Expr> values =
       Lowering(graph, mesh_, formulas, {}).at(u_.components, time).values;
   stop = values.front();
@@ -242,6 +256,18 @@ Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
   if (stepping.check == Stepping::Check::none) return noise;
   for (ComplexExpr& z : noise.components) z = z * graph.input(HostInput::given, noise_switch);
   return noise;
+}
+
+std::vector<Expr> CompiledProblem::growth_among_highest_modes() {
+  Spectra diagonal = 0 * u_;
+  for (const auto& [place, symbol] : model.stiff.entries) {
+    if (place.first == place.second) diagonal.components[place.first] = symbol.re;
+  }
+  return over_equations(Op::max, diagonal, [&](ComplexExpr z, Parity parity) {
+    if (z.is_uniform()) return graph.constant(0);
+    return where(graph.geometry(Geometry::outer, std::max(model.dealiased_degree, 1), parity), z.re,
+                 graph.constant(-HUGE_VAL));
+  });
 }
 
 void CompiledProblem::compile_measures() {
@@ -365,9 +391,9 @@ std::vector<Expr> CompiledProblem::squares_of(const Spectra& spectra, bool of_me
 
 MemoryPlan CompiledProblem::memory_plan(const SpectralLayout& layout) const {
   std::vector<const Schedule*> schedules{
-      &start,     &seed,     &doubling,  &tabulate, &step,      &after_step,
-      &constrain, &compare,  &mark,      &go_back,  &set_aside, &extrapolate,
-      &weigh,     &diagnose, &test_stop, &measure,  &survey,    &survey_axes};
+      &start,     &seed,    &doubling, &tabulate,    &step,          &after_step, &constrain,
+      &compare,   &mark,    &go_back,  &set_aside,   &extrapolate,   &weigh,      &diagnose,
+      &test_stop, &measure, &survey,   &survey_axes, &measure_motion};
   for (const Schedule& schedule : extract) schedules.push_back(&schedule);
   for (const Schedule& schedule : insert) schedules.push_back(&schedule);
   return {layout, schedules, {&borrowed, 1}};

@@ -4,12 +4,23 @@
 
 #include <meshwave/fields/formula/schedule.hpp>
 #include <meshwave/fields/formula/workspace.hpp>
+#include <meshwave/solvers/pde/condition.hpp>
 #include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/linear_part.hpp>
 #include <meshwave/solvers/pde/steppers.hpp>
 #include <meshwave/solvers/pde/stepping.hpp>
 
 namespace meshwave::detail {
+
+/// Whether some formulas jump as the fields change, or from one point to the next, and whether such
+/// an edge can move.
+struct Jumps {
+  bool with_fields = false;
+  bool in_place = false;
+  bool move = false;
+};
+
+Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas);
 
 /// Everything that a solver will run, as schedules. It has no precision and takes no device memory.
 class CompiledProblem {
@@ -30,14 +41,17 @@ class CompiledProblem {
   Model model;
   Stepping stepping;
   Forcing forcing;
-  /// Whether a right-hand side jumps as the fields change.
-  bool jumps_with_fields = false;
+  /// Of the right-hand sides.
+  Jumps jumps;
+  Condition stop_condition;
   /// The parts of each component's spectrum: real and imaginary, unless modes are real.
   std::vector<Expr> state;
 
-  /// Sets the state and the arrays that never change, and finds `coupled_norm`.
+  /// Sets the state and the arrays that never change, and finds the next two.
   Schedule start;
   Expr coupled_norm;
+  /// For each equation, the fastest growth that its stiff part gives any of the highest modes.
+  std::vector<Expr> growth_of_tails;
   /// CoupledPhi's, for all groups.
   Schedule seed;
   Schedule doubling;
@@ -72,8 +86,11 @@ class CompiledProblem {
   std::vector<Expr> diagnostics;
   Schedule test_stop;
   Expr stop;
-  /// Of each comparison in it, one side less the other.
   std::vector<Expr> stop_margins;
+  /// For each equation, the squares of two FieldSizes: of the field, and of its change since the
+  /// mark.
+  Schedule measure_motion;
+  std::vector<Expr> motions;
 
   /// For each equation, its largest amplitude, which is finite if the field is.
   Schedule measure;
@@ -99,6 +116,7 @@ class CompiledProblem {
   std::vector<Expr> compile_checks(const StepResult& taken, const Spectra& next,
                                    std::vector<Assignment>& advance);
   void compile_stop(Expr time);
+  std::vector<Expr> growth_among_highest_modes();
   void compile_measures();
 
   Spectra lowered(const std::vector<Lowering::Series>& formulas, Expr time);

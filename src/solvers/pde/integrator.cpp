@@ -21,12 +21,15 @@ constexpr double noise_of_time = 1e-13;
 /// A solution that sits on a jump of its right-hand side would crawl along it for ever.
 constexpr double crawl = 1e-4;
 constexpr std::int64_t most_crawling_steps = 20000;
+/// In one step, at which a condition that may hold is tested in vain.
+constexpr int most_moments = 100;
 
 /// About the steps that a field takes to move by its own size.
-double steps_of_motion(const Stepping& stepping) {
+double steps_of_motion(const Stepping& stepping, Method method) {
   // Beside a field that is clipped, a mean may move by nothing but its error.
   if (stepping.after_step == Stepping::AfterStep::rough_constraint) return HUGE_VAL;
-  return stepping.check == Check::sign ? 10 : 100;
+  if (stepping.check != Check::sign) return 100;
+  return method == Method::etdrk4 ? 10 : method == Method::etdrk2 ? 100 : 1000;
 }
 
 /// Each run that starts elsewhere has its own stretch of the random numbers.
@@ -45,7 +48,7 @@ Integrator<Real>::Integrator(LoadedProblem<Real>& loaded, const PdeProblem& prob
       forcing_(loaded.compiled().forcing),
       tolerance_(problem.error_control ? problem.error_control->tolerance : 0),
       first_draw_(first_draw_of(problem)),
-      scale_(std::numeric_limits<Real>::epsilon(), steps_of_motion(stepping_)),
+      scale_(std::numeric_limits<Real>::epsilon(), steps_of_motion(stepping_, problem.method)),
       outcomes_(problem.equations.size()),
       time_(problem.start_time) {
   for (const Equation& equation : problem.equations) names_.push_back(equation.name);
@@ -56,6 +59,10 @@ Integrator<Real>::Integrator(LoadedProblem<Real>& loaded, const PdeProblem& prob
     splitter_.emplace(order_of(problem.method), names_.size(),
                       loaded.compiled().has_random_start());
   }
+  const Extents points = loaded.mesh().points();
+  if (loaded.compiled().jumps.move)
+    blur_of_edges_ =
+        0.3 / static_cast<double>(std::max({points.x, points.y, points.z, std::int64_t{32}}));
   restart();
 }
 
@@ -67,7 +74,7 @@ void Integrator<Real>::restart() {
   scale_.start_from(loaded_.sizes());
   if (!stepping_.seeks_stop) return;
   should_stop();
-  margins_.start_from(loaded_.stop_margins());
+  stop_pace_.start_from(loaded_.stop_margins());
 }
 
 template <class Real>
@@ -133,6 +140,7 @@ void Integrator<Real>::advance(double target, double whole) {
       if (splitter_) splitter_->limit_to(step.dt / 2);
       continue;
     }
+    if (stepping_.seeks_stop && !stop_pace_.has_stepped() && !may_try_first(step.dt)) continue;
     const bool passes = control_ ? passes_control(step)
                                  : passes_check(step, is_due || course == Forcing::Course::rapid);
     if (passes && passes_stop_test(step)) return commit(step, target);
@@ -142,9 +150,9 @@ void Integrator<Real>::advance(double target, double whole) {
 
 template <class Real>
 auto Integrator<Real>::next_step(double target, double whole) -> Step {
-  const double longest = std::min(margins_.longest_step(), control_    ? control_->longest_step()
-                                                           : splitter_ ? splitter_->longest_part()
-                                                                       : HUGE_VAL);
+  const double longest = std::min(stop_pace_.longest_step(), control_    ? control_->longest_step()
+                                                             : splitter_ ? splitter_->longest_part()
+                                                                         : HUGE_VAL);
   if (longest <= noise_of_time * std::max(std::abs(time_), 1e-10 * longest_step_)) give_up(longest);
 
   // Steps up to a target are equal, so that none needs tables of its own.
@@ -204,7 +212,8 @@ bool Integrator<Real>::passes_check(Step step, bool compares) {
   }
 
   for (int i = 0; i < std::ssize(outcomes_); ++i) {
-    const double allowed = scale_.allowed(outcomes_[i], i, step.dt, splitter.lasting_tolerance());
+    const double allowed = scale_.allowed(outcomes_[i], i, step.dt, splitter.lasting_tolerance()) +
+                           blur_of_edges_ * outcomes_[i].value.variation;
     // A constraint that has only just begun to act may have done no harm yet.
     splitter.calibrate(i, std::max(loaded_.sign_of_error(i), loaded_.correction(i)), allowed,
                        loaded_.correction(i) > allowed ? 1 : excess);
@@ -226,30 +235,60 @@ bool Integrator<Real>::passes_stop_test(Step& step) {
     stops_.reset();
     return true;
   }
-  const bool holds = loaded_.should_stop(step.end);
-  if (!margins_.accepts(step.dt, loaded_.stop_margins())) {
+  const Moment start{0, stops_ == true, stop_pace_.margins()};
+  const Moment end = moment_at(step.dt, step.end);
+  if (!stop_pace_.accepts(step.dt, loaded_.motion(), end.margins)) {
     loaded_.go_back();
     return false;
   }
-  has_just_stopped_ = holds && (stops_ != true || steps_ == 0);
-  stops_ = holds;
-  if (!has_just_stopped_) return true;
+  stops_ = end.holds;
+  // What holds at the very start ends the run only if it goes on holding.
+  if (start.holds ? !end.holds || steps_ > 0
+                  : !loaded_.compiled().stop_condition.may_hold_between(start.margins, end.margins))
+    return true;
 
-  const auto holds_after = [&](double dt) {
-    loaded_.go_back();
-    attempt_constrained(time_, dt);
-    return loaded_.should_stop(time_ + dt);
-  };
+  int budget = most_moments;
   const double precision = std::max(1e-9 * step.dt, noise_of_time * std::abs(time_));
-  const Step whole = step;
-  for (double short_of = 0; step.dt - short_of > precision;) {
-    const double middle = std::midpoint(short_of, step.dt);
-    (holds_after(middle) ? step.dt : short_of) = middle;
-  }
-  holds_after(step.dt);
-  margins_.start_from(loaded_.stop_margins());
-  if (step.dt < whole.dt) step.end = time_ + step.dt;
+  const std::optional<double> first = seek_stop(start, end, precision, budget);
+  if (first && *first < step.dt) step = {*first, time_ + *first};
+  loaded_.go_back();
+  attempt_constrained(time_, step.dt);
+  stops_ = loaded_.should_stop(step.end);
+  has_just_stopped_ = *stops_;
+  if (first) stop_pace_.start_from(loaded_.stop_margins());
   return true;
+}
+
+template <class Real>
+auto Integrator<Real>::moment_at(double dt, double time) -> Moment {
+  const bool holds = loaded_.should_stop(time);
+  return {dt, holds, {loaded_.stop_margins().begin(), loaded_.stop_margins().end()}};
+}
+
+template <class Real>
+std::optional<double> Integrator<Real>::seek_stop(const Moment& early, const Moment& late,
+                                                  double precision, int& budget) {
+  if (!late.holds &&
+      !loaded_.compiled().stop_condition.may_hold_between(early.margins, late.margins))
+    return std::nullopt;
+  if (late.dt - early.dt <= precision || (--budget < 0 && !late.holds))
+    return late.holds ? std::optional(late.dt) : std::nullopt;
+  const double dt = std::midpoint(early.dt, late.dt);
+  loaded_.go_back();
+  attempt_constrained(time_, dt);
+  const Moment middle = moment_at(dt, time_ + dt);
+  const std::optional<double> first = seek_stop(early, middle, precision, budget);
+  return first ? first : seek_stop(middle, late, precision, budget);
+}
+
+template <class Real>
+bool Integrator<Real>::may_try_first(double dt) {
+  // The whole step may happen to be a period. No share of it as irrational as this is one too.
+  loaded_.mark();
+  attempt_constrained(time_, 0.382 * dt);
+  const double motion = loaded_.motion();
+  loaded_.go_back();
+  return stop_pace_.accepts_motion(dt, motion);
 }
 
 template <class Real>
@@ -276,9 +315,22 @@ void Integrator<Real>::estimate(double dt, double tolerance) {
 
 template <class Real>
 void Integrator<Real>::try_out(double dt) {
-  if (stepping_.check != Check::embedded) return compare_with_halves(dt);
-  attempt(time_, dt, std::nullopt);
-  loaded_.get_outcomes(outcomes_);
+  if (stepping_.check == Check::embedded) {
+    attempt(time_, dt, std::nullopt);
+    loaded_.get_outcomes(outcomes_);
+  } else {
+    compare_with_halves(dt);
+  }
+  // An edge that moves passes some point in every step. The mesh does not say just when.
+  for (StepOutcome& each : outcomes_) {
+    const double blur = blur_of_edges_ * each.value.variation;
+    const auto reduce = [](double& error, double by) {
+      error = error > by || std::isnan(error) ? error - by : 0;
+    };
+    reduce(each.error.variation, blur);
+    reduce(each.error.mean, blur * blur_of_edges_ * 10);
+    reduce(each.drift, blur * blur_of_edges_ * 10);
+  }
 }
 
 template <class Real>
@@ -387,7 +439,7 @@ void Integrator<Real>::keep_in(StateArchive& archive) {
   if (control_) control_->keep_in(archive);
   if (splitter_) splitter_->keep_in(archive);
   scale_.keep_in(archive);
-  if (stepping_.seeks_stop) margins_.keep_in(archive);
+  if (stepping_.seeks_stop) stop_pace_.keep_in(archive);
   if (!archive.has("longest_step")) return;
   archive.keep("longest_step", longest_step_);
   archive.keep("crawling_steps", crawling_steps_);

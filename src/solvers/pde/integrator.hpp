@@ -8,7 +8,7 @@
 #include <meshwave/solvers/pde/loaded_problem.hpp>
 #include <meshwave/solvers/pde/step_control.hpp>
 #include <meshwave/solvers/pde/step_splitter.hpp>
-#include <meshwave/solvers/pde/stop_margins.hpp>
+#include <meshwave/solvers/pde/stop_pace.hpp>
 
 namespace meshwave::detail {
 
@@ -42,6 +42,13 @@ class Integrator {
     double end;
   };
 
+  /// So far into a step: whether stop_when holds, and its margins.
+  struct Moment {
+    double dt;
+    bool holds;
+    std::vector<double> margins;
+  };
+
   void enter_constraint();
   /// Takes one step that stands. `whole` is the step to try if that reaches the target.
   void advance(double target, double whole);
@@ -50,6 +57,12 @@ class Integrator {
   bool passes_control(Step step);
   bool passes_check(Step step, bool compares);
   bool passes_stop_test(Step& step);
+  /// Of the fields as they are.
+  Moment moment_at(double dt, double time);
+  std::optional<double> seek_stop(const Moment& early, const Moment& late, double precision,
+                                  int& budget);
+  /// Whether a first step is short enough for stop_when.
+  bool may_try_first(double dt);
   void commit(Step step, double target);
 
   /// Takes a step, and fills `outcomes_`.
@@ -63,7 +76,7 @@ class Integrator {
   bool extrapolates() const {
     return is_rough() && !stepping_.has_noise && (!splitter_ || splitter_->is_split());
   }
-  bool may_chatter() const { return is_rough() || loaded_.compiled().jumps_with_fields; }
+  bool may_chatter() const { return is_rough() || loaded_.compiled().jumps.with_fields; }
   bool is_last_resort(double dt) const;
   [[noreturn]] void give_up(double dt) const;
 
@@ -79,11 +92,13 @@ class Integrator {
   Forcing forcing_;
   std::vector<std::string> names_;
   double tolerance_;
+  /// The share of a variation that errs anyway, as the mesh places an edge only to within a cell.
+  double blur_of_edges_ = 0;
   std::uint64_t first_draw_;
   std::optional<StepControl> control_;
   std::optional<StepSplitter> splitter_;
   ErrorScale scale_;
-  StopMargins margins_;
+  StopPace stop_pace_;
   std::vector<StepOutcome> outcomes_;
   /// Whether stop_when holds, if that is known.
   std::optional<bool> stops_;

@@ -55,6 +55,7 @@ void LoadedProblem<Real>::start(const std::vector<Equation>& equations, double t
   Evaluator<Real> once = load(compiled_.start);
   once.run({time});
   coupled_norm_ = once.result(compiled_.coupled_norm);
+  growth_of_tails_ = results_of(once, compiled_.growth_of_tails);
 }
 
 template <class Real>
@@ -163,6 +164,26 @@ bool LoadedProblem<Real>::should_stop(double time) {
 }
 
 template <class Real>
+double LoadedProblem<Real>::motion() {
+  measure_motion_.run({.given = given_});
+  std::vector<double> sizes = results_of(measure_motion_, compiled_.motions);
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::sqrt(sizes[i]) / unit_of(i / 4);
+  const double rounding = 1e4 * std::numeric_limits<Real>::epsilon() * std::ranges::max(sizes);
+  double largest = 0;
+  for (std::size_t i = 0; i < sizes.size(); i += 4) {
+    const FieldSize field{sizes[i], sizes[i + 1]};
+    const FieldSize change{sizes[i + 2], sizes[i + 3]};
+    // What starts from nothing changes by all of itself, in a step of any size.
+    const auto share = [&](double moved, double size) {
+      return moved > rounding && std::abs(moved - size) > 1e-3 * size ? moved / size : 0;
+    };
+    largest = std::max(
+        {largest, share(change.mean, field.whole()), share(change.variation, field.variation)});
+  }
+  return largest;
+}
+
+template <class Real>
 std::vector<double> LoadedProblem<Real>::largest_amplitudes() {
   measure_.run({});
   return results_of(measure_, compiled_.sizes);
@@ -194,7 +215,8 @@ std::vector<SpectralShares> LoadedProblem<Real>::spectral_shares() {
     const auto share = [&](double amplitude) {
       return amplitude > rounding ? amplitude / peak : 0;
     };
-    all[i] = {peak, share(found[4 * i + 2]), share(found[4 * i + 3])};
+    all[i] = {peak, share(found[4 * i + 2]), share(found[4 * i + 3]), growth_of_tails_[i],
+              found[4 * i]};
   }
   return all;
 }
@@ -205,9 +227,9 @@ std::vector<SpectralShares> LoadedProblem<Real>::spectral_shares_by_axis() {
   std::vector<SpectralShares> axes(layout_.mesh().dimension());
   std::vector<double> units(given_.size());
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    const auto [peak, upper, tail] = fields[i];
-    axes[0] = {1, std::max(axes[0].upper, upper), std::max(axes[0].tail, tail)};
-    units[CompiledProblem::first_unit + i] = upper > 0 ? 1 / peak : 0;
+    const SpectralShares& own = fields[i];
+    axes[0] = {1, std::max(axes[0].upper, own.upper), std::max(axes[0].tail, own.tail)};
+    units[CompiledProblem::first_unit + i] = own.upper > 0 ? 1 / own.peak : 0;
   }
   if (axes.size() == 1) return axes;
   survey_axes_.run({.given = units});

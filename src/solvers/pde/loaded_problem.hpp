@@ -24,6 +24,7 @@ class LoadedProblem {
   /// @throws InputError
   LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping);
 
+  const Mesh& mesh() const { return layout_.mesh(); }
   const CompiledProblem& compiled() const { return compiled_; }
 
   void start(const std::vector<Equation>& equations, double time);
@@ -54,6 +55,8 @@ class LoadedProblem {
   bool should_stop(double time);
   /// Of that last test.
   std::span<const double> stop_margins() const { return stop_margins_; }
+  /// The largest change of any field since the mark, over its size.
+  double motion();
   /// These three have a value for each equation. The first is finite if the field is.
   std::vector<double> largest_amplitudes();
   std::vector<FieldSize> sizes();
@@ -111,10 +114,12 @@ class LoadedProblem {
   Evaluator<Real> measure_ = load(compiled_.measure);
   Evaluator<Real> survey_ = load(compiled_.survey);
   Evaluator<Real> survey_axes_ = load(compiled_.survey_axes);
+  Evaluator<Real> measure_motion_ = load(compiled_.measure_motion);
   FieldAccess<Real> fields_{compiled_, workspace_};
   double coupled_norm_ = 0;
   std::vector<double> given_;
   std::vector<double> stop_margins_;
+  std::vector<double> growth_of_tails_;
   bool has_stale_units_ = false;
   std::vector<bool> starts_from_nothing_;
 };

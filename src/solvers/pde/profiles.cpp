@@ -17,6 +17,8 @@ namespace {
 /// Samples along a line, but for a factor of 5 or 6. A wave that one folds, the other does not.
 constexpr std::int64_t fewest_samples = 256;
 constexpr std::int64_t most_samples = std::int64_t{1} << 15;
+constexpr int scattered_places = 512;
+constexpr std::size_t most_bells = 8;
 /// The evaluations of nodes after which the remaining profiles go unexamined.
 constexpr double most_work = 1e8;
 /// Shares of a spectrum: what is resolved, and what an edge may leave and still count as smooth.
@@ -48,34 +50,62 @@ class Profile {
     return values_.back();
   }
 
-  /// Where it is furthest from its usual value. Lines through there miss no narrow bump.
-  void find_feature() {
-    if (mesh_.dimension() == 1) return;
-    std::vector<double> values(512);
-    for (int i = 0; i < std::ssize(values); ++i) values[i] = at(scattered_place(mesh_, i));
-    std::vector<double> sorted = values;
-    std::erase_if(sorted, [](double value) { return std::isnan(value); });
-    if (sorted.empty()) return;
-    std::ranges::sort(sorted);
-    const auto furthest = [usual = sorted[sorted.size() / 2]](const std::vector<double>& all) {
-      const auto distance = [&](double value) { return std::abs(value - usual); };
-      return static_cast<int>(std::ranges::max_element(all, {}, distance) - all.begin());
-    };
-    feature_ = scattered_place(mesh_, furthest(values));
-    for (int axis = 0; axis < mesh_.dimension(); ++axis) {
-      const int index = furthest(line(feature_, axis, fewest_samples));
-      feature_ = moved(feature_, axis, position(axis, index, fewest_samples));
+  /// Where it is furthest from its usual value, and the tops of its first few bells, which may be
+  /// too narrow to show in that. Lines through them miss no bump.
+  std::vector<Point> find_features() {
+    if (mesh_.dimension() == 1) return {Point{}};
+    std::vector<double> values(scattered_places);
+    for (int i = 0; i < scattered_places; ++i) values[i] = at(scattered_place(mesh_, i));
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    std::ranges::sort(values);
+    const double usual = values.empty() ? 0 : values[values.size() / 2];
+    std::vector features{climb([&] { return std::abs(values_.back() - usual); })};
+
+    for (const Prescribed::Entry& each : formula_.entries()) {
+      const bool is_exp = each.node.op == Op::exp;
+      if ((!is_exp && each.node.op != Op::cosh) || each.node.domain != Domain::points ||
+          features.size() > most_bells)
+        continue;
+      const int argument = each.arguments[0];
+      features.push_back(
+          climb([&] { return is_exp ? values_[argument] : -std::abs(values_[argument]); }));
     }
+    return features;
   }
 
-  /// Along the line through the feature, and in 2D and 3D along another too.
-  std::vector<std::vector<double>> lines(int axis, std::int64_t samples) {
-    std::vector lines{line(feature_, axis, 5 * samples), line(feature_, axis, 6 * samples)};
+  /// Along the line through a feature, and in 2D and 3D along another too.
+  std::vector<std::vector<double>> lines(Point feature, int axis, std::int64_t samples) {
+    std::vector lines{line(feature, axis, 5 * samples), line(feature, axis, 6 * samples)};
     if (mesh_.dimension() > 1) lines.push_back(line(scattered_place(mesh_, 1), axis, 5 * samples));
     return lines;
   }
 
  private:
+  /// The place where `height()` of the values is greatest, by ever finer searches along each axis.
+  Point climb(const auto& height) {
+    Point best = scattered_place(mesh_, 0);
+    double highest = -HUGE_VAL;
+    const auto consider = [&](Point place) {
+      at(place);
+      if (!(height() > highest)) return;
+      highest = height();
+      best = place;
+    };
+    for (int i = 0; i < scattered_places; ++i) consider(scattered_place(mesh_, i));
+    for (const double share : {1.0, 0.03, 1e-3}) {
+      for (int axis = 0; axis < mesh_.dimension(); ++axis) {
+        const double first = mesh_.origin()[axis];
+        const double length = mesh_.length()[axis];
+        const Point middle = best;
+        for (int i = -32; i <= 32; ++i) {
+          const double to = middle[axis] + share * length * i / 32;
+          if (to >= first && to <= first + length) consider(moved(middle, axis, to));
+        }
+      }
+    }
+    return best;
+  }
+
   double position(int axis, std::int64_t index, std::int64_t count) const {
     return mesh_.origin()[axis] +
            (static_cast<double>(index) + 0.5) / static_cast<double>(count) * mesh_.length()[axis];
@@ -92,7 +122,6 @@ class Profile {
   const Mesh& mesh_;
   double time_;
   double& work_;
-  Point feature_;
   std::vector<double> values_;
 };
 
@@ -140,27 +169,35 @@ class ProfileSurvey {
     };
     const bool has_corners =
         uses([](const Node& node) { return has_branches(node.op) || node.op == Op::equal; });
-    // Whoever writes a steep tanh means a step.
-    const bool has_ramps = uses([](const Node& node) {
+    // Whoever writes a steep tanh means a step, but its square is a bump.
+    const auto is_ramp = [](const Node& node) {
       return node.op == Op::tanh || node.op == Op::erf || node.op == Op::atan;
-    });
+    };
+    const bool has_ramps =
+        uses(is_ramp) &&
+        std::ranges::none_of(formula.entries(), [&](const Prescribed::Entry& each) {
+          const auto [a, b, unused] = each.arguments;
+          return each.node.op == Op::multiply && a == b && is_ramp(formula.entries()[a].node);
+        });
     Profile profile(formula, mesh_, time, work_);
-    profile.find_feature();
+    const std::vector<Point> features = profile.find_features();
 
     double edge_tail = 0;
     for (int axis = 0; axis < mesh_.dimension(); ++axis) {
       const bool varies = uses([&](const Node& node) {
         return node.kind == Kind::geometry && GeometryTag(node.tag).parameter == axis;
       });
-      if (varies && mesh_.points()[axis] > 1 && mesh_.points()[axis] <= 4 * most_samples)
-        edge_tail = std::max(edge_tail, examine_axis(profile, axis, has_corners, has_ramps));
+      if (!varies || mesh_.points()[axis] == 1 || mesh_.points()[axis] > 4 * most_samples) continue;
+      for (const Point feature : features)
+        edge_tail =
+            std::max(edge_tail, examine_axis(profile, feature, axis, has_corners, has_ramps));
     }
     found.edge_tail = std::max(found.edge_tail, edge_tail);
     return edge_tail > 0;
   }
 
   /// The tail of its edge, or 0.
-  double examine_axis(Profile& profile, int axis, bool has_corners, bool has_ramps) {
+  double examine_axis(Profile& profile, Point feature, int axis, bool has_corners, bool has_ramps) {
     using Ends = LineSpectrum::Ends;
     const std::int64_t points = mesh_.points()[axis];
     const bool has_walls = mesh_.boundary(axis) != Boundary::periodic;
@@ -168,7 +205,7 @@ class ProfileSurvey {
     const auto first = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(points)));
 
     for (std::int64_t samples = std::max(first, fewest_samples);; samples *= 8) {
-      const auto lines = profile.lines(axis, samples);
+      const auto lines = profile.lines(feature, axis, samples);
       LineSpectrum whole(lines, has_walls ? Ends::even : Ends::periodic, false);
       if (whole.is_flat()) return has_corners && whole.is_constant() ? 1 : 0;
       if (has_walls && !whole.has_converged()) {
@@ -223,7 +260,7 @@ double largest_value(Expr formula, const Mesh& mesh, const std::vector<double>& 
   double work = 0;
   for (const double time : times) {
     Profile profile(prescribed, mesh, time, work);
-    for (int i = 0; i < 512; ++i)
+    for (int i = 0; i < scattered_places; ++i)
       largest = std::fmax(largest, std::abs(profile.at(scattered_place(mesh, i))));
   }
   // A variance that was never seen is brief or narrow, and not nothing.

@@ -13,6 +13,10 @@ struct SpectralShares {
   double peak = 0;
   double upper = 0;
   double tail = 0;
+  /// The fastest that the stiff part lets any of the highest modes grow; negative if all decay.
+  double growth_of_tail = 0;
+  /// Its size.
+  double mean = 0;
 };
 
 /// The part of a PdeSolver that a run needs, for its checkpoints and to watch its mesh.

@@ -13,8 +13,13 @@ namespace {
 
 using AfterStep = Stepping::AfterStep;
 
-/// Whether after_step soon stops changing random fields. It may converge as Newton's method does.
-bool settles(const MeshGeometry& geometry, const PdeProblem& problem) {
+/// Whether after_step soon stops changing random fields of this size. It may converge as Newton's
+/// method does. Empty if they are outside its domain.
+std::optional<bool> settles(const MeshGeometry& geometry, PdeProblem problem, double size) {
+  for (Equation& each : problem.equations) {
+    each.initial.text = fmt::format("{}*(0.1 + uniform(){})", size,
+                                    each.type == FieldType::complex ? " + I*normal()" : "");
+  }
   LoadedProblem<double> loaded(Mesh(MeshExecutor("cpu", {.threads = 1}), geometry), problem,
                                {.check = Stepping::Check::halves});
   loaded.start(problem.equations, problem.start_time);
@@ -23,9 +28,12 @@ bool settles(const MeshGeometry& geometry, const PdeProblem& problem) {
     loaded.set_aside();
     loaded.after_step(problem.start_time);
   }
-  return std::ranges::all_of(loaded.compare(), [](const StepOutcome& each) {
-    return each.error.whole() <= 1e-12 * each.value.whole();
-  });
+  bool all = true;
+  for (const StepOutcome& each : loaded.compare()) {
+    if (std::isnan(each.value.whole())) return std::nullopt;
+    all &= each.error.whole() <= 1e-12 * each.value.whole();
+  }
+  return all;
 }
 
 AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
@@ -38,7 +46,6 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
   for (Equation& each : problem.equations) {
     each = {.name = each.name,
             .type = each.type,
-            .initial = {each.type == FieldType::complex ? "1 + I*normal()" : "0.5 + uniform()"},
             .rhs = {"0"},
             .where = each.where,
             .boundary = each.boundary,
@@ -55,11 +62,19 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
   }
   Graph graph;
   const Model model(graph, Mesh(MeshExecutor("cpu", {.threads = 1}), coarse), problem);
-  const auto is_operator = [&](NodeId id) { return graph[id].kind == Kind::derivative; };
-  const bool is_filter =
-      std::ranges::any_of(graph.ancestors(formulas_of(model.after_step)), is_operator);
-  if (!settles(coarse, problem) || (is_filter && !settles(small, problem))) return AfterStep::kick;
-  return tangents_of(model.after_step) ? AfterStep::smooth_constraint : AfterStep::rough_constraint;
+  const auto uses = [&, used = graph.ancestors(formulas_of(model.after_step))](Kind kind) {
+    return std::ranges::any_of(used, [&](NodeId id) { return graph[id].kind == kind; });
+  };
+  // What depends on time may act at any moment, which no trial would find.
+  if (uses(Kind::input) || settles(coarse, problem, 1) != true ||
+      (uses(Kind::derivative) && settles(small, problem, 1) != true))
+    return AfterStep::kick;
+  if (tangents_of(model.after_step)) return AfterStep::smooth_constraint;
+  // A comparison may spare fields of one size.
+  for (const double size : {-1e9, -30.0, -1.0, 1e-9, 1e-3, 5.0, 30.0, 1e3, 1e9}) {
+    if (settles(coarse, problem, size) == false) return AfterStep::kick;
+  }
+  return AfterStep::rough_constraint;
 }
 
 void require_workable(const ErrorControl& control, const PdeProblem& problem,
@@ -76,11 +91,13 @@ void require_workable(const ErrorControl& control, const PdeProblem& problem,
                           "because of its random numbers would bias their statistics. {}",
                           equation.name, advice));
   }
-  refuse_if(stepping.after_step == AfterStep::kick,
-            fmt::format("error control cannot go with this after_step: it changes the fields again "
-                        "each time that it is applied, so the result depends on the number of "
-                        "steps. {} Or write its effect as a term of rhs.",
-                        advice));
+  refuse_if(
+      stepping.after_step == AfterStep::kick,
+      fmt::format(
+          "error control cannot go with this after_step: it depends on time, or changes the fields "
+          "again each time that it is applied, so the result depends on the number of steps. {} "
+          "Or write its effect as a term of rhs.",
+          advice));
   refuse_if(problem.method == Method::etd1,
             fmt::format("etd1 has no estimate of its error. {} Or use etdrk4 or etdrk2.", advice));
   const bool is_in_range = control.tolerance >= 8 * rounding && control.tolerance < 1;

@@ -20,11 +20,11 @@ struct Stepping {
   enum class AfterStep : std::uint8_t {
     /// There is none, or steps are not checked.
     unexamined,
-    /// Applying it again changes the fields again, so it belongs to the step that was given.
+    /// It depends on time, or acts again each time. So it belongs to the step that was given.
     kick,
     /// A projection, such as a norm. The equations follow its tangent, so it adds no error.
     smooth_constraint,
-    /// A projection that has corners or depends on time, such as a clip.
+    /// A projection that has corners, such as a clip.
     rough_constraint,
   };
 
