@@ -215,7 +215,8 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
                           squares_of(aside, false)});
   compare = Schedule(graph, {}, outcomes);
   if (stepping.check != Stepping::Check::sign || !taken.sign_of_error) return zeros;
-  if (!jumps.with_fields) return rough_squares(*taken.sign_of_error);
+  if (!jumps.with_fields)
+    return squares_of_sign(taken.sign_of_error->first, taken.sign_of_error->second);
   // A jump comes without warning, and may lie before the last stage alone.
   std::vector<Expr> signs = zeros;
   for (const Spectra& error : taken.errors)
@@ -373,6 +374,20 @@ Spectra CompiledProblem::in_units(Spectra spectra) {
       spectra.components[i] = spectra.components[i] * unit;
   }
   return spectra;
+}
+
+std::vector<Expr> CompiledProblem::squares_of_sign(const Multiplier& weight, const Spectra& rates) {
+  // Every step pays for this. Squaring each factor takes the fewest operations, and in double
+  // precision needs no units.
+  if (!stepping.has_wide_range) return rough_squares(weight * rates);
+  Spectra squares = 0 * rates;
+  for (const auto& [place, entry] : weight.entries) {
+    const auto [re, im] = rates.components[place.second];
+    Expr& sum = squares.components[place.first].re;
+    sum = sum + (re * re + im * im) * (entry.re * entry.re + entry.im * entry.im);
+  }
+  signs_have_units = false;
+  return over_equations(Op::add, squares, [](ComplexExpr z, Parity) { return z.re; });
 }
 
 std::vector<Expr> CompiledProblem::rough_squares(const Spectra& spectra) {

@@ -72,6 +72,7 @@ class CompiledProblem {
   /// Likewise for each equation, from `step`. If they are late, it has changed the fields by then.
   std::vector<Expr> signs_of_error;
   bool signs_are_late = false;
+  bool signs_have_units = true;
   /// The two copies of the fields. A step with an embedded scheme marks its own start.
   Schedule mark;
   Schedule go_back;
@@ -131,6 +132,7 @@ class CompiledProblem {
   std::vector<Expr> squares_of(const Spectra& spectra, bool of_mean);
   /// The whole, but with each stored mode counted once, which is cheaper.
   std::vector<Expr> rough_squares(const Spectra& spectra);
+  std::vector<Expr> squares_of_sign(const Multiplier& weight, const Spectra& rates);
   Spectra in_units(Spectra spectra);
 
   Mesh mesh_;

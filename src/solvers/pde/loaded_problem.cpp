@@ -99,7 +99,7 @@ bool LoadedProblem<Real>::step(double time, double dt, std::optional<std::uint64
 template <class Real>
 double LoadedProblem<Real>::sign_of_error(std::size_t equation) const {
   return std::sqrt(step_.result(compiled_.signs_of_error[equation])) /
-         given_[CompiledProblem::first_unit + equation];
+         (compiled_.signs_have_units ? given_[CompiledProblem::first_unit + equation] : 1);
 }
 
 template <class Real>

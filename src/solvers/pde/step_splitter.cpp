@@ -16,7 +16,7 @@ constexpr double gross_total_drift = 1e-3;
 /// Once steps are split, they may as well be right.
 constexpr double error_of_part = 1e-6;
 
-constexpr std::int64_t shortest_rest = 128;
+constexpr std::int64_t shortest_rest = 256;
 constexpr std::int64_t longest_rest = 1024;
 constexpr std::int64_t least_patience = 4;
 constexpr std::int64_t most_patience = 256;
@@ -71,7 +71,8 @@ bool StepSplitter::accepts(double part, double excess, double drift_excess) {
   }
   // The tolerances fall as the run goes on, and will reach these errors in the end.
   const auto count = static_cast<double>(given_steps_ + 1);
-  auto rest = static_cast<double>(std::clamp(given_steps_, shortest_rest, longest_rest));
+  auto rest = static_cast<double>(
+      worst < 0.01 ? longest_rest : std::clamp(2 * given_steps_, shortest_rest, longest_rest));
   if (!is_split() && excess * tolerance() > gross_error)
     rest = std::min(rest, count / excess - count);
   if (drift_excess * drift_tolerance() > gross_drift)

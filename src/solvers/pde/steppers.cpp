@@ -15,7 +15,7 @@ StepResult etdrk2(LinearPart& linear, const ExplicitPart& n, const Spectra& u, E
   const Multiplier weight = linear.weight({{0, 0, 1, 0}});
   const Spectra a = etd1(linear, n, u, t, h).next;
   const Spectra last = weight * n(a, t + h);
-  return {keep(a - weight * n(u, t)) + last, {last - keep(weight * n(u, t))}, weight * n(u, t)};
+  return {keep(a - weight * n(u, t)) + last, {last - keep(weight * n(u, t))}, {{weight, n(u, t)}}};
 }
 
 StepResult etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, Expr t, Expr h) {
@@ -35,7 +35,7 @@ StepResult etdrk4(LinearPart& linear, const ExplicitPart& n, const Spectra& u, E
   const Spectra n_c = n(c, t + h);
   return {keep(half_decay * decayed + first * n_u + middle * (n_a + n_b)) + last * n_c,
           {middle * (keep(n_a + n_b - n_u) - n_c), middle * (n_a - n_b)},
-          middle * (n_a - n_b)};
+          {{middle, n_a - n_b}}};
 }
 
 /// The same with Krogstad's stages, J. Comput. Phys. 203 (2005) 72. They take a table more, and

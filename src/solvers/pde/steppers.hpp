@@ -13,8 +13,9 @@ struct StepResult {
   Spectra next;
   /// Its differences from schemes of lower order, made of the same stages.
   std::vector<Spectra> errors{};
-  /// Something cheaper that grows with its error, and is known before the last stage.
-  std::optional<Spectra> sign_of_error{};
+  /// Two factors of something cheaper that grows with its error, and is known before the last
+  /// stage.
+  std::optional<std::pair<Multiplier, Spectra>> sign_of_error{};
 };
 
 /// One step of size `h` from time `t`, as expressions.

@@ -117,7 +117,7 @@ Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rou
     return std::ranges::any_of(problem.equations,
                                [&](const Equation& each) { return (each.*part).has_value(); });
   };
-  Stepping stepping{.has_noise = any_has(&Equation::noise)};
+  Stepping stepping{.has_noise = any_has(&Equation::noise), .has_wide_range = rounding < 1e-10};
   if (!problem.error_control && !problem.splits_steps) return stepping;
 
   if (any_has(&Equation::after_step) && mesh.is_rectangular())

@@ -31,6 +31,8 @@ struct Stepping {
   Check check = Check::none;
   AfterStep after_step = AfterStep::unexamined;
   bool has_noise = false;
+  /// Whether the precision holds the square of a field in any unit.
+  bool has_wide_range = false;
   /// Whether the moment at which stop_when first holds is sought within the step.
   bool seeks_stop = false;
 
