@@ -20,6 +20,12 @@ const char* advice_for(cufftResult status) {
     case CUFFT_EXEC_FAILED: return " Earlier work may have failed; the device check can find it.";
     case CUFFT_INVALID_SIZE:
     case CUFFT_NOT_SUPPORTED: return " Try even numbers of points, with no prime factor above 7.";
+#if CUFFT_VERSION >= 12000
+    case CUFFT_MISSING_DEPENDENCY:
+    case CUFFT_NVRTC_FAILURE:
+    case CUFFT_NVJITLINK_FAILURE:
+      return " cuFFT loads libnvrtc and libnvJitLink of its own toolkit, so install those too.";
+#endif
     default: return "";
   }
 }
