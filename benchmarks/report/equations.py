@@ -84,7 +84,8 @@ def checks_on_steps(settings: Settings) -> None:
         for _ in range(settings.rounds(7)):
             unchecked = run(settings, text, *common, "time.tolerance=false")
             checked = run(settings, text, *common)
-            if checked.first_diagnostic != unchecked.first_diagnostic:
+            pairs = zip(checked.first_diagnostic, unchecked.first_diagnostic, strict=True)
+            if checked.steps != unchecked.steps or any(abs(a - b) > 1e-12 for a, b in pairs):
                 raise BenchmarkError(f"the checks changed the result of {name}")
             found.append(checked.seconds / unchecked.seconds)
         ratios.append(f"{statistics.median(found):.3f}")

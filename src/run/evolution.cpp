@@ -27,6 +27,8 @@ constexpr double doubtful_loss = 3e-3;
 constexpr double spoiling = 5e-3;
 constexpr double spoiling_if_rough = 3e-2;
 constexpr double spoiling_if_white = 5e-2;
+/// A trial takes several times a run's memory, which is of no account up to so many points.
+constexpr std::int64_t small_mesh = 1 << 20;
 /// A flaw is forgotten once its field is smooth and this many times as large.
 constexpr double outgrowing = 100;
 
@@ -244,6 +246,13 @@ void Evolution<Real>::watch_mesh(bool is_last) {
   const Doubt doubt = watch_->doubt(doubtful, is_last, true);
   if (doubt == Doubt::none || !input_.checks_mesh) return;
   solver().check_finite();
+  const std::size_t field = watch_->field_of(doubt);
+  const std::int64_t points = mesh_.points().count();
+  // A random start that is gathered into one wave raises its peak by the root of the points. Far
+  // short of that the spectrum is broad, and harmonics that mattered would show in its tail.
+  const bool is_broad = first_shares_[field].tail > doubtful.upper &&
+                        shares[field].peak < std::pow(points, 0.25) * first_shares_[field].peak;
+  if (points > small_mesh && is_broad && watch_->tail() < doubtful.tail) return;
   watch_->dismiss(doubt);
   const double inherited = watch_->inherited_tail(doubt, PdeSolverState<Real>::compiled(solver()));
   put_to_trial(
@@ -251,7 +260,7 @@ void Evolution<Real>::watch_mesh(bool is_last) {
       finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
       doubt == Doubt::harmonics ? 64 : 16,
       inherited > doubtful.tail ? spoiling_if_rough + spoiling_if_white * inherited : spoiling,
-      {watch_->tail(), watch_->field_of(doubt)});
+      {watch_->tail(), field});
   if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
 }
 
@@ -260,7 +269,7 @@ void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, dou
                                    MeshEffect guess) {
   const Mesh mesh = with_shape(mesh_, finer);
   const bool is_affordable =
-      mesh.points().count() <= std::max<std::int64_t>(1 << 20, 8 * mesh_.points().count());
+      mesh.points().count() <= std::max(small_mesh, 8 * mesh_.points().count());
   const MeshEffect effect =
       is_affordable && fits_beside(input_, mesh_, mesh)
           ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,

@@ -191,7 +191,7 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
                            squares_of(change, false)});
     measure_motion = Schedule(graph, {}, motions);
   }
-  const std::vector<Expr> zeros(weights.size() / 2, graph.constant(0));
+  std::vector<Expr> zeros(weights.size() / 2, graph.constant(0));
 
   if (stepping.check == Stepping::Check::embedded) {
     append(advance, assign(marked, u_));

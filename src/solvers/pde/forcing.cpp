@@ -134,11 +134,11 @@ bool Forcing::hides_something(Interval times) {
     const double excess = excess_over_stages(part);
     if (excess <= 1) return;
     pieces_.push_back({excess, part});
-    std::push_heap(pieces_.begin(), pieces_.end());
+    std::ranges::push_heap(pieces_, {}, &Piece::excess);
   };
   consider(times);
   for (int i = 0; i < most_bisections && !pieces_.empty(); ++i) {
-    std::pop_heap(pieces_.begin(), pieces_.end());
+    std::ranges::pop_heap(pieces_, {}, &Piece::excess);
     const auto [low, high] = pieces_.back().times;
     pieces_.pop_back();
     const double middle = std::midpoint(low, high);

@@ -45,7 +45,6 @@ class Forcing {
   struct Piece {
     double excess;
     Interval times;
-    friend bool operator<(const Piece& a, const Piece& b) { return a.excess < b.excess; }
   };
 
   static Interval seen_by_stages(double time, double dt);

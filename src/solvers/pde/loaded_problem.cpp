@@ -136,8 +136,9 @@ void LoadedProblem<Real>::read_outcomes(const Evaluator<Real>& from,
     };
     outcomes[i] = {{root(0), root(1)}, {root(2), root(3)}, root(4), std::abs(root(5) - root(1))};
     const double size = outcomes[i].value.whole() * unit_of(i);
+    const bool is_moderate = size > 1e-3 && size < 1e6;
     // In double precision, a field that seems to be zero is.
-    has_stale_units_ |= !(size > 1e-3 && size < 1e6) && (size != 0 || sizeof(Real) == 4);
+    has_stale_units_ |= !is_moderate && (size != 0 || sizeof(Real) == 4);
   }
 }
 

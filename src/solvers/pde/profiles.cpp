@@ -216,7 +216,7 @@ class ProfileSurvey {
       const LineSpectrum inner =
           fits_ends ? whole : LineSpectrum(lines, has_walls ? Ends::even : Ends::periodic, true);
       const double lost = std::min(whole.share_beyond(kept), inner.share_beyond(kept));
-      if (inner.has_converged() && !(has_ramps && lost > blunt)) {
+      if (inner.has_converged() && (!has_ramps || lost <= blunt)) {
         found.lost_share = std::max(found.lost_share, lost);
         const std::int64_t highest = std::min(whole.reach(resolved), inner.reach(resolved));
         found.points_needed.at(axis) = std::max(found.points_needed.at(axis),

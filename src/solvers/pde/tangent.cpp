@@ -13,7 +13,7 @@ namespace {
 /// A modulus passes, since norms use it away from its corner.
 bool is_smooth(Op op, Expr rate_of_first) {
   if (op == Op::where) return rate_of_first.is(0);
-  return op == Op::abs || !(has_branches(op) || op == Op::equal);
+  return op == Op::abs || (!has_branches(op) && op != Op::equal);
 }
 
 Expr rate_of_reduction(Expr value, Expr rate) {
