@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <unordered_map>
@@ -144,10 +145,28 @@ class Assembler {
     return Fused{fused, {a, b, other}};
   }
 
+  /// The a and b of (a - b)^2, if nothing else uses the difference or its square.
+  std::vector<NodeId> ends_of_square(NodeId id) const {
+    if (!is_lone_product(id)) return {};
+    const NodeId base = argument(id, 0);
+    if (base != argument(id, 1) || !is_computed(base) || graph_[base].op != Op::subtract ||
+        uses_.at(base) != 2)
+      return {};
+    return {argument(base, 0), argument(base, 1)};
+  }
+
   Fused fuse(NodeId id) const {
     const Node& node = graph_[id];
     Fused best{node.op, {}};
     for (const NodeId used : node.arguments()) best.operands.push_back(resolve(used));
+    const NodeId first = best.operands[0];
+    if (node.op == Op::negate && is_lone_product(first))
+      return {Op::negated_multiply, {argument(first, 0), argument(first, 1)}};
+    if (node.op == Op::add) {
+      std::vector<NodeId> ends = ends_of_square(first);
+      std::ranges::copy(ends_of_square(best.operands[1]), std::back_inserter(ends));
+      if (ends.size() == 4) return {Op::squared_distance, ends};
+    }
     if (node.op != Op::add && node.op != Op::subtract && node.op != Op::multiply) return best;
     for (const int side : {1, 0}) {
       const std::optional<Fused> wider = absorb_product(id, side);

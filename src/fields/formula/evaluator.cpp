@@ -105,6 +105,11 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
       streams.push_back(array.data());
     }
   }
+  std::vector<Span<Real>> partials(pass.reductions.size());
+  for (int i = 0; i < std::ssize(partials); ++i) {
+    partials[i] = {workspace_.at({Location::Space::partials, i}).data(),
+                   MemoryPlan::partial_count(workspace_.layout(), pass.domain)};
+  }
   std::vector<Real> scalars;
   scalars.reserve(pass.program.scalars.size());
   for (const NodeId id : pass.program.scalars)
@@ -114,6 +119,7 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
   return {arrays,
           streams,
           even_streams,
+          partials,
           scalars,
           thread_setup(workspace_.layout(), pass, arrays),
           {executor, code, "bytecode"},
@@ -190,16 +196,15 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
     workspace_.engine().point_pass(traffic, work);
   } else {
     // Only `cpu` skips the strips outside a band, and they then leave no partial results.
-    for (int i = 0; i < std::ssize(pass.reductions) && runs_on_cpu(workspace_.executor()); ++i) {
-      const Span<Real> partials = workspace_.at({Location::Space::partials, i});
-      std::fill_n(partials.data(), partials.size(), 0);
+    for (const Span<Real> partials : loaded.partials) {
+      if (runs_on_cpu(workspace_.executor())) std::fill_n(partials.data(), partials.size(), 0);
     }
     workspace_.engine().mode_pass(traffic, work);
   }
   // A run that has begun is void once its channels are reused, or an array that it read changes.
   const bool stores = std::ranges::any_of(pass.program.code, is_store);
   if (traffic.leaving > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
-  finish_reductions(pass);
+  finish_reductions(pass, loaded);
 
   if (!is_timed_) return;
   passes_[index].cost.seconds += std::chrono::duration<double>(after_wait() - began).count();
@@ -257,11 +262,11 @@ void Evaluator<Real>::send_scalars(const Program& program, LoadedPass& loaded) c
 }
 
 template <class Real>
-void Evaluator<Real>::finish_reductions(const Pass& pass) {
-  const MeshExecutor& executor = workspace_.executor();
-  const Box box = Extents{MemoryPlan::partial_count(workspace_.layout(), pass.domain)};
-  for (int i = 0; i < std::ssize(pass.reductions); ++i) {
-    const ReadPartials<Real> partials{workspace_.at({Location::Space::partials, i})};
+void Evaluator<Real>::finish_reductions(const Pass& pass, const LoadedPass& loaded) {
+  for (std::size_t i = 0; i < pass.reductions.size(); ++i) {
+    const MeshExecutor& executor = workspace_.executor();
+    const ReadPartials<Real> partials{loaded.partials[i]};
+    const Box box = Extents{partials.partials.size()};
     const Op op = graph_[pass.reductions[i]].op;
     values_[pass.reductions[i]] = op == Op::add   ? executor.reduce(box, Sum<double>{}, partials)
                                   : op == Op::min ? executor.reduce(box, Min<double>{}, partials)

@@ -63,6 +63,8 @@ class Evaluator {
     /// The arrays worth prefetching, in the order of the pass and in the EvenLayout.
     std::vector<const Real*> streams;
     std::vector<const Real*> even_streams;
+    /// For each of its reductions.
+    std::vector<Span<Real>> partials;
     /// What the device has.
     std::vector<Real> host_scalars;
     ThreadSetup<Real> setup;
@@ -76,7 +78,7 @@ class Evaluator {
   void run_pass(std::size_t index, const Inputs& inputs, bool with_first);
   void work_out(const std::vector<NodeId>& nodes, const Inputs& inputs);
   void send_scalars(const Program& program, LoadedPass& loaded) const;
-  void finish_reductions(const Pass& pass);
+  void finish_reductions(const Pass& pass, const LoadedPass& loaded);
 
   const Graph& graph_;
   Schedule schedule_;

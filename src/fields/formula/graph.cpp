@@ -173,6 +173,8 @@ std::optional<Expr> Graph::simplify(Op op, Expr a, Expr b, Expr c) {
       if (a.is(0)) return -b;
       if (b.is(0)) return a;
       if (const auto x = negated(b)) return a + *x;
+      // On points, the sign of a zero may choose a branch.
+      if (const auto x = negated(a); x && a.node().domain == Domain::modes) return -(*x + b);
       return std::nullopt;
     case Op::multiply: return simplify_product(a, b);
     case Op::divide:

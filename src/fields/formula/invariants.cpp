@@ -40,10 +40,12 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
       rewritten[id] = graph.rebuild(id, arguments);
       continue;
     }
-    // A comparison that allows for rounding is long, too.
-    const bool is_costly =
-        is_transcendental(node.op) ||
-        (node.kind == Kind::geometry && GeometryTag(node.tag).what == Geometry::mode_rounding);
+    // A comparison that allows for rounding is long too, and so is a term for each Nyquist mode.
+    const auto is_geometry = [&](Geometry what) {
+      return node.kind == Kind::geometry && GeometryTag(node.tag).what == what;
+    };
+    const bool is_costly = is_transcendental(node.op) || is_geometry(Geometry::mode_rounding) ||
+                           is_geometry(Geometry::nyquist);
     if (node.domain == Domain::modes && is_costly) needs_a_pass.insert(id);
     for (const NodeId argument : node.arguments()) {
       const bool is_pointwise = node.kind == Kind::operation || node.kind == Kind::keep;

@@ -56,7 +56,9 @@ class Lowering::Builder {
 
   Expr value(NodeId id) const { return values_.at(id); }
 
-  Factored spectrum(const Spectrum& wanted) const {
+  /// If `may_defer`, the factor costs nothing, so it takes the norm of several transforms too.
+  Factored spectrum(const Spectrum& wanted, bool may_defer = false) const {
+    const double scale = may_defer && wanted.transformed.size() > 1 ? plan_.point_count_ : 1;
     // Each source's symbols are summed first, so that it is multiplied once.
     std::map<NodeId, ComplexExpr> symbol_of_atom;
     std::map<int, ComplexExpr> symbol_of_transform;
@@ -67,11 +69,11 @@ class Lowering::Builder {
     };
     for (const auto& [thing, weight] : wanted.direct)
       add(symbol_of_atom, thing.first, plan_.parities_.of(thing.first).parity, thing.second,
-          weight);
+          scale * weight);
     for (const auto& [derivative, sum] : wanted.transformed) {
       for (const auto& [transform, weight] : plan_.forwards_.wanted[sum]) {
         add(symbol_of_transform, transform, parity_of_forward(transform), derivative,
-            weight / plan_.point_count_);
+            weight / (plan_.point_count_ / scale));
       }
     }
 
@@ -79,7 +81,7 @@ class Lowering::Builder {
       const auto [transform, symbol] = *symbol_of_transform.begin();
       // With the sign in the rest, both parts of a complex field tend to have the same factor.
       const double sign = symbol.is_real() && symbol.re.constant().value_or(0) < 0 ? -1 : 1;
-      return {sign * symbol, forward(transform, sign)};
+      return {sign / scale * symbol, forward(transform, sign)};
     }
     ComplexExpr total = graph_.constant(0);
     for (const auto& [atom, symbol] : symbol_of_atom) {
@@ -89,17 +91,19 @@ class Lowering::Builder {
     }
     for (const auto& [transform, symbol] : symbol_of_transform)
       total = total + symbol * forward(transform, 1);
-    return {graph_.constant(1), total};
+    return {graph_.constant(1 / scale), total};
   }
 
   Factored spectrum(const Root& root) const {
-    Factored sum = spectrum(root.plain);
+    Factored sum = spectrum(root.plain, true);
+    if (!root.scaled.empty() && (!sum.factor.is_real() || !sum.factor.constant()))
+      sum = {graph_.constant(1), sum.factor * sum.rest};
     for (const auto& [scale, terms] : root.scaled) {
       const auto [factor, rest] = spectrum(terms);
       // The scale may come a pass later, and this is less to keep than its sources.
       const ComplexExpr whole = factor * rest;
       const ComplexExpr kept(graph_.keep(whole.re), graph_.keep(whole.im));
-      sum = {graph_.constant(1), sum.factor * sum.rest + value(scale) * kept};
+      sum.rest = sum.rest + value(scale) / sum.factor.re * kept;
     }
     return sum;
   }

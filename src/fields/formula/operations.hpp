@@ -12,10 +12,11 @@ enum class Op : std::uint8_t {
   copy, negate, abs, sign, floor, sqrt, exp, log, erf,
   sin, cos, tan, asin, acos, atan, sinh, cosh, tanh,
   add, subtract, multiply, divide, power, min, max, atan2, hypot, less, less_equal, equal,
-  where,
-  // The assembler makes these. A loop costs about a store, whatever arithmetic comes before it.
+  negated_multiply, where,
+  // The assembler makes these, and negated_multiply. A loop costs about a store, whatever
+  // arithmetic comes before it.
   multiply_add, multiply_subtract, negated_multiply_add, multiply_twice,
-  sum_of_products, difference_of_products,
+  sum_of_products, difference_of_products, squared_distance,
   // clang-format on
 };
 
@@ -63,6 +64,7 @@ MESHWAVE_HOST_DEVICE void dispatch(Op op, Machine& machine) {
     case Op::less_equal: return machine.binary([](R a, R b) { return a <= b ? R{1} : R{0}; });
     case Op::equal: return machine.binary([](R a, R b) { return a == b ? R{1} : R{0}; });
     case Op::where: return machine.ternary([](R test, R a, R b) { return test != 0 ? a : b; });
+    case Op::negated_multiply: return machine.binary([](R a, R b) { return -(a * b); });
     case Op::multiply_add: return machine.ternary([](R a, R b, R c) { return a * b + c; });
     case Op::multiply_subtract: return machine.ternary([](R a, R b, R c) { return a * b - c; });
     case Op::negated_multiply_add: return machine.ternary([](R a, R b, R c) { return c - a * b; });
@@ -71,6 +73,9 @@ MESHWAVE_HOST_DEVICE void dispatch(Op op, Machine& machine) {
       return machine.quaternary([](R a, R b, R c, R d) { return a * b + c * d; });
     case Op::difference_of_products:
       return machine.quaternary([](R a, R b, R c, R d) { return a * b - c * d; });
+    case Op::squared_distance:
+      return machine.quaternary(
+          [](R a, R b, R c, R d) { return (a - b) * (a - b) + (c - d) * (c - d); });
   }
 }
 
@@ -81,7 +86,7 @@ constexpr int arity(Op op) {
 /// Whether the first two operands may change places.
 constexpr bool commutes(Op op) {
   return op == Op::add || op == Op::multiply || op == Op::min || op == Op::max || op == Op::hypot ||
-         op == Op::equal || op >= Op::multiply_add;
+         op == Op::equal || op == Op::negated_multiply || op >= Op::multiply_add;
 }
 
 /// Whether f(-a) = -f(a).

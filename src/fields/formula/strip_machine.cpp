@@ -121,7 +121,7 @@ class StripMachine<Real>::Run {
   }
 
   void load() {
-    const ArrayRef<Real> field = array(*i_);
+    const ArrayRef<Real>& field = array(*i_);
     operands_[i_->result] = field.natural_step == 0 ? field.values.data() + rank_ : own_register();
     if (field.natural_step == 0) return;
     Real* out = own_register();
@@ -183,18 +183,23 @@ class StripMachine<Real>::Run {
     });
   }
 
-  /// Folds the run in halves, which is accurate and vectorises. One partial serves a strip.
+  /// Several sums side by side are accurate and vectorise. One partial serves a strip.
   void reduce() const {
-    Real* const folded = registers_[program_.registers].values;
     const auto fold = [&](Op op) {
-      const Real* values = operands_[i_->b];
-      for (std::int64_t live = count_; live > 1; live = (live + 1) / 2, values = folded) {
-        const std::int64_t half = (live + 1) / 2;
-        fill(folded, live - half,
-             [&](std::int64_t j) { return combine(op, values[j], values[j + half]); });
-        if (live % 2 == 1) folded[half - 1] = values[half - 1];
-      }
-      return values[0];
+      constexpr std::int64_t ways = 128 / sizeof(Real);
+      const Real* const values = operands_[i_->b];
+      Real sums[ways];
+      std::fill_n(sums, ways, op == Op::add ? 0 : values[0]);
+      const auto take = [&](const Real* more, std::int64_t count) {
+#pragma omp simd
+        for (std::int64_t j = 0; j < count; ++j) sums[j] = combine(op, sums[j], more[j]);
+      };
+      std::int64_t done = 0;
+      for (; done + ways <= count_; done += ways) take(values + done, ways);
+      take(values + done, count_ - done);
+#pragma GCC unroll 8
+      for (std::int64_t half = ways / 2; half > 0; half /= 2) take(sums + half, half);
+      return sums[0];
     };
     const Real result = i_->op == Op::add   ? fold(Op::add)
                         : i_->op == Op::min ? fold(Op::min)
@@ -251,8 +256,7 @@ template <class Real>
 StripMachine<Real>::StripMachine(Simd simd, int registers)
     : run_(SimdVersions<RunStrip, StripMachine&, const ProgramRef<Real>&, const Box&,
                         const Channels<Real>&>::pick(simd)),
-      // One more for reductions.
-      registers_(registers + 1),
+      registers_(registers),
       // Spare pointers keep other threads' allocations off the cache lines that this one writes.
       operands_(registers + 16) {}
 

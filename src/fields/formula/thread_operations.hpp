@@ -41,8 +41,9 @@ struct OpSet {
 };
 
 /// Those that take the hardware an instruction or two. Most passes of a step need no others.
-using QuickOps = OpSet<Op::copy, Op::negate, Op::add, Op::subtract, Op::multiply, Op::multiply_add,
-                       Op::multiply_subtract, Op::negated_multiply_add, Op::multiply_twice,
-                       Op::sum_of_products, Op::difference_of_products>;
+using QuickOps =
+    OpSet<Op::copy, Op::negate, Op::add, Op::subtract, Op::multiply, Op::negated_multiply,
+          Op::multiply_add, Op::multiply_subtract, Op::negated_multiply_add, Op::multiply_twice,
+          Op::sum_of_products, Op::difference_of_products, Op::squared_distance>;
 
 }  // namespace meshwave::detail

@@ -252,11 +252,16 @@ Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
           {apply(Op::sqrt, 1 / cell_volume * variance) * graph.noise(stream), unknown.parity});
     }
   }
-  Spectra noise = linear.noise() *
-                  lowered(white, graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step));
-  if (stepping.check == Stepping::Check::none) return noise;
-  for (ComplexExpr& z : noise.components) z = z * graph.input(HostInput::given, noise_switch);
-  return noise;
+  // The switch joins a factor that is there anyway, so it changes no rounding.
+  const Expr is_on = stepping.check == Stepping::Check::none
+                         ? graph.constant(1)
+                         : graph.input(HostInput::given, noise_switch);
+  const Expr middle = graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step);
+  Spectra noise;
+  for (const auto& [factor, rest] :
+       Lowering(graph, mesh_, {}, white).at(u_.components, middle).spectra)
+    noise.components.push_back(factor * is_on * rest);
+  return linear.noise() * noise;
 }
 
 std::vector<Expr> CompiledProblem::growth_among_highest_modes() {
@@ -380,14 +385,19 @@ std::vector<Expr> CompiledProblem::squares_of_sign(const Multiplier& weight, con
   // Every step pays for this. Squaring each factor takes the fewest operations, and in double
   // precision needs no units.
   if (!stepping.has_wide_range) return rough_squares(weight * rates);
-  Spectra squares = 0 * rates;
-  for (const auto& [place, entry] : weight.entries) {
-    const auto [re, im] = rates.components[place.second];
-    Expr& sum = squares.components[place.first].re;
-    sum = sum + (re * re + im * im) * (entry.re * entry.re + entry.im * entry.im);
-  }
+  const auto square = [](ComplexExpr z) { return z.re * z.re + z.im * z.im; };
+  std::vector<int> equation_of;
+  for (const Unknown& unknown : model.unknowns)
+    equation_of.resize(unknown.last_component() + 1, unknown.equation);
+  Multiplier gains;
+  for (const auto& [place, entry] : weight.entries)
+    gains.add(equation_of[place.first], place.second, square(entry));
+  std::vector<Expr> sums(equation_of.back() + 1, graph.constant(0));
+  for (const auto& [place, gain] : gains.entries)
+    sums[place.first] = sums[place.first] + square(rates.components[place.second]) * gain.re;
+  for (Expr& sum : sums) sum = sum.is(0) ? sum : graph.reduce(Op::add, sum);
   signs_have_units = false;
-  return over_equations(Op::add, squares, [](ComplexExpr z, Parity) { return z.re; });
+  return sums;
 }
 
 std::vector<Expr> CompiledProblem::rough_squares(const Spectra& spectra) {
