@@ -29,11 +29,16 @@ constexpr double spoiling_if_rough = 3e-2;
 constexpr double spoiling_if_white = 5e-2;
 /// A trial takes several times a run's memory, which is of no account up to so many points.
 constexpr std::int64_t small_mesh = 1 << 20;
+/// One that no doubt has called for must cost little: on so few points, or after so many steps.
+constexpr std::int64_t tiny_mesh = 1 << 12;
+constexpr std::int64_t long_run = 1 << 12;
 /// A flaw is forgotten once its field is smooth and this many times as large.
 constexpr double outgrowing = 100;
 
 /// For "auto": the points along an axis for formulas that no mesh resolves, by dimension.
 constexpr std::array<std::int64_t, 3> points_if_rough{1024, 256, 64};
+/// The most of those that a term needs which is rough only at the walls.
+constexpr std::int64_t points_if_rough_at_walls = 256;
 constexpr std::int64_t most_points_along = std::int64_t{1} << 15;
 
 /// Carries a solver's progress to its successor.
@@ -106,6 +111,7 @@ void Evolution<Real>::set_up(const HostState* from) {
 
 template <class Real>
 void Evolution<Real>::fit_mesh_to_start() {
+  const bool is_rough_at_walls = PdeSolverState<Real>::compiled(solver()).model.is_rough_at_walls;
   for (;;) {
     const ResolutionWatch& watch = watch_.value();
     const std::vector<SpectralShares> axes =
@@ -120,8 +126,13 @@ void Evolution<Real>::fit_mesh_to_start() {
           has_edge || own.upper > limits.upper || own.tail > limits.tail
               ? std::min(shape[axis] + 1, points_if_rough.at(shape.size() - 1))
               : 0;
-      const std::int64_t needed = std::max({starts_.points_needed.at(axis), for_roughness,
-                                            watch.coefficients().points_needed.at(axis)});
+      const std::int64_t for_walls =
+          is_rough_at_walls && mesh_.boundary(static_cast<int>(axis)) != Boundary::periodic
+              ? std::min(points_if_rough_at_walls, points_if_rough.at(shape.size() - 1))
+              : 0;
+      const std::int64_t needed =
+          std::max({starts_.points_needed.at(axis), for_roughness, for_walls,
+                    watch.coefficients().points_needed.at(axis)});
       if (needed > shape[axis]) shape[axis] = round_size(needed);
     }
     if (!can_refine_to(shape)) return;
@@ -153,7 +164,9 @@ TimeStep Evolution<Real>::advance() {
   const bool is_regular = advances_ % interval == 0;
   if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
   if (!watch_) return step;
-  if (is_regular || std::has_single_bit(static_cast<std::uint64_t>(advances_))) watch_mesh(false);
+  const auto count = static_cast<std::uint64_t>(advances_);
+  if (is_regular || std::has_single_bit(count)) watch_mesh(false);
+  if (std::has_single_bit(count) && std::countr_zero(count) % 4 == 0) check_walls();
   if (finished()) {
     // A run that is taken further must be as if it had not ended here.
     const ResolutionWatch unfinished = *watch_;
@@ -223,7 +236,8 @@ void Evolution<Real>::check_formulas() {
     return;
   }
   put_to_trial(loss == starts_.lost_share || loss < doubtful_loss ? Flaw::start : Flaw::coefficient,
-               shape, 64, loss < doubtful_loss ? spoiling_if_rough : spoiling, {loss / 10});
+               shape, {.steps = 64, .from_formulas = true},
+               loss < doubtful_loss ? spoiling_if_rough : spoiling, {loss / 10});
 }
 
 template <class Real>
@@ -235,6 +249,7 @@ void Evolution<Real>::watch_mesh(bool is_last) {
       shares[effect_.field].tail < doubtful.tail) {
     flaw_ = Flaw::none;
     watch_->forget_roughness();
+    check_walls();
   }
   if (flaw_ != Flaw::none) return;
   if (!is_last && input_.has_auto_shape() &&
@@ -258,22 +273,45 @@ void Evolution<Real>::watch_mesh(bool is_last) {
   put_to_trial(
       is_last ? Flaw::ending : Flaw::solution,
       finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
-      doubt == Doubt::harmonics ? 64 : 16,
+      {.steps = doubt == Doubt::harmonics ? 64 : 16},
       inherited > doubtful.tail ? spoiling_if_rough + spoiling_if_white * inherited : spoiling,
       {watch_->tail(), field});
   if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
 }
 
 template <class Real>
-void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, int steps, double allowed,
+void Evolution<Real>::check_walls() {
+  const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver());
+  if (!compiled.model.is_rough_at_walls || !input_.checks_mesh || flaw_ != Flaw::none || finished())
+    return;
+  const ResolutionWatch& watch = watch_.value();
+  const bool has_edge = watch.coefficients().edge_tail > 0 || compiled.jumps.move;
+  const bool is_still_rough =
+      watch.tail() > doubtful.tail &&
+      std::ranges::max(first_shares_, {}, &SpectralShares::tail).tail > doubtful.tail;
+  const bool is_cheap = mesh_.points().count() <= tiny_mesh || advances_ >= long_run;
+  if (has_edge || is_still_rough || !is_cheap) return;
+  Shape shape = mesh_.geometry().points;
+  for (int axis = 0; axis < mesh_.dimension(); ++axis)
+    shape[axis] *= mesh_.boundary(axis) != Boundary::periodic && shape[axis] > 1 ? 2 : 1;
+  solver().check_finite();
+  const auto steps = std::clamp<std::int64_t>(16 * tiny_mesh / mesh_.points().count(), 64, 512);
+  // Twice the points take away three quarters of the error.
+  put_to_trial(Flaw::walls, shape, {.steps = static_cast<int>(steps), .is_of_drift = true},
+               0.75 * spoiling, {});
+}
+
+template <class Real>
+void Evolution<Real>::put_to_trial(Flaw flaw, const Shape& finer, MeshTrial how, double allowed,
                                    MeshEffect guess) {
+  ++trials_;
   const Mesh mesh = with_shape(mesh_, finer);
   const bool is_affordable =
       mesh.points().count() <= std::max(small_mesh, 8 * mesh_.points().count());
   const MeshEffect effect =
       is_affordable && fits_beside(input_, mesh_, mesh)
           ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,
-                                       mesh, steps, flaw < Flaw::solution, watch_.value().sources())
+                                       mesh, how, watch_.value().sources())
           : guess;
   if (effect.share <= allowed) return;
   flaw_ = flaw;

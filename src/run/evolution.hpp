@@ -39,6 +39,8 @@ class Evolution {
   /// Whether the mesh has spoiled the result, and if so how.
   bool is_spoiled() const { return flaw_ != Flaw::none && input_.checks_mesh; }
   std::string spoilage() const;
+  /// How often this object has tried a finer mesh.
+  int trials() const { return trials_; }
   /// The formulas that no mesh resolves, in words. `in_full` adds those that seldom matter.
   std::vector<std::string> rough_formulas(bool in_full) const;
   /// A remark, if single precision may have lost much of what the steps added to a field.
@@ -48,8 +50,9 @@ class Evolution {
   void keep_in(StateArchive& archive);
 
  private:
-  /// The last is one of the solution that only the end of the run showed.
-  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending };
+  /// The last two are of the solution too: one that only the end of the run showed, and one that
+  /// builds up from a term that is rough at the walls.
+  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending, walls };
 
   void set_up(const HostState* from);
   void fit_mesh_to_start();
@@ -60,9 +63,11 @@ class Evolution {
   ResolutionWatch::Limits limits_of_auto() const;
   void check_formulas();
   void watch_mesh(bool is_last);
+  /// Rough terms err at the walls with no sign in the spectrum, so they get a trial now and then.
+  void check_walls();
   /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in
   /// memory and the `guess` is that large.
-  void put_to_trial(Flaw flaw, const Shape& finer, int steps, double allowed, MeshEffect guess);
+  void put_to_trial(Flaw flaw, const Shape& finer, MeshTrial how, double allowed, MeshEffect guess);
 
   const Input& input_;
   Mesh mesh_;
@@ -78,6 +83,7 @@ class Evolution {
   bool has_met_condition_ = false;
   std::int64_t advances_ = 0;
   Flaw flaw_ = Flaw::none;
+  int trials_ = 0;
   MeshEffect effect_;
   double flawed_at_ = 0;
   double flawed_peak_ = 0;

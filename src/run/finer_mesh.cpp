@@ -22,7 +22,7 @@ constexpr double tolerance_of_trials = 1e-4;
 template <class Real>
 MeshEffect largest_difference(const HostState& start, const HostState& coarse,
                               const HostState& fine, const Mesh& finer, PdeProblem problem,
-                              const std::vector<bool>& excused) {
+                              const std::vector<bool>& excused, bool counts_growth) {
   const auto count = static_cast<double>(finer.points().count());
   std::vector<double> largest = fine.magnitudes();
   const double rounding =
@@ -37,8 +37,8 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
       state.give_start(field, finer, problem);
       return problem.equations[field].initial_values(part);
     };
-    // The sums of the squares of the difference, of the change, and of the variation.
-    std::array<double, 3> squares{};
+    // The sums of the squares of the difference, the change, the variation and the field.
+    std::array<double, 4> squares{};
     for (int part = 0; part < fine.parts_of(field); ++part) {
       const std::vector<double> right = values_of(fine, part);
       const std::vector<double> found = values_of(coarse, part);
@@ -49,9 +49,11 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
         squares[0] += std::pow(right[i] - found[i], 2);
         squares[1] += std::pow(right[i] - before[i], 2);
         squares[2] += std::pow(right[i] - mean, 2);
+        squares[3] += right[i] * right[i];
       }
     }
     sum_over_ranks(finer.executor().communicator(), squares);
+    if (counts_growth) squares[2] = std::max(squares[2], std::min(squares[1], squares[3]));
     // What has faded says nothing of how large an error may be.
     const double scale = squares[2] > 1e-12 * squares[1] ? squares[2] : squares[1];
     const double share = std::sqrt(squares[0] / scale);
@@ -97,30 +99,34 @@ Input under_error_control(Input input, double tolerance) {
 
 template <class Real>
 MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
-                                const Mesh& finer, int steps, bool from_formulas,
+                                const Mesh& finer, MeshTrial how,
                                 const std::vector<bool>& excused) {
   Input trial = under_error_control(input, tolerance_of_trials);
   trial.problem.start_time = state.time();
   trial.problem.diagnostics.clear();
-  trial.problem.stop_when.reset();
+  if (!how.is_of_drift) trial.problem.stop_when.reset();
   const auto solver_on = [&](const Mesh& own) {
     PdeProblem problem = make_problem(own, trial);
     for (std::size_t i = 0; i < problem.equations.size(); ++i) {
-      if (!from_formulas || is_random_start(problem.equations[i].initial, problem))
+      if (!how.from_formulas || is_random_start(problem.equations[i].initial, problem))
         state.give_start(i, own, problem);
     }
     return PdeSolver<Real>(own, problem);
   };
 
-  const double horizon = state.time() + (input.timing.end - input.timing.start);
+  const double horizon =
+      input.timing.end + (how.is_of_drift ? 0 : state.time() - input.timing.start);
   std::optional<HostState> coarse;
   try {
     PdeSolver<Real> solver = solver_on(mesh);
-    while (solver.steps() < steps && solver.time() < horizon) solver.step_towards(horizon);
+    while (solver.steps() < how.steps && solver.time() < horizon &&
+           !(trial.problem.stop_when && solver.should_stop()))
+      solver.step_towards(horizon);
     coarse.emplace(solver, mesh, trial.problem);
   } catch (const BlowUp&) {
     return {};  // the run will find that itself, if it goes so far
   }
+  trial.problem.stop_when.reset();
   std::optional<HostState> fine;
   try {
     PdeSolver<Real> solver = solver_on(finer);
@@ -129,12 +135,13 @@ MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, cons
   } catch (const BlowUp&) {
     return {1};
   }
-  return largest_difference<Real>(state, *coarse, *fine, finer, trial.problem, excused);
+  return largest_difference<Real>(state, *coarse, *fine, finer, trial.problem, excused,
+                                  how.is_of_drift);
 }
 
 template MeshEffect effect_of_finer_mesh<float>(const Input&, const HostState&, const Mesh&,
-                                                const Mesh&, int, bool, const std::vector<bool>&);
+                                                const Mesh&, MeshTrial, const std::vector<bool>&);
 template MeshEffect effect_of_finer_mesh<double>(const Input&, const HostState&, const Mesh&,
-                                                 const Mesh&, int, bool, const std::vector<bool>&);
+                                                 const Mesh&, MeshTrial, const std::vector<bool>&);
 
 }  // namespace meshwave::detail

@@ -23,18 +23,26 @@ Mesh with_shape(const Mesh& mesh, const Shape& shape);
 bool fits_beside(const Input& input, const Mesh& mesh, const Mesh& finer);
 
 struct MeshEffect {
-  /// In root mean square, over the variation of the field or over its change if that is larger.
+  /// In root mean square, over the variation of the field.
   double share = 0;
   std::size_t field = 0;
 };
 
-/// Goes on from `state` on `mesh` and on `finer`, for so many error-controlled steps without noise,
-/// and finds which field but the `excused` then differs most. With `from_formulas`, starts that are
-/// not random are worked out afresh. Collective.
+struct MeshTrial {
+  /// Error-controlled, and without noise.
+  int steps;
+  /// Whether starts that are not random are worked out afresh.
+  bool from_formulas = false;
+  /// Whether it looks for an error that builds up. It then ends where the run does, and a field's
+  /// growth counts as its variation if that is larger.
+  bool is_of_drift = false;
+};
+
+/// Goes on from `state` on `mesh` and on `finer`, and finds which field but the `excused` then
+/// differs most. Collective.
 template <class Real>
 MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
-                                const Mesh& finer, int steps, bool from_formulas,
-                                const std::vector<bool>& excused);
+                                const Mesh& finer, MeshTrial how, const std::vector<bool>& excused);
 
 /// The same input with its steps under error control and no noise. An after_step that cannot go
 /// with that is dropped.

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/run/evolution.hpp>
 
 #include "support/devices.hpp"
 #include "support/small_runs.hpp"
@@ -78,6 +79,14 @@ TEST(ACoarseMesh, FailsARunWithABumpBetweenItsPoints) {
   expect_spoiled("cos(x)", "0", {"diagnostics.d=mean(u*cos(63*x))"});
 }
 
+TEST(ACoarseMesh, FailsARunWhoseErrorsAtTheWallsBuildUp) {
+  // The spectra are clean, but the results are over 1% off.
+  expect_spoiled("1", "0.1*laplacian(u) + 5*x*u",
+                 {"mesh={shape=12, length=1, boundary='neumann'}", "time.end=3"});
+  expect_spoiled("0", "laplacian(u) + 3.4*exp(u)",
+                 {"mesh={shape=8, length=1, boundary='dirichlet'}", "time.end=5"});
+}
+
 TEST(ACoarseMesh, IsNotExcusedByTheRoughnessOfAnotherField) {
   expect_spoiled("sin(x)", shock, {"time.end=1.5", "fields.r={initial='normal()', rhs=0}"});
   expect_spoiled(
@@ -115,6 +124,37 @@ TEST(AFineEnoughMesh, IsNotBlamedForNoiseOrRoughCoefficients) {
   expect_sound("cos(x)", "div((1 + (x > 3))*grad(u))", {"mesh.shape=32"});
 }
 
+TEST(AFineEnoughMesh, IsNotBlamedForTermsThatAreRoughAtTheWalls) {
+  const std::string sealed = "mesh={shape=32, length=1, boundary='neumann'}";
+  expect_sound("1", "0.1*laplacian(u) + 5*x*u", {sealed, "time.end=2"});
+  // It varies far less than it grows.
+  expect_sound("0", "10*laplacian(u) + x^2", {sealed});
+  // Only later would the pulse pile up at the wall.
+  expect_sound("exp(-200*(x - 0.3)^2)", "1e-4*laplacian(u) - dx(u)",
+               {"mesh={shape=64, length=1, boundary='dirichlet'}", "time.end=0.35"});
+  expect_sound("exp(-200*(x - 0.3)^2)", "1e-4*laplacian(u) - dx(u)",
+               {"mesh={shape=64, length=1, boundary='dirichlet'}",
+                "time={end=100, stop_when='integral(x*u) > 0.6*integral(u)'}"});
+}
+
+TEST(ALargeMesh, IsSparedATrialWhileARandomStartHasABroadSpectrum) {
+  const auto trials_on = [](int points) {
+    const Input input = parse_input(fmt::format(R"toml(
+      mesh = {{shape = [{0}, {0}, {0}], length = {0}}}
+      fields.u = {{initial = "0.3*normal()", rhs = "{1}"}}
+      time = {{end = 0.15, step = 0.05, tolerance = false}}
+      execution.device = "cpu")toml",
+                                                points, separation),
+                                    "large.toml");
+    Evolution<double> evolution(input);
+    while (!evolution.finished()) evolution.advance();
+    EXPECT_FALSE(evolution.is_spoiled());
+    return evolution.trials();
+  };
+  EXPECT_GT(trials_on(32), 0);
+  EXPECT_EQ(trials_on(112), 0);
+}
+
 using AutoShape = OnEachDevice;
 MESHWAVE_TEST_ON_EACH_DEVICE(AutoShape);
 
@@ -122,6 +162,14 @@ TEST_P(AutoShape, ResolvesAStartAndItsHarmonics) {
   const RunReport report =
       run_small("cos(4*x)", "-u^3", {"mesh.shape=auto", "diagnostics.d=mean(u^2)"}, GetParam());
   EXPECT_NEAR(report.diagnostics[0], (1 - 1 / std::numbers::sqrt3) / 2, 1e-5);
+}
+
+TEST(AnAutoShape, AllowsForATermThatIsRoughAtTheWalls) {
+  const RunReport report = run_small("0", "-inv_laplacian(x) - u",
+                                     {"mesh={shape='auto', length=1, boundary='neumann'}",
+                                      "time.end=20", "diagnostics.d=mean(x*u)"});
+  // u is x^2/4 - x^3/6 - 1/24.
+  EXPECT_NEAR(report.diagnostics[0], 1.0 / 120, 2e-5 / 120);
 }
 
 TEST(AnAutoShape, FollowsAShockAlongItsAxisAlone) {

@@ -107,6 +107,14 @@ TEST_P(Meaning, BackgroundsDriveFieldsInAnyForm) {
         1e-13)
         << rhs;
   }
+  PdeProblem stirred =
+      problem_of("0", "laplacian(u) - div(v*u) - div(v*y)", {"max(abs(u + (1 - exp(-t))*sin(x)))"});
+  stirred.equations.push_back({.name = "v",
+                               .type = FieldType::vector,
+                               .initial = {"[0, sin(x)]"},
+                               .rhs = {"[0, 0]"},
+                               .is_solenoidal = true});
+  EXPECT_LT(after_steps(mesh, stirred, 4, 0.1), 1e-13);
   EXPECT_NEAR(
       after_steps(line(16, neumann), problem_of("1", "laplacian(u + t*x^2)", {"mean(u)"}), 1, 0.5),
       1.25, 1e-14);

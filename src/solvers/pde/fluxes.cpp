@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -73,15 +74,40 @@ std::map<NodeId, Expr> coefficients_of_slopes(Expr flux, int axis) {
   return coefficients;
 }
 
+/// Over `count` points.
+Expr mean_of(Expr coefficient, Parities& parities, double count) {
+  if (coefficient.is_uniform()) return coefficient;
+  // A sum on the device would make each step wait, and this rate need not be exact.
+  if (const double mean = parities.mean_of(coefficient.id).value_or(0); std::isnormal(mean))
+    return coefficient.like(mean);
+  // An offset or a factor is cheaper outside the sum.
+  std::vector<NodeId> outside;
+  const auto varying_side = [](Expr value) { return value.argument(0).is_uniform() ? 1 : 0; };
+  Expr inner = coefficient;
+  for (; (inner.is(Op::add) || inner.is(Op::subtract) || inner.is(Op::multiply)) &&
+         inner.argument(1 - varying_side(inner)).is_uniform();
+       inner = inner.argument(varying_side(inner)))
+    outside.push_back(inner.id);
+  Graph& graph = *inner.graph;
+  Expr mean = 1 / count * graph.reduce(Op::add, inner);
+  for (const NodeId id : std::views::reverse(outside)) {
+    std::array arguments{graph.at(id).argument(0), graph.at(id).argument(1)};
+    arguments.at(varying_side(graph.at(id))) = mean;
+    mean = graph.rebuild(id, arguments);
+  }
+  return mean;
+}
+
 }  // namespace
 
 Fluxes::Fluxes(const Mesh& mesh, Parities& parities, Calculus& calculus, const Unknown& field,
-               bool is_solenoidal, const LinearForm& explicit_part, const LinearForm& stiff_part)
+               const Projection& projection, const LinearForm& explicit_part,
+               const LinearForm& stiff_part)
     : mesh_(mesh),
       parities_(parities),
       calculus_(calculus),
       field_(field),
-      is_solenoidal_(is_solenoidal) {
+      projection_(projection) {
   if (!mesh.has_walls()) return;
   bool has_profile = false;
   for (const LinearForm* const form : {&explicit_part, &stiff_part}) {
@@ -188,7 +214,10 @@ bool Fluxes::stays_on_ring(Expr flux) const {
   if (without_fields(flux, [&](const Node& node) { return is_own(node); }).is(0)) return true;
   if (!contents.has_derivatives && !without_fields(flux, [](const Node&) { return true; }).is(0))
     return false;
-  // A profile that is added to a field is no coefficient but a background, as in v*(T + y).
+  // A profile is no coefficient but a background if an incompressible flow carries it, as in v*y,
+  const auto is_flow = [&](const Node& node) { return projection_.acts_on(node.tag); };
+  if (!contents.has_derivatives && without_fields(flux, is_flow).is(0)) return false;
+  // or if it is added to a field, as in v*(T + y).
   const Graph& graph = *flux.graph;
   const auto is_background = [&](NodeId id) {
     const Contents part = parities_.contents(id);
@@ -215,7 +244,7 @@ bool Fluxes::holds_condition(Expr flux, int axis, int order, bool has_factor) co
   }
   if (order != 1) return false;
   // Pressure takes up a gradient only if both are series.
-  if (is_solenoidal_) return !is_odd;
+  if (projection_.acts_on(field_.component)) return !is_odd;
   // Even where the diffusivity vanishes with the field, the flux does not.
   const Graph& graph = *flux.graph;
   const auto is_own_slope = [&](const auto& term) {
@@ -235,14 +264,7 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
     }
     return nyquist_parts[axis];
   };
-  const auto mean_of = [&](Expr coefficient) {
-    if (coefficient.is_uniform()) return coefficient;
-    // A sum on the device would make each step wait, and this rate need not be exact.
-    if (const double mean = parities.mean_of(coefficient.id).value_or(0); std::isnormal(mean))
-      return graph.constant(mean);
-    return 1 / static_cast<double>(mesh.points().count()) * graph.reduce(Op::add, coefficient);
-  };
-
+  const auto count = static_cast<double>(mesh.points().count());
   return graph.rewritten(formulas, [&](Expr value) {
     const Node& outer = value.node();
     if (outer.kind != Kind::derivative || !outer.derivative.is_local()) return value;
@@ -261,7 +283,8 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
         const double highest = math::pi<> / mesh.spacing()[axis];
         const double factor =
             std::pow(-highest * highest, std::exchange(both.order.at(axis), 0) / 2);
-        sum = sum + factor * (mean_of(coefficient) * graph.differentiate(both, potential));
+        sum = sum + factor * (mean_of(coefficient, parities, count) *
+                              graph.differentiate(both, potential));
       }
     }
     return sum;

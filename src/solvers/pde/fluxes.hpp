@@ -5,7 +5,7 @@
 
 #include <meshwave/fields/formula/calculus.hpp>
 #include <meshwave/fields/formula/linear_form.hpp>
-#include <meshwave/solvers/pde/unknowns.hpp>
+#include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
 
@@ -15,7 +15,8 @@ class Fluxes {
  public:
   /// `explicit_part` and `stiff_part` make up the right-hand side of `field`.
   Fluxes(const Mesh& mesh, Parities& parities, Calculus& calculus, const Unknown& field,
-         bool is_solenoidal, const LinearForm& explicit_part, const LinearForm& stiff_part);
+         const Projection& projection, const LinearForm& explicit_part,
+         const LinearForm& stiff_part);
 
   /// A term of the explicit part, without its coefficient.
   ComplexExpr value_of(const LinearForm::Term& term);
@@ -33,7 +34,7 @@ class Fluxes {
   Parities& parities_;
   Calculus& calculus_;
   const Unknown& field_;
-  bool is_solenoidal_;
+  const Projection& projection_;
   /// Whether the equation is of fourth order, with no profile to set the second condition.
   bool is_sealed_ = false;
 };

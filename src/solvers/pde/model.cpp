@@ -64,31 +64,31 @@ std::string place_of(const Formula& formula) {
   return formula.where.empty() ? "formula" : formula.where;
 }
 
-/// If a term is not smooth in the series of its field.
-void warn_if_rough(Parities& parities, const Formula& formula, const Unknown& unknown,
-                   const LinearForm::Term& term, ComplexExpr value,
-                   std::vector<std::string>& warnings) {
+/// A remark, if a term is not smooth in the series of its field.
+std::optional<std::string> roughness_of(Parities& parities, const Formula& formula,
+                                        const Unknown& unknown, const LinearForm::Term& term,
+                                        ComplexExpr value) {
   const auto suits = [&](Expr part) { return parities.suits(part.id, unknown.parity); };
-  if (suits(value.re) && suits(value.im)) return;
-  warnings.push_back(fmt::format(
+  if (suits(value.re) && suits(value.im)) return std::nullopt;
+  return fmt::format(
       "{}: the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
       "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
-      place_of(formula), LinearForm::to_string(term), unknown.name));
+      place_of(formula), LinearForm::to_string(term), unknown.name);
 }
 
-/// If an operator that reaches from wall to wall acts on what its series does not suit.
-void warn_if_rough(Parities& parities, const Formula& formula, Expr diagnostic,
-                   std::vector<std::string>& warnings) {
+/// Likewise if an operator that reaches from wall to wall acts on what its series does not suit.
+std::optional<std::string> roughness_of(Parities& parities, const Formula& formula,
+                                        Expr diagnostic) {
   const Graph& graph = *diagnostic.graph;
   const auto is_rough = [&](NodeId id) {
     return graph[id].kind == Kind::derivative && !graph[id].derivative.is_local() &&
            parities.of(id).rough != 0;
   };
-  if (std::ranges::none_of(graph.ancestors({&diagnostic, 1}), is_rough)) return;
-  warnings.push_back(fmt::format(
+  if (std::ranges::none_of(graph.ancestors({&diagnostic, 1}), is_rough)) return std::nullopt;
+  return fmt::format(
       "{}: an operator here acts on something that lacks the symmetry of its series at the walls, "
       "so errors fall only as a power of the spacing. meshwave verify shows what holds.",
-      place_of(formula)));
+      place_of(formula));
 }
 
 /// The mass of a cosine series is the plain sum of its points. So where a formula for one balances
@@ -186,18 +186,22 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
     return ComplexExpr(calculus.derivative_of(calculus.as_on_paper(value.re), derivative),
                        calculus.derivative_of(calculus.as_on_paper(value.im), derivative));
   };
+  const auto note = [&](const std::optional<std::string>& roughness) {
+    is_rough_at_walls |= roughness.has_value();
+    if (roughness) warnings.push_back(*roughness);
+  };
   for (Lowering::Series& start : starts) start.formula = calculus.as_on_paper(start.formula);
   for (const Unknown& unknown : unknowns) {
     const Equation& equation = problem.equations[unknown.equation];
     const LinearForm& rest = split.explicit_parts[unknown.rank];
     splits.push_back({unknown.name, split.stiff_parts[unknown.rank].to_string(), rest.to_string()});
-    Fluxes fluxes(mesh, parities, calculus, unknown, equation.is_solenoidal, rest,
+    Fluxes fluxes(mesh, parities, calculus, unknown, projection, rest,
                   split.stiff_parts[unknown.rank]);
     ComplexExpr sum = graph.constant(0);
     for (const LinearForm::Term& term : rest.terms()) {
       const ComplexExpr value = fluxes.value_of(term);
       sum = sum + sum.like(term.coefficient) * value;
-      warn_if_rough(parities, equation.rhs, unknown, term, value, warnings);
+      note(roughness_of(parities, equation.rhs, unknown, term, value));
     }
     add_components(explicit_parts, unknown, sum);
 
@@ -205,8 +209,8 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
       const Translator::Value& value = replacements[unknown.rank];
       add_components(after_step, unknown, on_paper(value.expr, {}));
       for (const LinearForm::Term& term : value.form.terms()) {
-        warn_if_rough(parities, equation.after_step.value_or(Formula()), unknown, term,
-                      on_paper(term.atom, term.derivative), warnings);
+        note(roughness_of(parities, equation.after_step.value_or(Formula()), unknown, term,
+                          on_paper(term.atom, term.derivative)));
       }
     }
 
@@ -237,7 +241,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   Calculus measuring(graph, mesh, parities);
   for (const auto& [name, formula] : problem.diagnostics) {
     diagnostics.push_back(measuring.as_on_paper(one_real_number(running, formula, "a diagnostic")));
-    if (mesh.has_walls()) warn_if_rough(parities, formula, diagnostics.back(), warnings);
+    if (mesh.has_walls()) note(roughness_of(parities, formula, diagnostics.back()));
   }
   if (problem.stop_when)
     stop_when =

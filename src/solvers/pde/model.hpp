@@ -32,6 +32,9 @@ struct Model {
   std::vector<Expr> variances;
   std::vector<Expr> variance_factors;
 
+  /// Whether a term lacks its field's symmetry at the walls, so that its error falls only as the
+  /// square of the spacing.
+  bool is_rough_at_walls = false;
   /// The degree to dealias for; below 2, none.
   int dealiased_degree = 0;
 
