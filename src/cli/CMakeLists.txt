@@ -6,7 +6,7 @@ add_executable(meshwave_cli
   explain_command.cpp
   pscf_command.cpp
   run_command.cpp
-  scft_reports.cpp
+  scft_reports.cpp comparison_reports.cpp
   verify_command.cpp)
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave

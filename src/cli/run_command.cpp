@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <meshwave/cli/command.hpp>
+#include <meshwave/cli/comparison_reports.hpp>
 #include <meshwave/cli/console.hpp>
 #include <meshwave/cli/input_arguments.hpp>
 #include <meshwave/cli/interruption.hpp>
@@ -191,6 +192,7 @@ class RunCommand : public Command {
     if (options_.profile) throw InputError("--profile: an SCFT run has no profile. Leave it out.");
     detail::ScftInput input = on_job_ranks(read_scft_input(document));
     if (out_) input.directory = *out_;
+    if (input.comparison) return run_comparison_and_report(input, options_.earlier, quiet_, format);
     return run_scft_and_report(input, options_.earlier, quiet_, format);
   }
 

@@ -50,12 +50,16 @@ class ScftNarrator : public detail::ScftObserver {
     if (input_.sweep) start_ += fmt::format(" of state {}", state);
   }
 
-  void started(const DeviceInfo& device) override {
+  void started(const DeviceInfo& device, const ScftProblem& problem) override {
     guard_.emplace();  // until now there was nothing to save
     if (quiet_) return;
     tell("Device: {} ({}){}\nSolving on {} points from {}. The cell is {}\n", device.name,
-         device.description, on_each_rank(), to_string(input_.problem.points), start_,
-         crystal_in_words(input_.problem));
+         device.description, on_each_rank(), to_string(problem.points), start_,
+         crystal_in_words(problem));
+  }
+
+  void trying(const std::string& what) override {
+    if (!quiet_ && line_.is_due()) line_.show("trying " + what);
   }
 
   void iterated(const IterationProgress& progress) override {
@@ -66,6 +70,7 @@ class ScftNarrator : public detail::ScftObserver {
   }
 
   bool wants_stop() override { return is_interrupted(); }
+  bool wants_to_abandon() override { return is_interrupted(); }
 
   void reached(const SweepState& state, double free_energy) override {
     if (quiet_) return;
@@ -82,11 +87,49 @@ class ScftNarrator : public detail::ScftObserver {
   std::optional<InterruptionGuard> guard_;
 };
 
-/// Why the run ended early, and how to go on.
+std::string change_in_words(detail::Discrepancy change) {
+  if (!std::isfinite(change.size())) return "has no solution nearby, or lets the cell run away";
+  return fmt::format(
+      "changes the free energy by {:.1e} kT a chain{}", std::abs(change.energy),
+      change.cell > 0 ? fmt::format(", and the cell by {:.2g}%", 100 * change.cell) : "");
+}
+
+std::string flaw_in_words(const ScftInput& input, const ScftReport& report) {
+  using Flaw = detail::ScftFindings::Flaw;
+  const detail::ScftFindings& found = report.findings;
+  const std::string change = change_in_words(found.flawed_by);
+  if (found.flaw == Flaw::contour) {
+    return fmt::format("ds has reached {:.2g}, and half of that still {}. Raise scft.accuracy.",
+                       report.ds, change);
+  }
+  const std::string cause =
+      fmt::format("{}: the mesh of {} points is too coarse: a finer one {}.", input.accuracy.where,
+                  fmt::join(report.shape, " x "), change);
+  if (found.flaw == Flaw::auto_mesh)
+    return cause + " Refinement ends here. Smooth any sharp mask, or raise scft.accuracy.";
+  ScftProblem needed = input.problem;
+  needed.points = found.points_needed;
+  return fmt::format(
+      "{} Use --set mesh.shape=[{}]{}, or \"auto\". If the mesh is a part of your model, set "
+      "mesh.check = false.",
+      cause, fmt::join(detail::shape_of(needed), ","), found.are_enough ? "" : " or more");
+}
+
+/// Why the run is no success, and how to go on.
 std::string failure_in_words(const ScftInput& input, const ScftReport& report) {
   const IterationResult& result = report.result;
+  if (result.status == ScftStatus::converged)
+    return fmt::format("{}\nThe results are in {}", flaw_in_words(input, report),
+                       input.directory.string());
   const std::string place =
       input.sweep ? fmt::format(" at state {} of the sweep", report.states) : "";
+  if (result.has_run_away) {
+    return fmt::format(
+        "the cell ran away{}, to ten times its size or a tenth. There may be no period at these "
+        "parameters, as where layers unbind or the mixture separates in bulk. Start from a result "
+        "nearby, or fix the cell with flexible = false.",
+        place);
+  }
   if (result.status != ScftStatus::stopped && !report.thermodynamics) {
     return fmt::format(
         "the fields are too strong to give finite densities{}. Use a weaker start or "
@@ -107,35 +150,63 @@ std::string failure_in_words(const ScftInput& input, const ScftReport& report) {
       is_stopped ? "" : " and a larger scft.max_iterations");
 }
 
+/// Of the mesh and the contour together.
+detail::Discrepancy errors_of(const ScftReport& report) {
+  const detail::ScftFindings& found = report.findings;
+  if (report.result.status != ScftStatus::converged) return {NAN, NAN};
+  if (report.is_unresolved()) return {std::abs(found.flawed_by.energy), found.flawed_by.cell};
+  return {std::abs(found.mesh.energy) + std::abs(found.contour.energy),
+          found.mesh.cell + found.contour.cell};
+}
+
 Json scft_report_as_json(const ScftInput& input, const ScftReport& report) {
   const Thermodynamics state =
       report.thermodynamics.value_or(Thermodynamics{.free_energy = NAN, .pressure = NAN});
   const auto [setup, iterating, output] = report.seconds;
   Json object = {
-      {"status", detail::status_name(report.result.status)},
+      {"status", detail::ResultLabel{report.result, 0, report.is_unresolved()}.status()},
       {"device", report.device},
       {"ranks", job_ranks().size()},
       {"iterations", report.result.iterations},
       {"residual", report.result.error},
       {"collapsed", report.result.has_collapsed},
-      {"left_phase", report.has_left_phase},
+      {"left_phase", report.left_phase_at.has_value()},
       {"free_energy", state.free_energy},
       {"pressure", state.pressure},
       {"lattice", to_string(input.problem.cell.lattice())},
       {"cell", report.cell},
+      {"shape", report.shape},
+      {"ds", report.ds},
+      {"errors",
+       {{"free_energy", errors_of(report).energy / detail::chain_length(input.problem.mixture)},
+        {"cell", errors_of(report).cell}}},
       {"group", detail::group_name(input.problem.group)},
       {"polymers", species_as_json(state.polymers)},
       {"solvents", species_as_json(state.solvents)},
       {"seconds", {{"setup", setup}, {"iterating", iterating}, {"output", output}}},
       {"directory", input.directory.string()},
       {"snapshots", report.states + (input.sweep && report.keeps_earlier_result ? 1 : 0)}};
-  if (report.result.status != ScftStatus::converged)
+  if (report.findings.flaw == detail::ScftFindings::Flaw::given_mesh) {
+    const Extents needed = report.findings.points_needed;
+    object["shape_needed"] = Json::array();
+    for (int axis = 0; axis < std::ssize(report.shape); ++axis)
+      object["shape_needed"].push_back(needed[axis]);
+  }
+  if (report.result.status != ScftStatus::converged || report.is_unresolved())
     object["error"] = failure_in_words(input, report);
   return object;
 }
 
 void print_solution(const ScftInput& input, const ScftReport& report, Format format) {
   const auto [setup, iterating, output] = report.seconds;
+  if (report.shape != detail::shape_of(input.problem))
+    tell("Ended on {} points.\n", fmt::join(report.shape, " x "));
+  if (report.ds != input.problem.mixture.ds) tell("Ended with ds = {:.3g}.\n", report.ds);
+  if (const detail::Discrepancy errors = errors_of(report);
+      errors.size() > 0 && input.accuracy.checks_mesh) {
+    tell("The mesh and ds err by up to about {:.0e} kT a chain{}.\n", errors.energy,
+         errors.cell > 0 ? fmt::format(", and {:.0e} of the cell", errors.cell) : "");
+  }
   tell("Converged in {} iterations and {}. The results are in {}\n", report.result.iterations,
        format_duration(setup + iterating + output), input.directory.string());
   if (format != Format::text) return;
@@ -184,9 +255,17 @@ void print_scft_problem(const ScftInput& input) {
   fmt::print("Start       {}{}{}\n", input.start.description,
              input.start.core.empty() ? "" : ", with a core of ",
              fmt::join(core_names(input), ", "));
-  if (input.sweep) {
-    fmt::print("Sweep       from {} to {} in {} steps\n", swept_values(*input.sweep, 0),
-               swept_values(*input.sweep, 1), input.sweep->changes.steps);
+  if (input.comparison) {
+    std::vector<std::string> names;
+    for (const std::optional<Phase>& phase : input.comparison->phases)
+      names.push_back(detail::name_of(phase));
+    fmt::print("Phases      {}; the lines above are for the first\n", fmt::join(names, ", "));
+    if (const auto& range = input.comparison->range)
+      fmt::print("Boundaries  from {} = {:g} to {:g}\n", range->name, range->from, range->to);
+  }
+  if (const auto& sweep = input.comparison ? input.comparison->sweep : input.sweep) {
+    fmt::print("Sweep       from {} to {} in {} steps\n", swept_values(*sweep, 0),
+               swept_values(*sweep, 1), sweep->changes.steps);
   }
 }
 
@@ -210,20 +289,22 @@ ExitStatus run_scft_and_report(const ScftInput& input, detail::EarlierRun earlie
         "the fields collapsed to the disordered state. The phase may not exist at these "
         "parameters: raise chi, or start from a result nearby.");
   }
-  if (report.has_left_phase) {
-    print_warning(
-        fmt::format("the solution lacks strong peaks of the phase {}, so it is another structure. "
-                    "Look at the densities, and try starting from a result nearby.",
-                    to_string(*input.start.phase)));
+  if (report.left_phase_at) {
+    print_warning(fmt::format(
+        "{} lacks the domains or the strong peaks of the phase {}, so it is another structure. "
+        "Look at the densities, and try starting from a result nearby.",
+        input.sweep ? fmt::format("state {}", *report.left_phase_at) : "the solution",
+        detail::name_of(input.start.phase)));
   }
   const ScftStatus status = report.result.status;
-  if (status != ScftStatus::converged) {
+  const bool is_done = status == ScftStatus::converged && !report.is_unresolved();
+  if (!is_done) {
     print_error(failure_in_words(input, report));
   } else if (!quiet) {
     print_solution(input, report, format);
   }
   if (format == Format::json) print_json(scft_report_as_json(input, report));
-  return status == ScftStatus::converged ? ExitStatus::done
+  return is_done                         ? ExitStatus::done
          : status == ScftStatus::stopped ? ExitStatus::stopped
                                          : ExitStatus::failed;
 }

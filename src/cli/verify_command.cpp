@@ -13,7 +13,7 @@
 #include <meshwave/cli/progress.hpp>
 #include <meshwave/io/scft_input.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/run/verify.hpp>
+#include <meshwave/run/scft_verify.hpp>
 
 namespace meshwave::cli {
 namespace {
@@ -52,13 +52,31 @@ class VerifyNarrator : public detail::VerifyObserver {
 
 VerifyReport verify_narrated(const detail::Input& input, bool quiet) {
   VerifyNarrator narrator(input, quiet);
-  return detail::verify(input, narrator);
+  VerifyReport report = detail::verify(input, narrator);
+  for (const NamedFormula& each : input.problem.diagnostics) report.names.push_back(each.name);
+  report.heading = fmt::format("At t = {:.10g}", report.time);
+  return report;
 }
 
-Json verification_as_json(const detail::Input& input, const VerifyReport& report) {
+VerifyReport verify_narrated(const detail::ScftInput& input, bool quiet) {
+  class Narrator : public detail::TrialObserver {
+   public:
+    explicit Narrator(bool quiet) : quiet_(quiet) {}
+    void warned(const std::string& warning) override { print_warning(warning); }
+    void trying(const std::string& what) override {
+      if (!quiet_) tell("Trying {}\n", what);
+    }
+
+   private:
+    bool quiet_;
+  } narrator(quiet);
+  return detail::verify_scft(input, narrator);
+}
+
+Json verification_as_json(const VerifyReport& report) {
   Json diagnostics = Json::object();
   for (std::size_t i = 0; const Verdict& verdict : report.verdicts) {
-    diagnostics[input.problem.diagnostics[i++].name] = {
+    diagnostics[report.names[i++]] = {
         {"value", verdict.evidence.value},
         {"digits", verdict.digits},
         {"limited_by", to_string(verdict.limit)},
@@ -69,7 +87,9 @@ Json verification_as_json(const detail::Input& input, const VerifyReport& report
         {"step", {{"change", verdict.evidence.step_change}, {"digits", verdict.step_digits}}}};
   }
   const bool done = report.status == detail::RunStatus::done;
-  Json object = {{"status", done ? "done" : "blow_up"},
+  Json object = {{"status", done                                          ? "done"
+                            : report.status == detail::RunStatus::blow_up ? "blow_up"
+                                                                          : "unresolved"},
                  {"device", report.device},
                  {"time", report.time},
                  {"steps", report.steps},
@@ -97,18 +117,16 @@ std::string format_change(double change) {
   return std::isfinite(change) ? fmt::format("{:+.1e}", change) : "unknown";
 }
 
-void print_verification(const detail::Input& input, const VerifyReport& report) {
+void print_verification(const VerifyReport& report) {
   if (report.verdicts.empty()) return;
-  const std::string heading = fmt::format("At t = {:.10g}", report.time);
-  std::size_t width = heading.size();
-  for (const NamedFormula& each : input.problem.diagnostics)
-    width = std::max(width, each.name.size());
+  std::size_t width = report.heading.size();
+  for (const std::string& name : report.names) width = std::max(width, name.size());
   const auto print_row = [&](const auto& name, const auto&... cells) {
     fmt::print("{:<{}}  {:<22}{:>6}  {:<12}{:>10}{:>12}\n", name, width, cells...);
   };
-  print_row(heading, "value", "digits", "limited by", "finer mesh", "finer step");
+  print_row(report.heading, "value", "digits", "limited by", "finer mesh", "finer step");
   for (std::size_t i = 0; const Verdict& verdict : report.verdicts) {
-    print_row(input.problem.diagnostics[i++].name, value_that_holds(verdict),
+    print_row(report.names[i++], value_that_holds(verdict),
               verdict.is_zero ? "zero" : std::to_string(verdict.digits), to_string(verdict.limit),
               format_change(verdict.evidence.mesh_change),
               format_change(verdict.evidence.step_change));
@@ -132,20 +150,15 @@ class VerifyCommand : public Command {
   ExitStatus execute(Format format) override {
     require_one_rank("verify", "Start it without a launcher, on a mesh that one node holds.");
     const detail::Document document = input_.read();
-    if (is_scft(document)) {
-      throw InputError(document.file.string() +
-                       ": verify is for equations in time. For SCFT, compare the free energy with "
-                       "that of two more runs: one with a larger mesh.shape, and one with half of "
-                       "scft.ds.");
-    }
-    const detail::Input input = read_pde_input(document);
-    const VerifyReport report = verify_narrated(input, quiet_);
+    const VerifyReport report = is_scft(document)
+                                    ? verify_narrated(read_scft_input(document), quiet_)
+                                    : verify_narrated(read_pde_input(document), quiet_);
     const bool done = report.status == detail::RunStatus::done;
     if (!done) print_error(report.failure);
     if (format == Format::json) {
-      print_json(verification_as_json(input, report));
+      print_json(verification_as_json(report));
     } else {
-      print_verification(input, report);
+      print_verification(report);
     }
     return done ? ExitStatus::done : ExitStatus::failed;
   }

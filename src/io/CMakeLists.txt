@@ -1,7 +1,7 @@
 target_sources(meshwave PRIVATE
   conversions.cpp diagnostics_file.cpp document.cpp field_file.cpp
   quiet_driver.cpp hdf5_file.cpp hdf5_reader.cpp input.cpp
-  input_keys.cpp output_folder.cpp override.cpp pending_file.cpp scft_input.cpp scft_keys.cpp
+  input_keys.cpp output_folder.cpp override.cpp pending_file.cpp scft_comparison.cpp scft_shape.cpp scft_input.cpp scft_keys.cpp
   scft_mixture.cpp scft_result.cpp scft_start.cpp scft_sweep.cpp snapshot.cpp text.cpp
   toml_parser.cpp value.cpp)
 target_sources(meshwave PRIVATE boundary_input.cpp equation_input.cpp stored_start.cpp)

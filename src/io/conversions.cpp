@@ -84,6 +84,10 @@ std::int64_t as_whole(const Value& value, const std::vector<NamedFormula>& names
                            shown_with_result(value, number)));
 }
 
+bool is_auto(const Value& value) {
+  return value.kind == Value::Kind::text && lower_case(value.text) == "auto";
+}
+
 bool means_off(const Value& value) {
   switch (value.kind) {
     case Value::Kind::boolean: return !value.boolean;

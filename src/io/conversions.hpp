@@ -25,6 +25,7 @@ Formula as_formula(const Value& value);
 /// The same, or a list of them as the formula "[a, b]".
 Formula as_formula_or_vector(const Value& value);
 
+bool is_auto(const Value& value);
 /// Whether it is false, "none", "off" or an empty table.
 bool means_off(const Value& value);
 /// An entry of a table, or null if it is absent or switched off.

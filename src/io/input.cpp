@@ -19,10 +19,6 @@
 namespace meshwave::detail {
 namespace {
 
-bool is_auto(const Value& value) {
-  return value.kind == Value::Kind::text && lower_case(value.text) == "auto";
-}
-
 /// The last axis that a formula in `value` names, counted from 1.
 std::size_t axes_named_in(const Value& value) {
   std::size_t axes = 1;

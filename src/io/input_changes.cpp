@@ -18,13 +18,14 @@ namespace {
 constexpr std::array keys_that_may_change{
     "time.end",      "time.stop_when",      "execution",      "mesh.check",
     "checkpoint",    "output.directory",    "output.every",   "output.diagnostics_every",
-    "output.images", "scft.max_iterations", "scft.tolerance", "scft.memory"};
+    "output.images", "scft.max_iterations", "scft.tolerance", "scft.memory",
+    "scft.accuracy"};
 /// Their order is that of arrays or columns.
 constexpr std::array ordered_tables{"fields", "diagnostics", "scft.monomers", "scft.sweep.to"};
 /// Their values are choices, typed in any case.
 constexpr std::array choice_names{"boundary",  "type",    "method", "constraint",
                                   "precision", "dealias", "phase",  "lattice",
-                                  "model",     "norm",    "normal"};
+                                  "model",     "norm",    "normal", "phases"};
 
 bool may_change(const Value& entry) {
   return std::ranges::count(keys_that_may_change, entry.key) > 0;

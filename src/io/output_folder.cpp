@@ -80,7 +80,7 @@ std::optional<std::int64_t> OutputFolder::snapshot_of(const fs::path& file) cons
 }
 
 std::vector<fs::path> OutputFolder::tables() const {
-  return {diagnostics(), spectra(), iterations(), states()};
+  return {diagnostics(), spectra(), iterations(), states(), phases(), boundaries()};
 }
 
 std::vector<std::int64_t> OutputFolder::missing_snapshots(std::int64_t count) const {

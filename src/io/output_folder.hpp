@@ -97,7 +97,9 @@ class OutputFolder {
   std::filesystem::path spectra() const { return path_ / "spectra.csv"; }
   std::filesystem::path iterations() const { return path_ / "iterations.csv"; }
   std::filesystem::path states() const { return path_ / "states.csv"; }
-  /// Those four.
+  std::filesystem::path phases() const { return path_ / "phases.csv"; }
+  std::filesystem::path boundaries() const { return path_ / "boundaries.csv"; }
+  /// Those six.
   std::vector<std::filesystem::path> tables() const;
   OutputFile final_state() const { return {*this, path_ / "final.h5"}; }
   std::filesystem::path checkpoint() const { return path_ / "checkpoint.h5"; }

@@ -13,6 +13,8 @@
 namespace meshwave::detail {
 namespace {
 
+bool is_comparison(const ScftSection& scft) { return scft.table.find("phases") != nullptr; }
+
 /// Reads the lattice, cell and group. What the keys leave open comes from the file that the run
 /// starts from, or else from the phase.
 class CrystalReader {
@@ -21,10 +23,11 @@ class CrystalReader {
                 const std::vector<std::int64_t>& shape)
       : scft_(scft), mixture_(mixture), start_(start), implied_(read_stored_crystal(scft)) {
     if (!start.phase) return;
-    const StoredCrystal of_phase = blaming(*scft.table.find("phase"), [&] {
-      const ScftProblem problem = phase_problem(*start.phase, mixture, shape, start.core);
-      return StoredCrystal{problem.cell, problem.group};
-    });
+    const StoredCrystal of_phase =
+        blaming(*scft.table.find(is_comparison(scft) ? "phases" : "phase"), [&] {
+          const ScftProblem problem = phase_problem(*start.phase, mixture, shape, start.core);
+          return StoredCrystal{problem.cell, problem.group};
+        });
     if (!implied_ || implied_->cell.lattice() != of_phase.cell.lattice()) implied_ = of_phase;
     implied_->group = of_phase.group;
   }
@@ -171,21 +174,38 @@ void read_surroundings(const ScftSection& scft, ScftInput& input) {
   if (external != nullptr) input.external = read_monomer_sources(*external, scft);
 }
 
-/// All that [mesh] and [scft] say, but for the sweep.
-ScftInput read_physics(const ScftSection& scft, const Value& mesh) {
-  std::vector<std::int64_t> shape = read_shape(mesh, scft.names);
+ScftAccuracy read_accuracy(const ScftSection& scft, const Value& mesh, const ScftShape& shape,
+                           ChainModel model) {
+  const Value* typed_shape = mesh.find("shape");
+  ScftAccuracy accuracy{
+      .auto_axes = shape.auto_axes,
+      .refines_ds = model == ChainModel::thread && scft.table.find("ds") == nullptr,
+      .where = (typed_shape != nullptr ? *typed_shape : scft.table).where()};
+  if (const Value* check = mesh.find("check")) accuracy.checks_mesh = as_switch(*check);
+  if (const Value* goal = scft.table.find("accuracy")) {
+    accuracy.goal = as_positive(*goal, scft.names);
+    if (accuracy.goal < 1e-9 || accuracy.goal > 0.1) goal->refuse_as_not("from 1e-9 to 0.1");
+  }
+  return accuracy;
+}
+
+/// All that [mesh] and [scft] say of one phase in one state.
+ScftInput read_physics(ScftSection scft, const Value& mesh) {
+  const ScftShape shape(mesh, scft);
+  scft.dimension = static_cast<int>(shape.points.size());
   const Mixture mixture = read_mixture(scft);
   const ScftStart start = read_start(scft, mixture);
-  const CrystalReader crystal(scft, mixture, start, shape);
+  const CrystalReader crystal(scft, mixture, start, shape.points);
   const SpaceGroup group = crystal.group();
-  shape.resize(3, 1);
-  const Extents points{shape[0], shape[1], shape[2]};
 
   ScftInput input{.monomers = scft.monomers,
-                  .problem = {mixture, points, crystal.cell(group), group, read_film(scft)},
+                  .problem = {mixture, {}, crystal.cell(group), group, read_film(scft)},
                   .memory = read_memory(scft.table),
+                  .accuracy = read_accuracy(scft, mesh, shape, mixture.model),
                   .start = start};
-  check_problem(input.problem, scft, *mesh.find("shape"));
+  shape.fit(input.problem, start);
+  check_problem(input.problem, scft,
+                mesh.find("shape") != nullptr ? *mesh.find("shape") : scft.table);
   read_surroundings(scft, input);
   input.iteration = read_iteration(scft, input);
   return input;
@@ -222,18 +242,32 @@ ScftInput read_scft_input(const Document& document) {
 
   const Value mesh = section_of(root, "mesh");
   const Value table = section_of(root, "scft");
-  const ScftSection scft{table, names, read_monomer_names(table),
-                         static_cast<int>(read_shape(mesh, names).size()), document.file};
-  ScftInput input = read_physics(scft, mesh);
+  ScftSection scft{table, names, read_monomer_names(table), 0, document.file};
+  if (const Value* phase = table.find("phase")) scft.phase = read_phase(*phase);
+  const auto read_with = [mesh](const ScftSection& moved) { return read_physics(moved, mesh); };
+  std::optional<PhaseComparison> comparison;
+  if (is_comparison(scft)) {
+    comparison = read_comparison(scft, parameters, read_with);
+  } else if (const Value* boundary = table.find("boundary")) {
+    boundary->refuse(
+        R"(a boundary lies between phases. Add a line such as phases = ["lamellar", "gyroid"] to [scft], in place of phase.)");
+  }
+
+  const auto first_of = [](const PhaseComparison& all) {
+    const auto ordered = std::ranges::find_if(all.phases, &std::optional<Phase>::has_value);
+    return all.input_for(ordered->value_or(Phase::lamellar), 0, all.range ? all.range->at(0.5) : 0);
+  };
+  ScftInput input = comparison ? first_of(*comparison) : read_with(scft);
+  input.comparison = comparison;
   input.parameters = parameters;
   input.definitions = definitions;
-  if (table.find("sweep") != nullptr) {
-    input.sweep = read_sweep(scft, input,
-                             [&](const ScftSection& moved) { return read_physics(moved, mesh); });
-  }
+  if (!comparison && table.find("sweep") != nullptr)
+    input.sweep = read_sweep(scft, input, read_with);
   read_run_settings(document, names, input);
   return input;
 }
+
+std::string name_of(std::optional<Phase> phase) { return phase ? to_string(*phase) : "disordered"; }
 
 std::vector<std::int64_t> shape_of(const ScftProblem& problem) {
   std::vector<std::int64_t> shape{problem.points.x, problem.points.y, problem.points.z};

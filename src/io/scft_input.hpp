@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +39,10 @@ struct ScftStart {
   std::optional<Phase> phase{};
   /// The monomers that fill the spheres, or the phase's domains.
   std::vector<int> core{};
+  /// Whether the other choice of rival_core() is to be tried too.
+  bool may_change_core = false;
+  /// Whether it is an earlier result, which knows its own cell.
+  bool has_own_cell = false;
   /// "phase gyroid", "3 spheres" and so on.
   std::string description = "uniform";
 };
@@ -60,6 +66,34 @@ struct ScftSweep {
   NamedFormulas names_at(double progress, NamedFormulas names) const;
 };
 
+/// How the errors of the mesh and the contour step are held down.
+struct ScftAccuracy {
+  /// For the free energy in kT a chain, and if `of_cell` for the cell as a share of itself.
+  double goal = 5e-5;
+  bool of_cell = true;
+  /// The axes along which the mesh is refined until that is met, and whether ds is.
+  std::array<bool, 3> auto_axes{};
+  bool refines_ds = false;
+  /// Whether a mesh that spoils the result is a failure.
+  bool checks_mesh = true;
+  /// Starts messages about the mesh.
+  std::string where{};
+};
+
+struct ScftInput;
+
+/// What scft.phases and [scft.boundary] ask for.
+struct PhaseComparison {
+  /// An empty one is the disordered state.
+  std::vector<std::optional<Phase>> phases;
+  /// Where boundaries are sought.
+  std::optional<ScftSweep::Range> range;
+  /// Only its ranges and its steps count.
+  std::optional<ScftSweep> sweep;
+  /// The input for one phase alone, at a progress of the sweep and a value within the range.
+  std::function<ScftInput(Phase, double progress, double value)> input_for;
+};
+
 /// An input file with [scft], read and checked. Formulas for grids are checked when they are used.
 struct ScftInput {
   /// In the file's order, which numbers them.
@@ -67,10 +101,13 @@ struct ScftInput {
   ScftProblem problem;
   IterationOptions iteration{};
   ChainMemory memory = ChainMemory::automatic;
+  ScftAccuracy accuracy{};
   ScftStart start{};
   std::optional<GridSource> mask{};
   MonomerSources external{};
   std::optional<ScftSweep> sweep{};
+  /// With this, the members above are for the first ordered phase.
+  std::optional<PhaseComparison> comparison{};
 
   /// For the formulas of grids.
   NamedFormulas parameters{};
@@ -84,6 +121,9 @@ struct ScftInput {
   bool draws_images = true;
   /// An input file that asks for the same run without overrides.
   std::string text{};
+
+  /// Whether there are no walls, mask or external fields.
+  bool is_bulk() const { return !problem.film && !mask && external.empty(); }
 };
 
 inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
@@ -91,6 +131,9 @@ inline bool is_scft(const Document& document) { return document.root.find("scft"
 /// docs/scft-input.md gives the format.
 /// @throws InputError with the file and line, or the argument, at fault.
 ScftInput read_scft_input(const Document& document);
+
+/// A phase's name, or "disordered".
+std::string name_of(std::optional<Phase> phase);
 
 /// The points along the axes that the problem has.
 std::vector<std::int64_t> shape_of(const ScftProblem& problem);

@@ -104,15 +104,21 @@ std::vector<Value> species_under(const Value& scft, std::string_view key) {
   return list != nullptr ? as_list(*list) : std::vector<Value>{};
 }
 
-/// A hundred steps along the longest chain, whatever the unit of length.
-double default_ds(const std::vector<Polymer>& polymers) {
+/// The first to try: a hundred steps along the longest chain, or more if the fields will be strong.
+double default_ds(const Mixture& mixture) {
   double longest = 0;
-  for (const Polymer& polymer : polymers) {
-    double length = 0;
-    for (const PolymerBlock& block : polymer.blocks) length += block.length;
-    longest = std::max(longest, length);
+  std::set<int> monomers;
+  for (const Polymer& polymer : mixture.polymers) {
+    longest = std::max(longest, length_of(polymer));
+    for (const PolymerBlock& block : polymer.blocks) monomers.insert(block.monomer);
   }
-  return longest / 100;
+  double strongest = 0;
+  for (const int a : monomers) {
+    for (const int b : monomers)
+      strongest =
+          std::max(strongest, mixture.chi[a][b] - (mixture.chi[a][a] + mixture.chi[b][b]) / 2);
+  }
+  return longest / std::clamp(4 * strongest * longest, 100.0, 1e5);
 }
 
 std::vector<double> read_wall(const Value& film, std::string_view key, const ScftSection& scft) {
@@ -183,7 +189,7 @@ Mixture read_mixture(const ScftSection& scft) {
   if (ds != nullptr && mixture.model == ChainModel::bead) {
     ds->refuse("beads have no contour step. Remove the key.");
   }
-  mixture.ds = ds != nullptr ? as_positive(*ds, scft.names) : default_ds(mixture.polymers);
+  mixture.ds = ds != nullptr ? as_positive(*ds, scft.names) : default_ds(mixture);
   blaming(polymers.back(), [&] { validate(mixture); });
   return mixture;
 }

@@ -75,6 +75,11 @@ std::string status_name(IterationResult::Status status) {
   return status == converged ? "done" : status == stopped ? "stopped" : "not_converged";
 }
 
+std::string ResultLabel::status() const {
+  const bool has_converged = result.status == IterationResult::Status::converged;
+  return has_converged && is_unresolved ? "unresolved" : status_name(result.status);
+}
+
 std::string group_name(const SpaceGroup& group) {
   return group.name().empty() ? "none" : group.name();
 }
@@ -100,7 +105,7 @@ void add_scft_fields(SnapshotWriter& file, const ScftProblem& problem, const Scf
 void load_scft_fields(const Hdf5Reader& file, const MeshExecutor& executor, const ScftInput& input,
                       ScftSolver& solver) {
   std::vector<GridValues> fields;
-  const Box own = mesh_of_cell(executor, input.problem).local_box();
+  const Box own = mesh_of_cell(executor, solver.problem()).local_box();
   together(executor.communicator(), [&] {
     for (const std::string& name : input.monomers)
       fields.push_back(file.read("w_" + name, own).values);
@@ -111,13 +116,15 @@ void load_scft_fields(const Hdf5Reader& file, const MeshExecutor& executor, cons
 }
 
 void write_scft_result(const std::filesystem::path& path, const MeshExecutor& executor,
-                       ScftSolver& solver, const ScftInput& input, const IterationResult& result,
-                       double progress) {
+                       ScftSolver& solver, const ScftInput& input, const ResultLabel& label) {
   const ScftProblem& problem = solver.problem();
-  SnapshotWriter file(path, mesh_of_cell(executor, problem), progress, result.iterations);
+  SnapshotWriter file(path, mesh_of_cell(executor, problem), label.progress,
+                      label.result.iterations);
   file.add_provenance({input.text, input.seed});
-  file.add_attribute("status", status_name(result.status));
-  file.add_attribute("error", result.error);
+  file.add_attribute("status", label.status());
+  file.add_attribute("error", label.result.error);
+  file.add_attribute("left_phase", label.has_left_phase ? 1.0 : 0.0);
+  file.add_attribute("ds", problem.mixture.ds);
   file.aid_xdmf(!has_right_angles(problem.cell.lattice()));
   add_scft_fields(file, problem, input, solver.fields());
   add_grids(file, "h_", input.monomers, solver.external_fields());

@@ -26,11 +26,22 @@ void add_scft_fields(SnapshotWriter& file, const ScftProblem& problem, const Scf
 void load_scft_fields(const Hdf5Reader& file, const MeshExecutor& executor, const ScftInput& input,
                       ScftSolver& solver);
 
-/// Writes what the solver holds, in the format that docs/scft-input.md gives. `progress` is that of
-/// a sweep.
+/// What a result says of itself.
+struct ResultLabel {
+  IterationResult result;
+  /// That of a sweep.
+  double progress = 0;
+  /// Whether the mesh or ds has spoiled it.
+  bool is_unresolved = false;
+  bool has_left_phase = false;
+
+  /// As status_name(), or "unresolved".
+  std::string status() const;
+};
+
+/// Writes what the solver holds, in the format that docs/scft-input.md gives.
 /// @throws IoError
 void write_scft_result(const std::filesystem::path& path, const MeshExecutor& executor,
-                       ScftSolver& solver, const ScftInput& input, const IterationResult& result,
-                       double progress);
+                       ScftSolver& solver, const ScftInput& input, const ResultLabel& label);
 
 }  // namespace meshwave::detail

@@ -8,6 +8,7 @@
 #include <meshwave/io/scft_sections.hpp>
 #include <meshwave/io/stored_start.hpp>
 #include <meshwave/io/text.hpp>
+#include <meshwave/solvers/scft/shells.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -41,22 +42,23 @@ std::vector<Sphere> read_spheres(const Value& list, const ScftSection& scft) {
   return spheres;
 }
 
+/// Whether the phase is made for two kinds of domain.
+bool alternates(std::optional<Phase> phase) {
+  return phase == Phase::cscl || phase == Phase::alternating_gyroid;
+}
+
 std::vector<int> read_core(const Value& start, const ScftSection& scft, const Mixture& mixture) {
   const Value* listed = start.find("core");
-  if (listed == nullptr) return blaming(scft.table, [&] { return minority_monomers(mixture); });
+  if (listed == nullptr) {
+    const Monomers usual = blaming(scft.table, [&] { return minority_monomers(mixture); });
+    const Monomers rival = rival_core(mixture, usual).value_or(usual);
+    return alternates(scft.phase) && rival.size() < usual.size() ? rival : usual;
+  }
   std::vector<int> core;
   for (const Value& item : as_list(*listed))
     core.push_back(scft.monomer_named(as_text(item), item));
-  blaming(*listed, [&] { validate_core(core, mixture); });
+  blaming(*listed, [&] { return MonomerShells(mixture, core); });
   return core;
-}
-
-std::optional<Phase> read_phase(const ScftSection& scft) {
-  const Value* typed = scft.table.find("phase");
-  if (typed == nullptr) return std::nullopt;
-  std::string name = lower_case(trimmed(as_text(*typed)));
-  std::ranges::replace_if(name, [](char c) { return c == '-' || c == ' '; }, '_');
-  return blaming(*typed, [&] { return phase_named(name); });
 }
 
 /// The one entry of [scft.start] that says where the fields come from, or null.
@@ -102,14 +104,23 @@ MonomerSources read_monomer_sources(const Value& value, const ScftSection& scft)
   return sources;
 }
 
+std::optional<Phase> read_phase(const Value& name, bool may_be_disordered) {
+  std::string text = lower_case(trimmed(as_text(name)));
+  std::ranges::replace_if(text, [](char c) { return c == '-' || c == ' '; }, '_');
+  if (may_be_disordered && text == name_of(std::nullopt)) return std::nullopt;
+  return blaming(name, [&] { return phase_named(text); });
+}
+
 ScftStart read_start(const ScftSection& scft, const Mixture& mixture) {
   const Value table = section_of(scft.table, "start");
-  ScftStart start{.phase = read_phase(scft)};
+  ScftStart start{.phase = scft.phase};
   const auto has = [&](const char* key) { return scft.table.find(key) != nullptr; };
   if (const Value* source = only_source(table)) {
     read_source(*source, scft, start);
+    start.has_own_cell = source->name == "file" && !has("cell");
   } else if (start.phase) {
     start.description = "the phase " + to_string(*start.phase);
+    start.may_change_core = table.find("core") == nullptr && !alternates(start.phase);
   } else if (!has("film") && !has("mask") && !has("external")) {
     scft.table.refuse(
         "there is nothing to start from. Add a line such as phase = \"lamellar\", or a section "

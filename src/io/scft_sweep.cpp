@@ -79,7 +79,8 @@ std::vector<ScftSweep::Range> read_ranges(const Value& ends, const ScftSection& 
 std::string_view fixed_but_changed(const ScftInput& input, const ScftInput& moved, bool has_ds) {
   const ScftProblem& from = input.problem;
   const ScftProblem& to = moved.problem;
-  if (from.points != to.points) return "mesh.shape";
+  if (from.points != to.points && input.accuracy.auto_axes == std::array<bool, 3>{})
+    return "mesh.shape";
   if (has_ds && from.mixture.ds != to.mixture.ds) return "scft.ds";
   if (!from.film) return "";
   if (from.film->interface_thickness != to.film->interface_thickness ||
@@ -97,17 +98,11 @@ class SweepReader {
       : scft_(scft),
         input_(input),
         read_with_(read_with),
-        table_(*scft.table.find("sweep")),
-        ends_(table_.require("to", "{chiN = 30}")),
-        sweep_{read_ranges(ends_, scft, input.parameters), {}, ends_.where()} {}
+        sweep_(read_sweep_line(scft, input.parameters)),
+        ends_(*scft.table.find("sweep")->find("to")) {}
 
   ScftSweep read() {
     Sweep& changes = sweep_.changes;
-    changes.steps =
-        static_cast<int>(as_whole(table_.require("steps", "10"), scft_.names, 1, 100000));
-    if (const Value* history = table_.find("history")) {
-      changes.history = static_cast<int>(as_whole(*history, scft_.names, 1, 10));
-    }
     const ScftInput last = input_at(1);
     const std::string_view fixed =
         fixed_but_changed(input_, last, scft_.table.find("ds") != nullptr);
@@ -158,9 +153,8 @@ class SweepReader {
   const ScftSection& scft_;
   const ScftInput& input_;
   const Reread& read_with_;
-  const Value& table_;
-  const Value& ends_;
   ScftSweep sweep_;
+  const Value& ends_;
 };
 
 }  // namespace
@@ -171,6 +165,17 @@ NamedFormulas ScftSweep::names_at(double progress, NamedFormulas names) const {
         fmt::format("{}", range.at(progress));
   }
   return names;
+}
+
+ScftSweep read_sweep_line(const ScftSection& scft, const NamedFormulas& parameters) {
+  const Value& table = *scft.table.find("sweep");
+  const Value& ends = table.require("to", "{chiN = 30}");
+  ScftSweep sweep{read_ranges(ends, scft, parameters), {}, ends.where()};
+  sweep.changes.steps =
+      static_cast<int>(as_whole(table.require("steps", "10"), scft.names, 1, 100000));
+  if (const Value* history = table.find("history"))
+    sweep.changes.history = static_cast<int>(as_whole(*history, scft.names, 1, 10));
+  return sweep;
 }
 
 ScftSweep read_sweep(const ScftSection& scft, const ScftInput& input,

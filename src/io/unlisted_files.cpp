@@ -167,6 +167,9 @@ bool has_form_of_table(const OutputFolder& folder, const fs::path& table,
     return false;
   }
   if (const Value* scft = root.find("scft")) {
+    if (scft->find("phases") != nullptr)
+      return (table == folder.phases() || table == folder.boundaries()) &&
+             has_table_form(table, "state");
     if (table == folder.iterations()) return has_table_form(table, "iteration,");
     return table == folder.states() && scft->find("sweep") != nullptr &&
            has_table_form(table, "state,");

@@ -24,7 +24,8 @@ FolderPlan folder_plan_of(const Input& input) {
 }
 
 FolderPlan folder_plan_of(const ScftInput& input) {
-  FolderPlan plan{{"iterations"}};
+  FolderPlan plan{{input.comparison ? "phases" : "iterations"}};
+  if (input.comparison && input.comparison->range) plan.tables.emplace_back("boundaries");
   if (input.sweep) {
     plan.tables.emplace_back("states");
     plan.snapshots = input.sweep->changes.steps + 1;

@@ -70,7 +70,7 @@ void PscfInterpreter::execute(const PscfCommand& command) {
       system_.write(command.field, command.to, command.output);
       has_unsaved_fields_ &= command.field != PscfField::w;
       return;
-    case set_cell: return system_.set_cell(*command.cell, command.where);
+    case set_cell: return system_.state_cell(*command.cell, command.where);
     case compute: return record({system_.thermo()});
     case iterate: return run_iterate(command);
     case sweep: return run_sweep_command(command);
@@ -162,7 +162,9 @@ void PscfInterpreter::conclude(const PscfCommand& command, const IterationResult
       "{}: {} {}{}. After {} iterations the error is {:.2e}, and epsilon is {:g}.{}", command.where,
       command.name, was_stopped ? "was stopped" : "did not converge", context, result.iterations,
       result.error, job_.parameters.iterator->options.tolerance,
-      was_stopped ? "" : " Raise maxItr, or start from a nearer field or cell.");
+      was_stopped           ? ""
+      : result.has_run_away ? " The cell ran away, so there may be no period at these parameters."
+                            : " Raise maxItr, or start from a nearer field or cell.");
 }
 
 void PscfInterpreter::write_timer_file(const std::string& path) const {

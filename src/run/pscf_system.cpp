@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <meshwave/run/pscf_system.hpp>
 
@@ -30,7 +31,8 @@ PscfSystem::PscfSystem(const PscfParameters& parameters, MeshExecutor executor, 
       memory_(memory),
       warn_(warn),
       store_(parameters, warn),
-      cell_(parameters.cell) {}
+      cell_(parameters.cell),
+      unused_cell_where_(parameters.cell ? "the parameter file" : "") {}
 
 void PscfSystem::load(PscfField field, FieldSet fields, FieldFormat read_from,
                       const std::string& file) {
@@ -41,7 +43,18 @@ void PscfSystem::load(PscfField field, FieldSet fields, FieldFormat read_from,
                                  header.columns,
                                  field == PscfField::mask ? "a mask has" : "nMonomer is", columns));
   }
-  if (field == PscfField::w) set_cell(header.cell, header.cell_where);
+  if (field == PscfField::w) {
+    const std::string stated_in = std::exchange(unused_cell_where_, "");
+    // A file has the cell to ten digits or so.
+    if (!stated_in.empty() && change_between(cell(), header.cell) > 1e-6) {
+      warn_(fmt::format(
+          "{}: this cell, {:g}, replaces the {:g} of {}. To use that, put SET_UNIT_CELL after the "
+          "command that reads the fields.",
+          header.cell_where, fmt::join(header.cell.parameters(), " "),
+          fmt::join(cell().parameters(), " "), stated_in));
+    }
+    set_cell(header.cell, header.cell_where);
+  }
   const bool lacks_symmetry = store_.lacks_symmetry(fields, read_from);
   if (lacks_symmetry) {
     warn_(fmt::format("{} lacks the symmetry of the group {}, so no group is used with it.", file,
@@ -51,6 +64,11 @@ void PscfSystem::load(PscfField field, FieldSet fields, FieldFormat read_from,
   if (lacks_symmetry != given.lacks_symmetry) drop_solver();
   given = {std::move(fields.grids), file, lacks_symmetry};
   if (solver_) upload(field, *solver_);
+}
+
+void PscfSystem::state_cell(const UnitCell& cell, const std::string& where) {
+  set_cell(cell, where);
+  unused_cell_where_ = where;
 }
 
 void PscfSystem::set_cell(const UnitCell& cell, const std::string& where) {
@@ -130,6 +148,7 @@ IterationOptions PscfSystem::iteration_options() const {
 }
 
 ScftSolver& PscfSystem::solver() {
+  if (solver_ || !w_.grids.empty()) unused_cell_where_.clear();
   if (solver_) return *solver_;
   ScftSolver made(executor_, problem(cell()), memory_);
   for (const PscfField field : {PscfField::mask, PscfField::h, PscfField::w}) upload(field, made);

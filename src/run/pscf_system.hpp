@@ -25,7 +25,7 @@ class PscfSystem {
   void load(PscfField field, FieldSet fields, FieldFormat read_from, const std::string& file);
   /// `where` is blamed if the cell does not fit the group.
   /// @throws InputError
-  void set_cell(const UnitCell& cell, const std::string& where);
+  void state_cell(const UnitCell& cell, const std::string& where);
 
   /// With the values that a sweep has reached.
   PscfParameters parameters() const;
@@ -53,6 +53,7 @@ class PscfSystem {
   };
 
   ScftProblem problem(const UnitCell& cell) const;
+  void set_cell(const UnitCell& cell, const std::string& where);
   void upload(PscfField field, ScftSolver& solver);
   /// Takes back what the solver holds, and frees it.
   void drop_solver();
@@ -65,6 +66,8 @@ class PscfSystem {
   /// While there is a solver, it holds the true mixture, film, cell and w.
   std::optional<ScftSolver> solver_;
   std::optional<UnitCell> cell_;
+  /// Where the user stated that cell, if no fields have been solved for in it yet.
+  std::string unused_cell_where_;
   Given w_;
   Given h_;
   Given mask_;

@@ -26,9 +26,9 @@ auto located(const std::string& where, const auto& action) {
 class GridMaker {
  public:
   /// Formulas see a box of length 1, so that x, y and z are fractions of the cell's edges.
-  GridMaker(const MeshExecutor& executor, const ScftInput& input,
+  GridMaker(const MeshExecutor& executor, const ScftInput& input, const ScftProblem& problem,
             std::vector<std::string>& warnings)
-      : input_(input), mesh_(executor, {.points = shape_of(input.problem)}), warnings_(warnings) {}
+      : input_(input), mesh_(executor, {.points = shape_of(problem)}), warnings_(warnings) {}
 
   const MeshExecutor& executor() const { return mesh_.executor(); }
 
@@ -92,7 +92,7 @@ class GridMaker {
 
   /// Its coordinates, if it has any, may be lengths in the input's cell or fractions of that.
   StoredGrid stored_grid(const GridSource& source) const {
-    MeshGeometry geometry{.points = shape_of(input_.problem)};
+    MeshGeometry geometry{.points = mesh_.geometry().points};
     const Point length = mesh_of_cell(executor(), input_.problem).length();
     for (int axis = 0; axis < mesh_.dimension(); ++axis) geometry.length.push_back(length[axis]);
     std::optional<StoredGrid> grid;
@@ -138,41 +138,29 @@ void require_density(const GridValues& mask, const Communicator& ranks) {
       fmt::format("a mask is a density, so it cannot be negative, but it falls to {:.3g}.", least));
 }
 
-void set_start(ScftSolver& solver, const ScftInput& input, const GridMaker& maker) {
-  const ScftStart& start = input.start;
-  if (!start.fields.empty()) return solver.set_fields(maker.fields(start.fields));
-
-  std::vector<GridValues> densities(input.monomers.size());
-  if (!start.densities.empty()) {
-    densities = maker.grids(start.densities);
-  } else if (!start.spheres.empty()) {
-    densities = located("scft.start.spheres", [&] {
-      return sphere_densities(input.problem, start.spheres, start.core, maker.executor());
-    });
-  } else if (start.phase) {
-    densities = phase_densities(*start.phase, input.problem, start.core, maker.executor());
-  }
-  start_from_densities(solver, densities);
-}
-
 }  // namespace
 
 std::vector<MonomerSources> grid_sources_of(const ScftInput& input) {
   return {input.start.fields, input.start.densities, input.external, MonomerSources{input.mask}};
 }
 
-ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input,
-                            std::vector<std::string>& warnings) {
+void check_scft_input(const MeshExecutor& executor, const ScftInput& input,
+                      std::vector<std::string>& warnings) {
   const ScftProblem& problem = input.problem;
   SolveSize{problem.mixture, problem.points, problem.group, input.iteration}.require_fit(
       executor, input.memory);
-  const GridMaker maker(executor, input, warnings);
+  const GridMaker maker(executor, input, problem, warnings);
   maker.check_names();
-  if (input.sweep) {
-    require_unswept(maker, {input.mask}, *input.sweep);
-    require_unswept(maker, input.external, *input.sweep);
-  }
+  if (!input.sweep) return;
+  require_unswept(maker, {input.mask}, *input.sweep);
+  require_unswept(maker, input.external, *input.sweep);
+}
 
+ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input,
+                            const ScftProblem& problem, std::vector<std::string>& warnings) {
+  SolveSize{problem.mixture, problem.points, problem.group, input.iteration}.require_fit(
+      executor, input.memory);
+  const GridMaker maker(executor, input, problem, warnings);
   ScftSolver solver(executor, problem, input.memory);
   if (input.mask) {
     const GridValues mask = maker.grids({input.mask}).front();
@@ -185,19 +173,24 @@ ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input
   return solver;
 }
 
-void start_scft_solver(ScftSolver& solver, const MeshExecutor& executor, const ScftInput& input,
+void start_scft_solver(ScftSolver& solver, const ScftInput& input, const std::vector<int>& core,
                        std::vector<std::string>& warnings) {
-  set_start(solver, input, GridMaker(executor, input, warnings));
-}
-
-bool has_left_phase(ScftSolver& solver, const ScftInput& input) {
+  const ScftProblem& problem = solver.problem();
+  const GridMaker maker(solver.mesh().executor(), input, problem, warnings);
   const ScftStart& start = input.start;
-  if (!start.phase || input.problem.film || input.mask || !input.external.empty()) return false;
-  const int monomer = start.core.front();
-  const MeshExecutor& executor = solver.mesh().executor();
-  const GridValues ideal =
-      phase_densities(*start.phase, solver.problem(), start.core, executor)[monomer];
-  return !keeps_peaks(ideal, solver.densities()[monomer], solver.problem(), executor);
+  if (!start.fields.empty()) return solver.set_fields(maker.fields(start.fields));
+
+  std::vector<GridValues> densities(input.monomers.size());
+  if (!start.densities.empty()) {
+    densities = maker.grids(start.densities);
+  } else if (!start.spheres.empty()) {
+    densities = located("scft.start.spheres", [&] {
+      return sphere_densities(problem, start.spheres, core, maker.executor());
+    });
+  } else if (start.phase) {
+    densities = phase_densities(*start.phase, problem, core, maker.executor());
+  }
+  start_from_densities(solver, densities);
 }
 
 ScftExplanation explain_scft(const ScftInput& input) {
@@ -208,7 +201,7 @@ ScftExplanation explain_scft(const ScftInput& input) {
   };
   ScftExplanation explanation{executor.device(), bytes(ChainMemory::full), bytes(ChainMemory::low)};
   explanation.device.memory_bytes = memory_for_each_rank(executor);
-  const GridMaker maker(executor, input, explanation.warnings);
+  const GridMaker maker(executor, input, input.problem, explanation.warnings);
   maker.check_names();
   for (const MonomerSources& sources : grid_sources_of(input)) maker.check(sources);
   return explanation;

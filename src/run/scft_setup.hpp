@@ -11,17 +11,17 @@ namespace meshwave::detail {
 /// Where each of an input's grids comes from: its start, its external fields and its mask.
 std::vector<MonomerSources> grid_sources_of(const ScftInput& input);
 
-/// A solver with the input's problem, mask and external fields. Adds to `warnings`.
+/// Finds the mistakes in an input that only its grids and its size show. Adds to `warnings`.
 /// @throws InputError that names the key at fault; DeviceError.
+void check_scft_input(const MeshExecutor& executor, const ScftInput& input,
+                      std::vector<std::string>& warnings);
+/// Likewise, a solver with the input's mask and external fields. `problem` is the input's, or one
+/// with another mesh, mixture or cell.
 ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input,
-                            std::vector<std::string>& warnings);
-/// Likewise, gives it the input's start.
-void start_scft_solver(ScftSolver& solver, const MeshExecutor& executor, const ScftInput& input,
+                            const ScftProblem& problem, std::vector<std::string>& warnings);
+/// Likewise, gives it the input's start, with this core.
+void start_scft_solver(ScftSolver& solver, const ScftInput& input, const std::vector<int>& core,
                        std::vector<std::string>& warnings);
-
-/// Whether the solver's densities have lost the peaks of the phase that the input names. Walls and
-/// external fields are meant to change a phase, so with them the answer is no.
-bool has_left_phase(ScftSolver& solver, const ScftInput& input);
 
 /// All memory is that of one rank.
 struct ScftExplanation {

@@ -22,6 +22,7 @@ std::string describe_state(const Hdf5Reader& file, const ScftInput& input, doubl
       text += range.name + " = " + number_text(range.at(progress), 5) + ",  ";
     }
   }
+  if (file.text_attribute("status") == "unresolved") return text + "unresolved";
   if (file.text_attribute("status") != "done") return text + "not converged";
   return text + "F = " + number_text(free_energy);
 }

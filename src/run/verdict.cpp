@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <meshwave/run/verdict.hpp>
@@ -50,9 +51,8 @@ Verdict::Verdict(const Evidence& found)
 }
 
 const char* to_string(Verdict::Limit limit) {
-  return limit == Verdict::Limit::mesh   ? "mesh"
-         : limit == Verdict::Limit::step ? "step"
-                                         : "rounding";
+  constexpr std::array names{"mesh", "step", "rounding", "tolerance"};
+  return names.at(static_cast<std::size_t>(limit));
 }
 
 }  // namespace meshwave::detail

@@ -24,7 +24,7 @@ struct Evidence {
 
 /// How far one diagnostic can be trusted.
 struct Verdict {
-  enum class Limit : std::uint8_t { mesh, step, rounding };
+  enum class Limit : std::uint8_t { mesh, step, rounding, tolerance };
 
   explicit Verdict(const Evidence& found);
 

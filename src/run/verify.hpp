@@ -29,6 +29,9 @@ struct VerifyReport {
   std::vector<std::int64_t> finer_shape;
   /// One for each diagnostic, or none if the first run blew up.
   std::vector<Verdict> verdicts;
+  /// What they are of, and in which state.
+  std::vector<std::string> names;
+  std::string heading;
   /// What a reader of the digits should know.
   std::vector<std::string> notes;
 };

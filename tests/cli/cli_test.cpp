@@ -200,7 +200,8 @@ TEST_F(Cli, VerifyShowsTheDigitsThatHoldAndWritesNothing) {
 
   EXPECT_EQ(meshwave("verify heat.toml --set fields.u.rhs=u^2 --set time.end=50").status, 1);
   meshwave("example gyroid > gyroid.toml");
-  EXPECT_THAT(meshwave("verify gyroid.toml").err, HasSubstr("scft.ds"));
+  EXPECT_THAT(meshwave("verify gyroid.toml --set scft.phase=lamellar --set mesh.shape=32").out,
+              HasSubstr("cell_a"));
 }
 
 TEST_F(Cli, DevicesListsEachKindAndTheOneThatAutoTakes) {

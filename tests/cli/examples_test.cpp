@@ -61,10 +61,11 @@ TEST(BuiltInExamples, AreTheOnesThatAreTested) {
   std::vector<std::string> names;
   const auto list = run_program("example --json").json();
   for (const auto& example : list.at("examples")) names.push_back(example.at("name"));
-  EXPECT_THAT(names, ElementsAre("cahn_hilliard", "film_sweep", "gray_scott", "gross_pitaevskii",
-                                 "gyroid", "kuramoto_sivashinsky", "model_b", "nls_soliton",
-                                 "ohta_kawasaki", "pfhub_1b", "phase_field_crystal",
-                                 "rayleigh_benard", "taylor_green", "turbulence_2d"));
+  EXPECT_THAT(names,
+              ElementsAre("cahn_hilliard", "film_sweep", "gray_scott", "gross_pitaevskii", "gyroid",
+                          "kuramoto_sivashinsky", "model_b", "nls_soliton", "ohta_kawasaki",
+                          "pfhub_1b", "phase_diagram", "phase_field_crystal", "rayleigh_benard",
+                          "taylor_green", "turbulence_2d"));
 }
 
 TEST_P(BuiltInExample, CahnHilliardKeepsItsMassAndLosesFreeEnergy) {

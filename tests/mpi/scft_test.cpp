@@ -9,6 +9,7 @@
 
 #include <meshwave/solvers/scft/phases.hpp>
 #include <meshwave/solvers/scft/reduced_mesh.hpp>
+#include <meshwave/solvers/scft/structure.hpp>
 #include <meshwave/solvers/scft/symmetric_mesh.hpp>
 
 #include "mpi/ranks.hpp"
@@ -132,7 +133,8 @@ TEST_P(ScftOnRanks, SpheresConvergeInAFlexibleCell) {
     const IterationResult result = solver.iterate({.tolerance = 1e-13, .flexible = {true}});
     EXPECT_EQ(result.status, IterationResult::Status::converged);
     EXPECT_FALSE(result.has_collapsed);
-    EXPECT_TRUE(detail::keeps_peaks(start[0], solver.densities()[0], solver.problem(), own));
+    EXPECT_TRUE(
+        detail::has_structure_of(Phase::bcc, solver.densities(), solver.problem(), {0}, own));
     EXPECT_FALSE(detail::keeps_peaks(
         start[0], slab_of_values(solver.mesh(), stripes({8, 8, 8}, 1)[0]), solver.problem(), own));
   });

@@ -231,6 +231,15 @@ TEST_F(Pscf, AnItemAfterTheSystemBlockIsNotPassedOver) {
   EXPECT_EQ(run("FINISH").status, 0);
 }
 
+TEST_F(Pscf, AFieldFileReplacesAStatedCellWithAWarning) {
+  const auto both = AllOf(HasSubstr("1.45, replaces the 1.8"), HasSubstr("SET_UNIT_CELL after"));
+  EXPECT_THAT(run("SET_UNIT_CELL lamellar 1.8 READ_W_BASIS w.bf COMPUTE").err, both);
+  EXPECT_THAT(run("READ_W_BASIS w.bf SET_UNIT_CELL lamellar 1.8 COMPUTE READ_W_BASIS w.bf").err,
+              Not(HasSubstr("replaces")));
+  change("lattice lamellar", "unitCell lamellar 1.8");
+  EXPECT_THAT(run("READ_W_BASIS w.bf COMPUTE").err, both);
+}
+
 TEST_F(Pscf, CollapseToDisorderIsReported) {
   change("14.0", "8.0");
   const Outcome outcome = run("READ_W_BASIS w.bf ITERATE");

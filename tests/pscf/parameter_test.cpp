@@ -55,9 +55,10 @@ TEST(PscfParameters, EveryItemIsReadAndSurvivesWriting) {
     EXPECT_EQ(read.group->operations().size(), 2);
     EXPECT_THAT(*read.film,
                 testing::FieldsAre(1, 0.2, 0.4, ElementsAre(1, 2, 3), ElementsAre(4, 5, 6), 2.5));
-    EXPECT_THAT(*read.iterator, testing::FieldsAre(testing::FieldsAre(1e-7, ErrorNorm::max, 30, 9,
-                                                                      ElementsAre(false, true), 4),
-                                                   true, 2, 0.5, true, 0.75));
+    EXPECT_THAT(*read.iterator,
+                testing::FieldsAre(testing::FieldsAre(1e-7, ErrorNorm::max, 30, 9,
+                                                      ElementsAre(false, true), 4, true),
+                                   true, 2, 0.5, true, 0.75));
     EXPECT_THAT(*read.sweep, testing::FieldsAre(testing::FieldsAre(testing::_, 4, 2), "out/a[1]",
                                                 false, false, true, false));
     EXPECT_THAT(read.sweep->sweep.parameters,

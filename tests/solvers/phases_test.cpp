@@ -79,8 +79,7 @@ Solution solved(Phase phase, const Mixture& mixture, const Shape& shape) {
       {.tolerance = 1e-6, .flexible = std::vector(problem.cell.parameters().size(), true)});
   EXPECT_EQ(result.status, IterationResult::Status::converged) << to_string(phase);
   EXPECT_FALSE(result.has_collapsed) << to_string(phase);
-  EXPECT_TRUE(detail::keeps_peaks(phase_densities(phase, problem, core).at(core.front()),
-                                  solver.densities().at(core.front()), problem))
+  EXPECT_TRUE(detail::has_structure_of(phase, solver.densities(), solver.problem(), core))
       << to_string(phase);
   return {solver.thermodynamics().free_energy, solver.densities().at(core.front()),
           solver.problem(), problem.cell.edge_length(0) / solver.problem().cell.edge_length(0)};
@@ -105,6 +104,10 @@ const KnownPhase known_phases[] = {
     {hexagonal, 1, {24, 24}, {{1, 0, 0}}},
     {bcc, 2, {16, 16, 16}, {{1, 1, 0}}, {{14, 2}}},
     {fcc, 4, {20, 20, 20}, {{1, 1, 1}, {2, 0, 0}}, {{12, 4}}},
+    {hcp, 2, {18, 18, 28}, {{1, 0, 0}, {0, 0, 2}, {1, 0, 1}}, {{12, 2}}},
+    {square, 1, {24, 24}, {{1, 0, 0}}},
+    {perforated_lamellae, 2, {18, 18, 28}, {{0, 0, 2}, {1, 0, 1}}},
+    {perforated_lamellae_abc, 3, {18, 18, 42}, {{0, 0, 3}}},
     {gyroid, 2, {24, 24, 24}, {{2, 1, 1}, {2, 2, 0}}},
     {double_diamond, 1, {16, 16, 16}, {{1, 1, 0}, {1, 1, 1}}},
     {fddd, 1, {12, 24, 40}, {{1, 1, 1}, {0, 2, 2}, {0, 0, 4}}},
@@ -209,6 +212,46 @@ TEST(Phases, HaveTheLeastFreeEnergyWhereThePhaseDiagramSaysSo) {
     for (const Phase rival : rivals.at(winner))
       EXPECT_LT(least, free_energy(rival)) << f << ' ' << to_string(rival);
   }
+}
+
+TEST(Phases, OfASymmetricTriblockAlternateItsEnds) {
+  for (const auto& [phase, end, shape] : {std::tuple{cscl, 0.11, Shape{16, 16, 16}},
+                                          {square, 0.17, {24, 24}},
+                                          {alternating_gyroid, 0.2, {20, 20, 20}}}) {
+    const Mixture mixture{.segment_lengths = {1, 1, 1},
+                          .chi = {{0, 45, 45}, {45, 0, 45}, {45, 45, 0}},
+                          .polymers = {{.blocks = {{0, end}, {1, 1 - 2 * end}, {2, end}}}}};
+    ScftSolver solver(MeshExecutor("cpu"), phase_problem(phase, mixture, shape, {0}));
+    start_from_densities(solver, phase_densities(phase, solver.problem(), {0}));
+    EXPECT_EQ(solver.iterate({.flexible = {true}}).status, IterationResult::Status::converged);
+    // C is A, moved by half the diagonal; or in the gyroid, its mirror image.
+    const std::vector<GridValues> c = solver.densities();
+    const Extents n = solver.problem().points;
+    double difference = 0;
+    for (std::int64_t rank = 0; rank < n.count(); ++rank) {
+      const Index p = point_of(rank, n);
+      const auto image = [&, is_mirrored = phase == alternating_gyroid](int axis) {
+        return (is_mirrored ? n[axis] - p[axis] : p[axis] + n[axis] / 2) % n[axis];
+      };
+      difference = std::max(
+          difference, std::abs(c[0][rank] - c[2][rank_of({image(0), image(1), image(2)}, n)]));
+    }
+    EXPECT_LT(difference, 1e-5) << to_string(phase);
+    EXPECT_GT(std::ranges::max(c[0]), 0.8) << to_string(phase);
+    EXPECT_EQ(count_domains(c[0], n), 1) << to_string(phase);
+  }
+}
+
+TEST(Phases, AreToldApartByHowTheirDomainsJoin) {
+  const Mixture mixture = diblock(0.3, 20);
+  const auto takes_for = [&](Phase named, Phase real, const Shape& shape) {
+    const ScftProblem problem = phase_problem(named, mixture, shape, {0});
+    return detail::has_structure_of(named, phase_densities(real, problem, {0}), problem, {0});
+  };
+  EXPECT_TRUE(takes_for(double_diamond, double_diamond, {16, 16, 16}));
+  EXPECT_FALSE(takes_for(double_diamond, bcc, {16, 16, 16}));
+  EXPECT_FALSE(takes_for(bcc, double_diamond, {16, 16, 16}));
+  EXPECT_FALSE(takes_for(hexagonal, lamellar, {16, 16}));
 }
 
 TEST(Phases, FdddIsStableInItsNarrowWindow) {

@@ -8,6 +8,7 @@
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
+#include <meshwave/solvers/scft/shells.hpp>
 
 #include "solvers/diblock.hpp"
 
@@ -70,7 +71,7 @@ TEST(Core, IsTheRarestMonomerOfACopolymerWithThoseThatMixWithIt) {
   EXPECT_THAT(minority_monomers(solution), ElementsAre(0, 2));
   solution.polymers[0].amount.value = solution.solvents[0].amount.value = 0.5;
   EXPECT_THAT(minority_monomers(solution), ElementsAre(1));
-  EXPECT_THROW(detail::validate_core({0, 3}, solution), InputError);
+  EXPECT_THROW(detail::MonomerShells(solution, {0, 3}), InputError);
 }
 
 TEST(Spheres, GetCopiesFromTheGroupAndTheCoresVolumeUnlessTheyHaveARadius) {

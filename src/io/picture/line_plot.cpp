@@ -65,13 +65,22 @@ void draw_legend(Canvas& canvas, Font& font, const Frame& frame, const LinePlot&
     const std::string name = font.fitted(plot.curves.front().name, label_text, room);
     return font.write(canvas, name, {right, y}, Align::right, label_text);
   }
-  constexpr double key_width = 40;
-  const double room_for_each = room / static_cast<double>(plot.curves.size()) - key_width;
+  constexpr double key_width = 26;
+  // The longest names are cut first.
+  std::vector<double> widths;
+  for (const Curve& curve : plot.curves) widths.push_back(font.width(curve.name, small_text));
+  std::ranges::sort(widths);
+  double left = room - key_width * static_cast<double>(widths.size());
+  double room_for_each = 0;
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    room_for_each = left / static_cast<double>(widths.size() - i);
+    left -= std::min(widths[i], room_for_each);
+  }
   for (std::size_t i = plot.curves.size(); i-- > 0;) {
     const std::string name = font.fitted(plot.curves[i].name, small_text, room_for_each);
     font.write(canvas, name, {right, y}, Align::right, small_text);
     right -= font.width(name, small_text);
-    canvas.stroke({right - 24, y}, {right - 7, y}, {.ink = inks[i % inks.size()], .width = 2.5});
+    canvas.stroke({right - 16, y}, {right - 5, y}, {.ink = inks[i % inks.size()], .width = 2.5});
     right -= key_width;
   }
 }
@@ -80,19 +89,30 @@ void draw_plot(Canvas& canvas, Font& font, const Frame& frame, const LinePlot& p
                const CurveInks& inks) {
   ValueRange extent = plot.extent.value_or(ValueRange());
   extent.include(plot.positions);
-  const PlotAxis across{plot.across, AxisScale::linear(extent, ticks_across(frame.width))};
-  const PlotAxis up{"", upright_scale(plot, ticks_up(frame.height))};
+  const PlotAxis across{
+      plot.map ? plot.map->across : plot.across,
+      AxisScale::linear(plot.map ? plot.map->extent : extent, ticks_across(frame.width))};
+  const PlotAxis up = plot.map
+                          ? PlotAxis{plot.across, AxisScale::linear(extent, ticks_up(frame.height))}
+                          : PlotAxis{"", upright_scale(plot, ticks_up(frame.height))};
   draw_grid(canvas, frame, across.scale, up.scale);
   draw_axes(canvas, font, frame, across, up);
-  draw_legend(canvas, font, frame, plot, inks, font.width(up.scale.note(), small_text));
+  const auto spot_of = [&](double position, double value) {
+    if (plot.map) std::swap(position, value);
+    return frame.at(across.scale.share(position), up.scale.share(value));
+  };
 
   std::vector<Spot> spots(plot.positions.size());
   for (std::size_t i = 0; i < plot.curves.size(); ++i) {
-    std::ranges::transform(plot.positions, plot.curves[i].values, spots.begin(),
-                           [&](double position, double value) {
-                             return frame.at(across.scale.share(position), up.scale.share(value));
-                           });
-    draw_curve(canvas, spots, inks[i % inks.size()]);
+    std::ranges::transform(plot.positions, plot.curves[i].values, spots.begin(), spot_of);
+    draw_curve(canvas, spots, inks[plot.map ? 0 : i % inks.size()]);
+  }
+  if (!plot.map)
+    return draw_legend(canvas, font, frame, plot, inks, font.width(up.scale.note(), small_text));
+  for (const auto& [text, position, value] : plot.map->labels) {
+    Spot spot = spot_of(position, value);
+    spot.y = std::clamp(spot.y, frame.top() + 10.0, frame.bottom - 10.0);
+    font.write(canvas, text, spot, Align::centre, small_text);
   }
 }
 

@@ -24,6 +24,21 @@ struct LinePlot {
   std::optional<ValueRange> extent{};
   /// Whether positive values that span many decades get a logarithmic axis.
   bool may_be_logarithmic = false;
+
+  /// A name at a position and a value.
+  struct Label {
+    std::string text;
+    double position = 0;
+    double value = 0;
+  };
+  /// For curves that part regions. Their values then run across, and the positions up.
+  struct Map {
+    std::string across;
+    ValueRange extent;
+    /// These take the place of the curves' names.
+    std::vector<Label> labels{};
+  };
+  std::optional<Map> map{};
 };
 
 /// The plots, of which there must be one at least, in a grid.

@@ -80,7 +80,8 @@ std::string_view before_dash(std::string_view name) { return name.substr(0, name
 bool is_table_picture(std::string_view name) {
   const std::string_view table = before_dash(name);
   if (table != name && !whole_number(name.substr(table.size() + 1))) return false;
-  return table == "diagnostics" || table == "iterations" || table == "states";
+  return table == "diagnostics" || table == "iterations" || table == "states" ||
+         table == "phases" || table == "boundaries";
 }
 
 }  // namespace

@@ -93,6 +93,11 @@ void Pictures::draw_table(const std::string& name, const Curve& across, std::vec
   }
 }
 
+void Pictures::draw_plot(const std::string& name, const std::string& remark, const LinePlot& plot) {
+  const Heading heading{name, remark};
+  save(name, heading, draw_plots(font_, heading, {&plot, 1}));
+}
+
 void Pictures::wait() {
   if (!writing_.valid()) return;
   writing_.get();

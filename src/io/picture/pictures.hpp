@@ -36,6 +36,8 @@ class Pictures {
                    const Occasion& occasion);
   /// Each curve against `across`, on axes of its own, in NAME.png and if need be NAME-2.png and on.
   void draw_table(const std::string& name, const Curve& across, std::vector<Curve> curves);
+  /// One plot of a table, in NAME.png, with a remark in its heading.
+  void draw_plot(const std::string& name, const std::string& remark, const LinePlot& plot);
 
   /// Another thread compresses and writes the last picture, while the caller waits for the disk to
   /// take a snapshot. This returns once the picture is there.

@@ -13,7 +13,7 @@ namespace meshwave::detail {
 /// An AmIteratorBasis or AmIteratorGrid block.
 struct PscfIterator {
   /// With one entry of `flexible` for each parameter of the cell.
-  IterationOptions options{.max_iterations = 200};
+  IterationOptions options{.max_iterations = 200, .has_pscf_units = true};
   bool is_on_grid = false;
   int verbose = 1;
   /// These steer PSCF's simple mixing. They are only written back.

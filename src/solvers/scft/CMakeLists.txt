@@ -9,6 +9,7 @@ if(MESHWAVE_HAS_CUDA)
 endif()
 target_sources(meshwave PRIVATE grids.cpp orbit_links.cpp primitive_mesh.cpp reduced_mesh.cpp)
 target_sources(meshwave PRIVATE
-  domains.cpp host_spectrum.cpp mixed_state.cpp phases.cpp starting_fields.cpp)
+  domains.cpp host_spectrum.cpp mixed_state.cpp phases.cpp shells.cpp starting_fields.cpp
+  boundary_search.cpp structure.cpp)
 target_include_directories(meshwave SYSTEM PRIVATE ${SPGLIB_INCLUDE_DIR})
 target_link_libraries(meshwave PRIVATE Eigen3::Eigen ${SPGLIB_LIBRARY})

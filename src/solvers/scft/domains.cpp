@@ -48,21 +48,6 @@ std::vector<Sphere> with_radii(std::vector<Sphere> spheres, double core_volume, 
   return spheres;
 }
 
-/// Shares out `inside`, the density of the whole core, and the rest.
-std::vector<GridValues> densities_of_core(const GridValues& inside, const MixedState& state,
-                                          const std::vector<int>& core) {
-  const double core_fraction = state.fraction_of(core);
-  std::vector<GridValues> densities;
-  for (int monomer = 0; monomer < state.fractions().size(); ++monomer) {
-    const bool is_core = std::ranges::count(core, monomer) > 0;
-    const double share = state.fractions()[monomer] / (is_core ? core_fraction : 1 - core_fraction);
-    for (double& value : densities.emplace_back(inside)) {
-      value = share * std::clamp(is_core ? value : 1 - value, 0.0, 1.0);
-    }
-  }
-  return densities;
-}
-
 GridValues sampled(LevelFunction level, const Mesh& mesh) {
   GridValues values;
   values.reserve(mesh.local_box().count());
@@ -96,31 +81,13 @@ GridValues highest_part(GridValues levels, double fraction, const Mesh& mesh) {
   return levels;
 }
 
-}  // namespace
-
-DomainScales domain_scales(const Mixture& mixture, const std::vector<int>& core) {
-  validate_core(core, mixture);
-  const MixedState state(mixture);
-  const auto [period, segregation] = state.ordering(core);
-  // A mixture with little core orders well before its spinodal.
-  const double fraction = state.fraction_of(core);
-  const double strength =
-      std::max(1.0, segregation * std::pow(4 * fraction * (1 - fraction), -0.4));
-  // Chains stretch as strength^(1/6) in the end. The rest is a fit to a diblock's lamellae.
-  const double stretch = std::pow(strength, 1.0 / 6) * (1.27 - 0.27 / strength);
-  return {period * stretch, 0.1 * period / std::sqrt(strength)};
-}
-
-std::vector<GridValues> densities_of_spheres(const ScftProblem& problem,
-                                             const std::vector<Sphere>& spheres, int dimension,
-                                             const std::vector<int>& core,
-                                             const MeshExecutor& executor) {
-  const double blur = domain_scales(problem.mixture, core).blur;
-  const MixedState state(problem.mixture);
+/// From 0 to 1, where these spheres fill about this share of the cell.
+GridValues inside_spheres(const Pattern& pattern, double share, double blur,
+                          const ScftProblem& problem, const MeshExecutor& executor) {
+  const int dimension = pattern.dimension;
   double volume = problem.cell.volume();
   for (int axis = dimension; axis < 3; ++axis) volume /= problem.cell.edge_length(axis);
-  const std::vector<Sphere> sized =
-      with_radii(spheres, state.fraction_of(core) * volume, dimension);
+  const std::vector<Sphere> sized = with_radii(pattern.spheres, share * volume, dimension);
 
   const ShortestWave shortest(problem.cell, problem.points);
   HostSpectrum spectrum(mesh_of_points(executor, problem.points));
@@ -140,21 +107,86 @@ std::vector<GridValues> densities_of_spheres(const ScftProblem& problem,
       }
     });
   });
-  return densities_of_core(spectrum.to_grid(), state, core);
+  return spectrum.to_grid();
 }
 
-std::vector<GridValues> densities_of_network(const ScftProblem& problem, LevelFunction level,
-                                             const std::vector<int>& core,
-                                             const MeshExecutor& executor) {
-  const double blur = domain_scales(problem.mixture, core).blur;
-  const MixedState state(problem.mixture);
+/// Likewise for a network.
+GridValues inside_network(LevelFunction level, double share, double blur,
+                          const ScftProblem& problem, const MeshExecutor& executor) {
   const ShortestWave shortest(problem.cell, problem.points);
   const Mesh mesh = mesh_of_points(executor, problem.points);
-  HostSpectrum spectrum(mesh, highest_part(sampled(level, mesh), state.fraction_of(core), mesh));
+  HostSpectrum spectrum(mesh, highest_part(sampled(level, mesh), share, mesh));
   spectrum.for_each([&](Index index, HostSpectrum::Amplitude& amplitude) {
     amplitude *= std::exp(-shortest.k_squared(shortest(index)) * blur * blur / 2);
   });
-  return densities_of_core(spectrum.to_grid(), state, core);
+  return spectrum.to_grid();
+}
+
+}  // namespace
+
+DomainScales domain_scales(const Mixture& mixture, const Monomers& core) {
+  const auto [shells, neutral] = MonomerShells(mixture, core);
+  const MixedState state(mixture);
+  const auto [period, at_spinodal] = state.ordering(core, neutral);
+  // A mixture with little core orders well before its spinodal.
+  const double fraction = state.fraction_of(core) / (1 - state.fraction_of(neutral));
+  const double segregation = at_spinodal * std::pow(4 * fraction * (1 - fraction), -0.4);
+  const double strength = std::max(1.0, segregation);
+  // Chains stretch as strength^(1/6) in the end, and as the cube root of the interfaces that they
+  // cross. The rest is a fit to a diblock's lamellae.
+  const double interfaces = 1 + static_cast<double>(shells.size() - 2) * (1 - 1 / strength);
+  const double stretch =
+      std::pow(strength, 1.0 / 6) * (1.27 - 0.27 / strength) * std::cbrt(interfaces);
+  return {period * stretch, 0.1 * period / std::sqrt(strength), segregation, at_spinodal};
+}
+
+std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,
+                                     const ScftProblem& problem, const Monomers& core,
+                                     const MeshExecutor& executor) {
+  const double blur = domain_scales(problem.mixture, core).blur;
+  const MixedState state(problem.mixture);
+  const auto [shells, neutral] = MonomerShells(problem.mixture, core);
+  const double room = 1 - state.fraction_of(neutral);
+  const auto inside = [&](const Pattern& of, double fraction) {
+    return of.level != nullptr ? inside_network(of.level, fraction / room, blur, problem, executor)
+                               : inside_spheres(of, fraction / room, blur, problem, executor);
+  };
+
+  const auto count = mesh_of_points(executor, problem.points).local_box().count();
+  std::vector<GridValues> densities;
+  for (const double fraction : state.fractions()) densities.emplace_back(count, fraction);
+  GridValues taken(count);
+  const auto fill = [&](const Monomers& shell, const auto& share_at) {
+    const double whole = std::max(state.fraction_of(shell), 1e-300);
+    for (std::int64_t point = 0; point < count; ++point) {
+      const double share = std::clamp(share_at(point), 0.0, 1 - taken[point]);
+      for (const int monomer : shell) densities[monomer][point] *= room * share / whole;
+      taken[point] = std::min(taken[point] + share, 1.0);
+    }
+  };
+
+  const bool alternates = second && shells.size() > 2;
+  // A sphere with a radius of its own has no larger one.
+  const bool can_grow =
+      !alternates && std::ranges::none_of(pattern.spheres, [](const Sphere& each) {
+        return each.radius.has_value();
+      });
+  const std::size_t nested = can_grow ? shells.size() - 1 : 1;
+  double within = 0;
+  for (std::size_t i = 0; i < nested; ++i) {
+    within += state.fraction_of(shells[i]);
+    const GridValues all = inside(pattern, within);
+    fill(shells[i], [&](std::int64_t point) { return all[point] - taken[point]; });
+  }
+  if (alternates) {
+    const GridValues own = inside(*second, state.fraction_of(shells.back()));
+    fill(shells.back(), [&](std::int64_t point) { return own[point]; });
+  }
+  Monomers matrix;
+  for (std::size_t i = nested; i < shells.size() - (alternates ? 1 : 0); ++i)
+    matrix.insert(matrix.end(), shells[i].begin(), shells[i].end());
+  fill(matrix, [](std::int64_t) { return 1.0; });
+  return densities;
 }
 
 }  // namespace meshwave::detail

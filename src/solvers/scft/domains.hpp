@@ -2,33 +2,43 @@
 
 // What the starts from spheres and from named phases share.
 
+#include <optional>
 #include <vector>
 
+#include <meshwave/solvers/scft/shells.hpp>
 #include <meshwave/solvers/scft/starting_fields.hpp>
 
 namespace meshwave::detail {
 
-/// The lengths of the pattern that a mixture is likely to form.
+/// The pattern that a mixture is likely to form.
 struct DomainScales {
   /// The spacing of the planes of its first diffraction peak.
   double period = 0;
   /// Of the Gaussian that blurs a sharp interface into a likely one.
   double blur = 0;
+  /// About chi over its value where the mixture orders.
+  double segregation = 0;
+  /// The same where the uniform state becomes unstable.
+  double instability = 0;
 };
-DomainScales domain_scales(const Mixture& mixture, const std::vector<int>& core);
-
-/// Densities with the core in these spheres, which have all their copies. They extend along the
-/// axes from `dimension` on, as cylinders or layers.
-std::vector<GridValues> densities_of_spheres(const ScftProblem& problem,
-                                             const std::vector<Sphere>& spheres, int dimension,
-                                             const std::vector<int>& core,
-                                             const MeshExecutor& executor);
+DomainScales domain_scales(const Mixture& mixture, const Monomers& core);
 
 /// A function of 2 pi times the fractions of the cell's edges.
 using LevelFunction = double (*)(double x, double y, double z);
-/// Densities with the core where `level` is highest.
-std::vector<GridValues> densities_of_network(const ScftProblem& problem, LevelFunction level,
-                                             const std::vector<int>& core,
-                                             const MeshExecutor& executor);
+
+/// The shape of some domains, at any size.
+struct Pattern {
+  /// With all their copies. They extend along the axes from `dimension` on, as cylinders or layers.
+  std::vector<Sphere> spheres{};
+  int dimension = 3;
+  /// Or else the domains are where this is highest.
+  LevelFunction level = nullptr;
+};
+
+/// Densities with the core in the `pattern`, and the other monomers around it in their shells. If
+/// there are three shells or more, the outermost fills any `second` pattern instead.
+std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,
+                                     const ScftProblem& problem, const Monomers& core,
+                                     const MeshExecutor& executor);
 
 }  // namespace meshwave::detail

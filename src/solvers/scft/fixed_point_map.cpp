@@ -128,25 +128,25 @@ bool FixedPointMap::write(ConstValues x) {
 double FixedPointMap::evaluate(double ds, Values r) {
   system_.chains(!flexible_.empty(), ds);
   preconditioner_.correct(ds, {r.data(), system_.fields().size()});
-  if (flexible_.empty()) return mismatch_.error({}, {});
+  if (flexible_.empty()) return mismatch_.error({});
 
   // A guess at the cell's compliance: its modulus is a few kT a chain, and grows with the fields.
   const double compliance =
       0.3 * system_.chain_length() / (1 + field_scale() * system_.chain_length() / 10);
   const ScftProblem& problem = system_.problem();
   const std::vector<double> all_stress = system_.film_stress();
-  std::vector<double> stress;
-  std::vector<double> parameters;
+  std::vector<Mismatch::Stress> stresses;
   std::vector<double> strain;
   for (std::size_t i = 0; i < flexible_.size(); ++i) {
-    stress.push_back(all_stress[flexible_[i]]);
-    parameters.push_back(problem.cell.parameters()[flexible_[i]]);
+    const double stress = all_stress[flexible_[i]];
+    const double parameter = problem.cell.parameters()[flexible_[i]];
     // The stress of a film's thickness has been multiplied by a length already.
     const bool needs_length = is_length_[i] && flexible_[i] != thickness_parameter(problem);
-    strain.push_back(-compliance * stress[i] * (needs_length ? parameters[i] : 1));
+    stresses.push_back({parameter, stress, stress * (needs_length ? parameter : 1)});
+    strain.push_back(-compliance * stress * (needs_length ? parameter : 1));
   }
   set_cell_of(r, strain);
-  return mismatch_.error(stress, parameters);
+  return mismatch_.error(stresses);
 }
 
 }  // namespace meshwave::detail

@@ -15,6 +15,11 @@ namespace meshwave::detail {
 /// With edges of length 1, and without trailing axes of one point.
 Mesh mesh_of_points(const MeshExecutor& executor, Extents points);
 
+/// Of an Index or Extents, to be set.
+std::int64_t& along(auto& triple, int axis) {
+  return axis == 0 ? triple.x : axis == 1 ? triple.y : triple.z;
+}
+
 /// Calls `visit(Index)` in the order of a grid.
 template <class Visit>
 void for_grid_points(const Box& box, const Visit& visit) {

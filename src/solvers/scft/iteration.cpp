@@ -92,7 +92,7 @@ IterationProgress Iteration::evaluate() {
 }
 
 bool Iteration::is_over() const {
-  return has_converged() || count_ >= options_.max_iterations ||
+  return has_converged() || has_run_away() || count_ >= options_.max_iterations ||
          (!is_sound_ && (count_ == 0 || mixing_ < least_mixing));
 }
 
@@ -108,7 +108,7 @@ void Iteration::move_on() {
 IterationResult Iteration::conclude() {
   if (has_converged()) return {Status::converged, count_, best_error_, has_collapsed()};
   map_.write(best_);
-  return {Status::not_converged, count_, best_error_};
+  return {Status::not_converged, count_, best_error_, false, has_run_away()};
 }
 
 IterationResult Iteration::stop() {
@@ -133,6 +133,7 @@ void Iteration::keep_in(StateArchive& archive, bool with_history) {
   archive.keep("iteration.count", count_);
   if (count_ == 0) return;
   archive.keep("iteration.first_order", first_order_);
+  if (archive.has("iteration.first_cell")) archive.keep("iteration.first_cell", first_cell_);
   if (!with_history) return;
 
   const auto keep = [&](const std::string& name, auto& value) {
@@ -267,6 +268,10 @@ void Iteration::start_afresh(double mixing) {
   coarse_ds_ = 0;
   coarse_left_ = idle_iterations_ = 0;
   least_size_ = HUGE_VAL;
+}
+
+bool Iteration::has_run_away() const {
+  return change_between({sound_cell_.lattice(), first_cell_}, sound_cell_) > std::log(10.0);
 }
 
 bool Iteration::has_collapsed() const {

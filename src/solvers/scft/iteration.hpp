@@ -21,6 +21,10 @@ class Iteration {
   /// The vectors the size of the fields that it takes.
   static int vector_count(const IterationOptions& options);
 
+  /// It then takes each step of Anderson mixing as it comes, which may lead to an unstable
+  /// solution.
+  void forgo_stability() { seeks_stability_ = false; }
+
   /// ScftSolver::iterate.
   IterationResult run(const IterationObserver& observer);
 
@@ -28,6 +32,10 @@ class Iteration {
   IterationProgress evaluate();
   bool has_converged() const { return best_error_ < options_.tolerance; }
   bool is_over() const;
+  /// Once it has converged, or else is over.
+  bool has_collapsed() const;
+  bool has_run_away() const;
+  double best_error() const { return best_error_; }
   void move_on();
   /// Both leave the best fields in the system. stop() may come at any time.
   IterationResult conclude();
@@ -68,7 +76,6 @@ class Iteration {
   /// After a step that gave nothing finite.
   void retreat();
   void start_afresh(double mixing);
-  bool has_collapsed() const;
 
   ScftSystem& system_;
   IterationOptions options_;
@@ -85,6 +92,7 @@ class Iteration {
   Values last_sound_ = vector(5);
   Values cycle_start_ = vector(6);
   UnitCell sound_cell_;
+  std::vector<double> first_cell_ = sound_cell_.parameters();
 
   int count_ = 0;
   bool has_begun_ = false;

@@ -12,6 +12,7 @@ Mismatch::Mismatch(const ScftSystem& system, const IterationOptions& options)
     : system_(system),
       norm_(options.norm),
       stress_scale_(options.stress_scale),
+      has_pscf_units_(options.has_pscf_units),
       shares_(system.mesh().executor(), system.types(), "shares of xi"),
       residual_(system.mesh().executor(), system.fields().size(), "mismatch") {
   const int types = system.types();
@@ -43,7 +44,7 @@ double Mismatch::largest_coefficient(ConstValues values) {
   return reduced(system_.mesh()).largest_coefficient(amplitudes);
 }
 
-double Mismatch::error(const std::vector<double>& stress, const std::vector<double>& parameters) {
+double Mismatch::error(const std::vector<Stress>& stresses) {
   const SymmetricMesh& mesh = system_.mesh();
   mesh.executor().for_each(Extents{mesh.orbit_count()},
                            FindMismatch{system_.equations(), shares_.span(), weight_of_excess_,
@@ -59,22 +60,33 @@ double Mismatch::error(const std::vector<double>& stress, const std::vector<doub
     state_squared += mesh.mean(system_.of(m, system_.fields()), system_.of(m, system_.fields()));
     largest = math::max(largest, largest_coefficient(residual));
   }
-  for (std::size_t i = 0; i < stress.size(); ++i) {
-    residual_squared += std::pow(stress_scale_ * stress[i], 2);
-    state_squared += std::pow(stress_scale_ * parameters[i], 2);
-    largest = math::max(largest, std::abs(stress_scale_ * stress[i]));
-  }
 
-  if (norm_ == ErrorNorm::max) return largest;
-  if (norm_ == ErrorNorm::rms) {
-    residual_squared /= static_cast<double>(system_.types() * reduced(mesh).total_orbit_count() +
-                                            std::ssize(stress));
-  }
-  // Without interactions the fields may be zero, and give no scale.
-  if (norm_ == ErrorNorm::relative) {
-    residual_squared /= std::max(state_squared, std::pow(0.1 / system_.chain_length(), 2));
-  }
-  return std::sqrt(residual_squared);
+  const auto measured = [&](ErrorNorm norm, bool as_pscf) {
+    const double length = as_pscf ? 1 : system_.chain_length();
+    double residual = residual_squared * length * length;
+    double state = state_squared * length * length;
+    double peak = largest * length;
+    for (const auto& [parameter, plain, of_strain] : stresses) {
+      const double stress = stress_scale_ * (as_pscf ? plain : of_strain * length);
+      residual += stress * stress;
+      state += std::pow(stress_scale_ * (as_pscf ? parameter : 1), 2);
+      peak = math::max(peak, std::abs(stress));
+    }
+    if (norm == ErrorNorm::max) return peak;
+    if (norm == ErrorNorm::rms) {
+      residual /= static_cast<double>(system_.types() * reduced(mesh).total_orbit_count() +
+                                      std::ssize(stresses));
+    }
+    // Without interactions the fields may be zero, and give no scale.
+    if (norm == ErrorNorm::relative)
+      residual /= std::max(state, std::pow(0.1 * length / system_.chain_length(), 2));
+    return std::sqrt(residual);
+  };
+  const double error = measured(norm_, has_pscf_units_);
+  // In a large cell or for long chains, PSCF's error is small long before the fields are right.
+  constexpr double most_lenience = 100;
+  return has_pscf_units_ ? math::max(error, measured(ErrorNorm::relative, false) / most_lenience)
+                         : error;
 }
 
 }  // namespace meshwave::detail

@@ -8,13 +8,20 @@
 
 namespace meshwave::detail {
 
-/// How far a system is from self-consistency, as PSCF measures it.
+/// How far a system is from self-consistency.
 class Mismatch {
  public:
   Mismatch(const ScftSystem& system, const IterationOptions& options);
 
-  /// Of the system's last solve. `stress` and `parameters` are the flexible ones.
-  double error(const std::vector<double>& stress, const std::vector<double>& parameters);
+  /// Of a flexible parameter of the cell.
+  struct Stress {
+    double parameter;
+    /// The derivative of the free energy by it, and by its strain.
+    double plain;
+    double of_strain;
+  };
+  /// Of the system's last solve.
+  double error(const std::vector<Stress>& stresses);
 
  private:
   double largest_coefficient(ConstValues values);
@@ -22,6 +29,7 @@ class Mismatch {
   const ScftSystem& system_;
   ErrorNorm norm_;
   double stress_scale_;
+  bool has_pscf_units_;
   double weight_of_excess_ = 0;
   DeviceArray<double> shares_;
   DeviceArray<double> residual_;

@@ -8,12 +8,6 @@
 namespace meshwave::detail {
 namespace {
 
-double total_length(const Polymer& polymer) {
-  double length = 0;
-  for (const PolymerBlock& block : polymer.blocks) length += block.length;
-  return length;
-}
-
 /// Shares the free volume among the open species, mostly to copolymers. Their mu is no guide: it
 /// may leave the uniform state almost without them, where the ordered one is rich in them.
 void close_species(std::vector<Polymer>& all) {
@@ -92,7 +86,7 @@ MixedState::MixedState(Mixture mixture)
   close_species(mixture_.polymers);
   fractions_ = Eigen::VectorXd::Zero(chi_.rows());
   for (const Polymer& species : mixture_.polymers) {
-    const double share = species.amount.value / total_length(species);
+    const double share = species.amount.value / length_of(species);
     for (const PolymerBlock& block : species.blocks)
       fractions_[block.monomer] += share * block.length;
   }
@@ -112,7 +106,7 @@ Eigen::MatrixXd MixedState::correlations(double k_squared) const {
       const double b = n < polymer_count_ ? mixture_.segment_lengths[block.monomer] : 0;
       sums.push_back(block_sums(block.length, k_squared * b * b / 6, mixture_.model));
     }
-    const double chains = species.amount.value / total_length(species);
+    const double chains = species.amount.value / length_of(species);
     for (int i = 0; i < std::ssize(sums); ++i) {
       const int monomer = species.blocks[i].monomer;
       matrix(monomer, monomer) += chains * sums[i].within;
@@ -125,9 +119,11 @@ Eigen::MatrixXd MixedState::correlations(double k_squared) const {
   return matrix;
 }
 
-MixedState::Ordering MixedState::ordering(const std::vector<int>& core) const {
+MixedState::Ordering MixedState::ordering(const std::vector<int>& core,
+                                          const std::vector<int>& neutral) const {
   Eigen::VectorXd on_core = Eigen::VectorXd::Zero(chi_.rows());
   on_core(core).setOnes();
+  on_core(neutral).setConstant(fraction_of(core) / (1 - fraction_of(neutral)));
   // The densities that a field on the core brings about, at a constant total.
   const auto response = [&](const MixedState& state, double k) -> Eigen::VectorXd {
     const Eigen::MatrixXd s = state.correlations(k * k);
@@ -140,7 +136,7 @@ MixedState::Ordering MixedState::ordering(const std::vector<int>& core) const {
   double size = 0;
   double copolymer_share = 0;
   for (Polymer& species : melt.mixture_.polymers) {
-    const auto is_core = [&](const PolymerBlock& block) { return on_core[block.monomer] > 0; };
+    const auto is_core = [&](const PolymerBlock& block) { return on_core[block.monomer] == 1; };
     for (const PolymerBlock& block : species.blocks) {
       size = std::max(size, mixture_.segment_lengths[block.monomer] * std::sqrt(block.length));
     }

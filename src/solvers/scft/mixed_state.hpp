@@ -30,7 +30,8 @@ class MixedState {
     /// chi over its value at the spinodal.
     double segregation = 0;
   };
-  Ordering ordering(const std::vector<int>& core) const;
+  /// The `neutral` monomers stay uniform.
+  Ordering ordering(const std::vector<int>& core, const std::vector<int>& neutral) const;
 
  private:
   /// With every species closed, at the amount that it has here. Solvents are among the polymers, at

@@ -32,6 +32,12 @@ enum class Phase : std::uint8_t {
   c14,
   c15,
   sigma,
+  hcp,
+  square,
+  cscl,
+  alternating_gyroid,
+  perforated_lamellae,
+  perforated_lamellae_abc,
 };
 
 /// From and to the enumerator's name, as input files have it.
@@ -53,5 +59,12 @@ std::vector<GridValues> phase_densities(Phase phase, const ScftProblem& problem,
 namespace detail {
 /// Every sphere, cylinder or layer in one cell of the phase. A network has none.
 std::vector<Sphere> spheres_of(Phase phase);
+/// The axes along which it varies.
+int axes_of(Phase phase);
+/// Whether these densities have the phase's domains, as many and joined in the same way, and its
+/// first diffraction peaks.
+bool has_structure_of(Phase phase, const std::vector<GridValues>& densities,
+                      const ScftProblem& problem, const std::vector<int>& core,
+                      const MeshExecutor& executor = MeshExecutor("cpu"));
 }  // namespace detail
 }  // namespace meshwave

@@ -217,4 +217,21 @@ void validate(const ScftProblem& problem) {
   if (problem.film) require_film(*problem.film, problem);
 }
 
+double detail::length_of(const Polymer& polymer) {
+  double length = 0;
+  for (const PolymerBlock& block : polymer.blocks) length += block.length;
+  return length;
+}
+
+double detail::chain_length(const Mixture& mixture) {
+  double volume = 0;
+  double weighted = 0;
+  for (const Polymer& polymer : mixture.polymers) {
+    const double phi = polymer.amount.is_open ? 0.5 : std::max(polymer.amount.value, 1e-3);
+    volume += phi;
+    for (const PolymerBlock& block : polymer.blocks) weighted += phi * block.length;
+  }
+  return weighted / volume;
+}
+
 }  // namespace meshwave

@@ -107,4 +107,10 @@ void validate(const Polymer& polymer, int monomer_types, ChainModel model);
 void validate(const Mixture& mixture);
 void validate(const ScftProblem& problem);
 
+namespace detail {
+double length_of(const Polymer& polymer);
+/// A typical polymer's, which sets the scale of fields and energies.
+double chain_length(const Mixture& mixture);
+}  // namespace detail
+
 }  // namespace meshwave

@@ -20,7 +20,9 @@ class ScftSystem;
 ScftSystem& system_of(ScftSolver& solver);
 }  // namespace detail
 
-/// How the residual is measured. These are PSCF's four norms of its coefficients in the basis.
+/// How the residual is measured. These are PSCF's four norms of its coefficients in the basis, but
+/// with fields in kT for each chain and stress for a relative change of the cell, so that no unit
+/// matters.
 enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
 
 /// When ScftSolver::iterate stops, and what it may move.
@@ -35,6 +37,8 @@ struct IterationOptions {
   std::vector<bool> flexible{};
   /// The weight of stress in the residual.
   double stress_scale = 10;
+  /// Whether the error is in PSCF's own units, unless that is far too lenient in the problem's.
+  bool has_pscf_units = false;
 };
 
 /// What an IterationObserver is told.
@@ -60,6 +64,8 @@ struct IterationResult {
   double error = 0;
   /// Whether an ordered start ended as the disordered state.
   bool has_collapsed = false;
+  /// Whether it gave up, as a length of the cell had grown or shrunk tenfold.
+  bool has_run_away = false;
 };
 
 /// For each monomer, in kT.

@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
-#include <set>
 
 #include <fmt/core.h>
 
@@ -16,44 +14,6 @@
 
 namespace meshwave {
 namespace {
-
-/// The monomers that `monomer` dislikes much less than its worst neighbour, and itself.
-std::vector<int> monomers_like(int monomer, const Eigen::MatrixXd& chi) {
-  const Eigen::ArrayXd dislike =
-      chi.col(monomer).array() - (chi.diagonal().array() + chi(monomer, monomer)) / 2;
-  std::vector<int> alike;
-  for (int other = 0; other < dislike.size(); ++other) {
-    if (other == monomer ||
-        (dislike.maxCoeff() > 0 && dislike[other] < 0.25 * dislike.maxCoeff())) {
-      alike.push_back(other);
-    }
-  }
-  return alike;
-}
-
-bool has_free_end(const Polymer& polymer, int monomer) {
-  std::vector<int> blocks_at(polymer.blocks.size() + 1);
-  std::vector<int> own_vertices;
-  for (int i = 0; const PolymerBlock& block : polymer.blocks) {
-    for (const int vertex : block.vertices.value_or(std::array{i, i + 1})) {
-      ++blocks_at[vertex];
-      if (block.monomer == monomer) own_vertices.push_back(vertex);
-    }
-    ++i;
-  }
-  return std::ranges::any_of(own_vertices, [&](int vertex) { return blocks_at[vertex] == 1; });
-}
-
-/// Whether a copolymer can gather this monomer into domains. The middle of an ABC chain lies
-/// between the domains of its ends instead.
-bool forms_domains(int monomer, const Mixture& mixture) {
-  return std::ranges::any_of(mixture.polymers, [&](const Polymer& polymer) {
-    std::set<int> types;
-    for (const PolymerBlock& block : polymer.blocks) types.insert(block.monomer);
-    return types.size() > 2 ? has_free_end(polymer, monomer)
-                            : types.size() == 2 && types.contains(monomer);
-  });
-}
 
 Sphere moved_by(const SymmetryOperation& operation, const Sphere& sphere) {
   Sphere image = sphere;
@@ -72,21 +32,6 @@ bool coincide(const Sphere& a, const Sphere& b) {
   });
 }
 
-struct Peak {
-  double height = 0;
-  Index wave;
-};
-
-/// Other than the mean.
-Peak highest_peak(detail::HostSpectrum& spectrum, const Communicator& ranks) {
-  Peak highest;
-  spectrum.for_each([&](Index wave, std::complex<double> amplitude) {
-    if (wave != Index{} && std::abs(amplitude) > highest.height)
-      highest = {std::abs(amplitude), wave};
-  });
-  return std::ranges::max(detail::all_gather(ranks, highest), {}, &Peak::height);
-}
-
 void require_sphere(const Sphere& sphere) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
   const double radius = sphere.radius.value_or(1);
@@ -98,36 +43,7 @@ void require_sphere(const Sphere& sphere) {
 
 }  // namespace
 
-std::vector<int> minority_monomers(const Mixture& mixture) {
-  const detail::MixedState state(mixture);
-  std::vector<int> core;
-  double least = std::numeric_limits<double>::infinity();
-  for (int monomer = 0; monomer < state.fractions().size(); ++monomer) {
-    const std::vector<int> alike = monomers_like(monomer, state.chi());
-    // Those that form domains come before the rest, and of equals the first wins.
-    const double rank = state.fraction_of(alike) + (forms_domains(monomer, mixture) ? 0 : 1);
-    if (state.fractions()[monomer] > 0 && rank < least - 1e-9) {
-      core = alike;
-      least = rank;
-    }
-  }
-  detail::validate_core(core, mixture);
-  return core;
-}
-
-void detail::validate_core(const std::vector<int>& core, const Mixture& mixture) {
-  const detail::MixedState state(mixture);
-  const std::set<int> distinct(core.begin(), core.end());
-  if (core.empty() || distinct.size() != core.size() || *distinct.begin() < 0 ||
-      *distinct.rbegin() >= state.fractions().size()) {
-    throw InputError("The core must list one or more of the mixture's monomers, each once.");
-  }
-  if (const double fraction = state.fraction_of(core); fraction < 1e-9 || fraction > 1 - 1e-9) {
-    throw InputError(fmt::format(
-        "The core has a volume fraction of {:.3g}, but domains need both a core and a matrix.",
-        fraction));
-  }
-}
+std::vector<int> minority_monomers(const Mixture& mixture) { return detail::usual_core(mixture); }
 
 std::vector<Sphere> detail::with_copies(const std::vector<Sphere>& spheres,
                                         const SpaceGroup& group) {
@@ -149,13 +65,8 @@ UnitCell detail::estimate_cell(const UnitCell& shape, std::int64_t spheres, cons
   // The volume for each layer, cylinder and sphere of the classical phases, with a period of 1.
   const std::array volumes{1.0, std::sqrt(4.0 / 3), std::numbers::sqrt2};
   const double volume = static_cast<double>(spheres) * volumes.at(shape.dimension() - 1);
-  const double scale = detail::domain_scales(mixture, core).period *
-                       std::pow(volume / shape.volume(), 1.0 / shape.dimension());
-  std::vector<double> parameters = shape.parameters();
-  for (std::size_t i = 0; const std::string& name : parameter_names(shape.lattice())) {
-    parameters[i++] *= name.size() == 1 ? scale : 1;
-  }
-  return {shape.lattice(), parameters};
+  return scaled(shape, domain_scales(mixture, core).period *
+                           std::pow(volume / shape.volume(), 1.0 / shape.dimension()));
 }
 
 std::vector<GridValues> sphere_densities(const ScftProblem& problem,
@@ -164,8 +75,9 @@ std::vector<GridValues> sphere_densities(const ScftProblem& problem,
                                          const MeshExecutor& executor) {
   validate(problem);
   if (spheres.empty()) throw InputError("A start from spheres needs at least one.");
-  return detail::densities_of_spheres(problem, detail::with_copies(spheres, problem.group),
-                                      problem.cell.dimension(), core, executor);
+  return detail::densities_of({.spheres = detail::with_copies(spheres, problem.group),
+                               .dimension = problem.cell.dimension()},
+                              std::nullopt, problem, core, executor);
 }
 
 std::vector<GridValues> detail::completed_densities(const ScftProblem& problem,
@@ -210,28 +122,6 @@ void start_from_densities(ScftSolver& solver, const std::vector<GridValues>& den
     }
   }
   solver.set_fields(fields);
-}
-
-bool detail::keeps_peaks(const GridValues& start, const GridValues& found,
-                         const ScftProblem& problem, const MeshExecutor& executor) {
-  const Mesh mesh = detail::mesh_of_points(executor, problem.points);
-  detail::require_grid(start, mesh);
-  detail::require_grid(found, mesh);
-  detail::HostSpectrum before(mesh, start);
-  detail::HostSpectrum after(mesh, found);
-  const Peak leader = highest_peak(before, executor.communicator());
-  const double faint = 0.05 * highest_peak(after, executor.communicator()).height;
-  // Harmonics lie further out, and come and go with the size of the domains.
-  const detail::ShortestWave shortest(problem.cell, problem.points);
-  const double first_shell = 1.7 * shortest.k_squared(shortest(leader.wave));
-  bool has_lost_one = false;
-  auto next = after.amplitudes().begin();
-  before.for_each([&](Index wave, std::complex<double> amplitude) {
-    const std::complex<double> now = *next++;
-    if (wave == Index{} || std::abs(amplitude) <= 0.5 * leader.height) return;
-    has_lost_one |= std::abs(now) <= faint && shortest.k_squared(shortest(wave)) <= first_shell;
-  });
-  return !detail::on_any_rank(executor.communicator(), has_lost_one);
 }
 
 GridValues resample(const GridValues& grid, Extents from, Extents to, const UnitCell& cell,

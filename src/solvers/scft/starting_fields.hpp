@@ -9,7 +9,8 @@
 
 // Starts for an SCFT solver. Each function throws InputError if an argument is not valid.
 //
-// A `core` lists the types of monomer that fill the domains; the others fill the matrix.
+// A `core` lists the types of monomer that fill the domains; the others lie around them, in
+// the order that they have along the chains.
 // Among several ranks, give each function the solver's executor, which cuts the grids into slabs.
 
 namespace meshwave {
@@ -47,9 +48,6 @@ GridValues resample(const GridValues& grid, Extents from, Extents to, const Unit
 
 namespace detail {
 
-/// A core needs some of the volume, and must leave some.
-void validate_core(const std::vector<int>& core, const Mixture& mixture);
-
 /// The spheres and their images in one cell. Those within a hundredth of each edge count as one, so
 /// that a third may be given as 0.333.
 std::vector<Sphere> with_copies(const std::vector<Sphere>& spheres, const SpaceGroup& group);
@@ -63,11 +61,6 @@ UnitCell estimate_cell(const UnitCell& shape, std::int64_t spheres, const Mixtur
 std::vector<GridValues> completed_densities(const ScftProblem& problem,
                                             std::vector<GridValues> densities,
                                             const MeshExecutor& executor = MeshExecutor("cpu"));
-
-/// Whether the density `found` still has the first strong diffraction peaks of the density `start`.
-/// If not, the iteration has gone to another structure.
-bool keeps_peaks(const GridValues& start, const GridValues& found, const ScftProblem& problem,
-                 const MeshExecutor& executor = MeshExecutor("cpu"));
 
 }  // namespace detail
 }  // namespace meshwave

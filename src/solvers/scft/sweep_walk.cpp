@@ -25,6 +25,13 @@ bool SweepWalk::ends_with(IterationResult::Status status) const {
          !can_halve;
 }
 
+void SweepWalk::follow_solver() {
+  const ScftProblem& problem = solver_.problem();
+  if (problem.points != start_.points) states_.clear();
+  start_.points = problem.points;
+  start_.mixture.ds = problem.mixture.ds;
+}
+
 IterationResult SweepWalk::in_total(IterationResult result) const {
   result.iterations += iterations_;
   return result;

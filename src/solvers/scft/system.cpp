@@ -62,17 +62,6 @@ bool ScftSystem::is_closed() const {
          std::ranges::none_of(problem_.mixture.solvents, is_open);
 }
 
-double ScftSystem::chain_length() const {
-  double volume = 0;
-  double weighted = 0;
-  for (const Polymer& polymer : problem_.mixture.polymers) {
-    const double phi = polymer.amount.is_open ? 0.5 : std::max(polymer.amount.value, 1e-3);
-    volume += phi;
-    for (const PolymerBlock& block : polymer.blocks) weighted += phi * block.length;
-  }
-  return weighted / volume;
-}
-
 void ScftSystem::set_problem(ScftProblem problem) {
   chains_.set_mixture(problem.mixture);
   chi_.assign(flat_chi(problem.mixture));

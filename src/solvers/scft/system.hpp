@@ -39,8 +39,7 @@ class ScftSystem {
 
   /// Whether every species has a fixed amount.
   bool is_closed() const;
-  /// A typical polymer's, which sets the scale of fields.
-  double chain_length() const;
+  double chain_length() const { return detail::chain_length(problem_.mixture); }
 
   /// Neither problem nor cell is validated here.
   void set_problem(ScftProblem problem);

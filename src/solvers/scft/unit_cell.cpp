@@ -165,4 +165,21 @@ Matrix3 UnitCell::wave_metric_derivative(int parameter) const {
   return rows_of(-turn_squared * inverse * (change + change.transpose()) * inverse);
 }
 
+double detail::change_between(const UnitCell& from, const UnitCell& to) {
+  double largest = 0;
+  for (std::size_t i = 0; const std::string& name : parameter_names(from.lattice())) {
+    const double a = from.parameters()[i];
+    const double b = to.parameters()[i++];
+    largest = std::max(largest, std::abs(name.size() == 1 ? std::log(b / a) : b - a));
+  }
+  return largest;
+}
+
+UnitCell detail::scaled(const UnitCell& cell, double factor) {
+  std::vector<double> parameters = cell.parameters();
+  for (std::size_t i = 0; const std::string& name : parameter_names(cell.lattice()))
+    parameters[i++] *= name.size() == 1 ? factor : 1;
+  return {cell.lattice(), parameters};
+}
+
 }  // namespace meshwave

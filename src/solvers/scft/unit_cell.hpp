@@ -66,4 +66,11 @@ class UnitCell {
   std::vector<double> parameters_;
 };
 
+namespace detail {
+/// The largest change of any angle, or of the logarithm of any length. The lattice is the same.
+double change_between(const UnitCell& from, const UnitCell& to);
+/// With each length multiplied.
+UnitCell scaled(const UnitCell& cell, double factor);
+}  // namespace detail
+
 }  // namespace meshwave

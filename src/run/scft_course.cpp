@@ -1,0 +1,278 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/scft_course.hpp>
+#include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/scft/grids.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Flaw = ScftFindings::Flaw;
+using Status = IterationResult::Status;
+
+/// Refinement stops at so many points, and steps along a block.
+constexpr std::int64_t most_scft_points = std::int64_t{1} << 24;
+constexpr std::int64_t most_scft_points_along = 4096;
+constexpr double most_contour_steps = 2e5;
+
+/// Errors of a given mesh or ds that matter beside the 1e-3 kT a chain between two phases.
+Discrepancy spoiling_errors(ScftSolver& solver, const ScftAccuracy& accuracy) {
+  const double energy =
+      solver.thermodynamics().interaction * chain_length(solver.problem().mixture);
+  return {std::max(2e-4 * std::max(std::abs(energy), 1.0), accuracy.goal),
+          std::max(5e-4, accuracy.goal)};
+}
+
+bool exceeds(Discrepancy error, Discrepancy limit) {
+  return std::abs(error.energy) > limit.energy || error.cell > limit.cell;
+}
+
+bool is_too_many(Extents points) {
+  return points.count() > most_scft_points ||
+         std::max({points.x, points.y, points.z}) > most_scft_points_along;
+}
+
+}  // namespace
+
+ScftCourse::ScftCourse(ScftTrials& trials, const std::optional<ScftState>& guess)
+    : trials_(trials),
+      input_(trials.input()),
+      core_(input_.start.core),
+      solver_(trials.solver_for(guess ? *guess : first_guess(trials, core_))) {
+  if (input_.sweep) walk_.emplace(solver_, input_.sweep->changes, input_.iteration);
+  begin_attempt();
+}
+
+void ScftCourse::begin_attempt() { iteration_.emplace(system_of(solver_), input_.iteration); }
+
+IterationProgress ScftCourse::evaluate() {
+  IterationProgress progress = iteration_.value().evaluate();
+  progress.iteration += earlier_iterations_;
+  return progress;
+}
+
+bool ScftCourse::has_stalled() const {
+  return iteration().count() >= ScftTrials::stalled_iterations &&
+         iteration().best_error() > ScftTrials::stalled_error;
+}
+
+bool ScftCourse::move_on() {
+  Iteration& now = iteration_.value();
+  if (now.is_over()) {
+    findings_.fate =
+        trials_.fate_of(solver_,
+                        {.status = now.has_converged() ? Status::converged : Status::not_converged,
+                         .has_collapsed = now.has_converged() && now.has_collapsed(),
+                         .has_run_away = now.has_run_away()},
+                        core_);
+  }
+  std::optional<ScftState> next = better_start();
+  if (!next && now.has_converged()) next = refinement();
+  if (!next) {
+    if (now.is_over()) return false;
+    now.move_on();
+    return true;
+  }
+  earlier_iterations_ += now.count() + 1;
+  iteration_.reset();
+  solver_ = trials_.solver_for(*next);
+  if (walk_) walk_->follow_solver();
+  begin_attempt();
+  return true;
+}
+
+std::optional<ScftState> ScftCourse::better_start() {
+  const Iteration& now = iteration();
+  const bool is_cut_short = now.count() >= input_.iteration.max_iterations && !now.has_converged();
+  if (has_searched_ || is_cut_short) return std::nullopt;
+  const std::optional<Monomers> rival = input_.start.may_change_core && now.count() == 0
+                                            ? rival_core(input_.problem.mixture, core_)
+                                            : std::nullopt;
+  if (!rival && !(now.is_over() ? findings_.fate != Fate::found : has_stalled())) {
+    has_searched_ = now.is_over();
+    return std::nullopt;
+  }
+
+  std::optional<ScftTrial> best = search_for_solution(
+      trials_, core_,
+      rival ? std::nullopt : std::optional(now.is_over() ? findings_.fate : Fate::not_converged));
+  if (rival) {
+    trials_.observer().trying("the ends of the chains in other domains");
+    std::optional<ScftTrial> other = search_for_solution(trials_, *rival, std::nullopt);
+    if (other && (!best || other->potential < best->potential)) {
+      best = std::move(other);
+      core_ = *rival;
+    }
+  }
+  has_searched_ = true;
+  return best ? std::optional(best->state) : std::nullopt;
+}
+
+std::optional<ScftState> ScftCourse::refinement() {
+  const ScftAccuracy& accuracy = input_.accuracy;
+  ScftFindings found = findings_;
+  found.mesh = found.contour = {};
+  std::optional<ScftState> next;
+  try {
+    // A comparison has no use for another structure.
+    const bool matters =
+        found.fate == Fate::found || (found.fate == Fate::left_phase && accuracy.of_cell);
+    if (matters && found.flaw == Flaw::none) {
+      ErrorGauge gauge(trials_, solver_);
+      next = judge_mesh(gauge, found);
+      const Discrepancy limit = accuracy.refines_ds
+                                    ? Discrepancy{accuracy.goal / 2, accuracy.goal / 2}
+                                    : spoiling_errors(solver_, accuracy);
+      const auto [error, finer] =
+          next || found.flaw != Flaw::none
+              ? ErrorGauge::Reading()
+              : gauge.of_contour({limit.energy, accuracy.refines_ds ? limit.cell : HUGE_VAL});
+      found.contour = error;
+      if (accuracy.refines_ds && exceeds(error, limit)) {
+        next = finer && finer->has_converged() ? finer->state : ScftState::of(solver_);
+        // The order is 4, but is slow to show.
+        const double factor = std::clamp(1.15 * std::cbrt(error.size() / limit.cell), 1.3, 4.0);
+        Mixture& mixture = next->problem.mixture;
+        mixture.ds = solver_.problem().mixture.ds / factor;
+        const double longest = length_of(std::ranges::max(mixture.polymers, {}, length_of));
+        if (longest > most_contour_steps * mixture.ds) {
+          next.reset();
+          found.flaw = Flaw::contour;
+          found.flawed_by = error;
+        }
+      } else if (std::abs(error.energy) > limit.energy && accuracy.of_cell) {
+        trials_.observer().warned(fmt::format(
+            "scft.ds: half this step changes the free energy by {:.0e} kT a chain. Leave the key "
+            "out to have it refined.",
+            std::abs(error.energy)));
+      }
+    }
+  } catch (const OutOfMemory&) {
+    found.mesh = {NAN, NAN};
+    trials_.observer().warned(
+        "no finer mesh or contour fits in memory beside this one, so their errors are not known.");
+  }
+  findings_ = found;
+  return next;
+}
+
+std::optional<ScftState> ScftCourse::judge_mesh(ErrorGauge& gauge, ScftFindings& found) {
+  const ScftAccuracy& accuracy = input_.accuracy;
+  const Discrepancy goal{accuracy.goal / 2, accuracy.goal / 2};
+  const auto [error, finer] = gauge.of_mesh(accuracy.auto_axes, goal);
+  found.mesh = error;
+  if (finer && exceeds(error, goal)) {
+    if (!is_too_many(finer->state.problem.points) && finer->fate != Fate::not_converged) {
+      // A cell that the coarse mesh has pinned is to run away in the open.
+      return finer->fate == Fate::ran_away
+                 ? trials_.on_mesh(ScftState::of(solver_), finer->state.problem.points)
+                 : finer->state;
+    }
+    found.flaw = Flaw::auto_mesh;
+    found.flawed_by = error;
+    return std::nullopt;
+  }
+  if (!accuracy.checks_mesh) return std::nullopt;
+
+  const auto [x, y, z] = accuracy.auto_axes;
+  const Discrepancy spoiling = spoiling_errors(solver_, accuracy);
+  const ErrorGauge::Reading given = gauge.of_mesh({!x, !y, !z}, spoiling);
+  if (given.error.size() > error.size()) found.mesh = given.error;
+  if (given.finer && exceeds(given.error, spoiling)) {
+    found.flaw = Flaw::given_mesh;
+    found.flawed_by = given.error;
+    find_points_needed(*given.finer, spoiling, found);
+  }
+  return std::nullopt;
+}
+
+void ScftCourse::find_points_needed(ScftTrial finer, Discrepancy spoiling, ScftFindings& found) {
+  // Each round costs more than the last, and far more in 3D.
+  const std::int64_t budget = std::max<std::int64_t>(1 << 19, 4 * solver_.problem().points.count());
+  for (int round = 0; round < 8; ++round) {
+    found.points_needed = finer.state.problem.points;
+    if (finer.fate != Fate::found || found.points_needed.count() > budget) return;
+    ScftSolver solver = trials_.solver_for(finer.state);
+    auto [error, next] = ErrorGauge(trials_, solver, true).of_mesh({true, true, true}, spoiling);
+    found.are_enough = !exceeds(error, spoiling);
+    if (found.are_enough || !next) return;
+    finer = *std::move(next);
+  }
+}
+
+bool ScftCourse::is_last_attempt() const {
+  return !walk_ ||
+         walk_->ends_with(iteration().has_converged() ? Status::converged : Status::not_converged);
+}
+
+IterationResult ScftCourse::with_earlier(IterationResult result) const {
+  result.iterations += earlier_iterations_;
+  return result;
+}
+
+IterationResult ScftCourse::conclude() {
+  const IterationResult result = iteration_.value().conclude();
+  iteration_.reset();
+  return with_earlier(result);
+}
+
+IterationResult ScftCourse::stop() { return with_earlier(iteration_.value().stop()); }
+
+void ScftCourse::go_on_from(const IterationResult& result) {
+  walk_.value().go_on_from(result);
+  has_searched_ = true;
+  earlier_iterations_ = 0;
+  begin_attempt();
+}
+
+IterationResult ScftCourse::finish(bool may_give_up) {
+  for (;;) {
+    trials_.poll();
+    evaluate();
+    if (may_give_up && has_searched_ && has_stalled()) {
+      findings_.fate = Fate::not_converged;
+      return conclude();
+    }
+    if (move_on()) continue;
+    if (is_last_attempt()) return conclude();
+    go_on_from(conclude());
+  }
+}
+
+void ScftCourse::keep_in(StateArchive& archive, bool with_history,
+                         const std::function<void()>& load_fields) {
+  if (walk_) walk_->keep_in(archive, with_history);
+  if (archive.is_loading()) {
+    iteration_.reset();
+    load_fields();
+    begin_attempt();
+    has_searched_ = walk_ && walk_->index() > 0;
+  }
+  iteration_.value().keep_in(archive, with_history);
+  if (!archive.has("course.core")) return;
+  std::vector<double> core(core_.begin(), core_.end());
+  archive.keep("course.core", core);
+  core_.assign(core.begin(), core.end());
+  archive.keep("course.has_searched", has_searched_);
+  archive.keep("course.earlier_iterations", earlier_iterations_);
+
+  auto flaw = static_cast<int>(findings_.flaw);
+  archive.keep("course.flaw", flaw);
+  archive.keep("course.flawed_energy", findings_.flawed_by.energy);
+  archive.keep("course.flawed_cell", findings_.flawed_by.cell);
+  for (int axis = 0; axis < 3; ++axis)
+    archive.keep(fmt::format("course.points_needed.{}", axis),
+                 along(findings_.points_needed, axis));
+  archive.keep("course.are_enough", findings_.are_enough);
+  // The only state is judged again, perhaps by other keys.
+  const bool stands =
+      walk_ && (input_.accuracy.checks_mesh || static_cast<Flaw>(flaw) != Flaw::given_mesh);
+  if (archive.is_loading()) findings_.flaw = stands ? static_cast<Flaw>(flaw) : Flaw::none;
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/run/scft_errors.hpp>
+#include <meshwave/solvers/scft/iteration.hpp>
+#include <meshwave/solvers/scft/sweep_walk.hpp>
+
+namespace meshwave::detail {
+
+/// What is known of a solution beside its fields.
+struct ScftFindings {
+  Fate fate = Fate::not_converged;
+  Discrepancy mesh{};
+  Discrepancy contour{};
+  /// Whether the mesh or ds has spoiled this state, or an earlier one of the sweep.
+  enum class Flaw : std::uint8_t { none, given_mesh, auto_mesh, contour };
+  Flaw flaw = Flaw::none;
+  /// Where it first did: the errors, and for a given mesh one that does better, or is enough.
+  Discrepancy flawed_by{};
+  Extents points_needed{};
+  bool are_enough = false;
+};
+
+/// Takes an input from its start to its last solution, and writes nothing. Where an iteration fails
+/// it seeks a better start, and where one converges it refines the mesh and ds as far as the input
+/// leaves them to it. Every member is collective.
+class ScftCourse {
+ public:
+  /// Starts from `guess`, or else from the input's start. `trials` must outlive this.
+  /// @throws InputError, OutOfMemory
+  explicit ScftCourse(ScftTrials& trials, const std::optional<ScftState>& guess = {});
+  ScftCourse(const ScftCourse&) = delete;
+  ScftCourse& operator=(const ScftCourse&) = delete;
+
+  ScftSolver& solver() { return solver_; }
+  const Iteration& iteration() const { return iteration_.value(); }
+  const std::optional<SweepWalk>& walk() const { return walk_; }
+  /// Of the last attempt that was over.
+  const ScftFindings& findings() const { return findings_; }
+  const Monomers& core() const { return core_; }
+  /// It will seek no other start.
+  void forgo_search() { has_searched_ = true; }
+
+  IterationProgress evaluate();
+  /// Follows evaluate(). False if the attempt is over, and then conclude() must follow.
+  /// @throws TrialAbandoned, with the attempt as it was.
+  bool move_on();
+  /// Whether that attempt ends the run.
+  bool is_last_attempt() const;
+  IterationResult conclude();
+  /// Goes on with the sweep.
+  void go_on_from(const IterationResult& result);
+  IterationResult stop();
+  /// All of that to the end, as a trial. With `may_give_up`, an iteration that stalls is the end.
+  IterationResult finish(bool may_give_up = false);
+
+  /// As Iteration::keep_in. When loading, `load_fields` gives the solver its fields and cell.
+  void keep_in(StateArchive& archive, bool with_history, const std::function<void()>& load_fields);
+
+ private:
+  bool has_stalled() const;
+  /// These give a state to try again from.
+  std::optional<ScftState> better_start();
+  std::optional<ScftState> refinement();
+  std::optional<ScftState> judge_mesh(ErrorGauge& gauge, ScftFindings& found);
+  void find_points_needed(ScftTrial finer, Discrepancy spoiling, ScftFindings& found);
+  void begin_attempt();
+  IterationResult with_earlier(IterationResult result) const;
+
+  ScftTrials& trials_;
+  const ScftInput& input_;
+  Monomers core_;
+  ScftSolver solver_;
+  std::optional<SweepWalk> walk_;
+  std::optional<Iteration> iteration_;
+  ScftFindings findings_;
+  bool has_searched_ = false;
+  /// Of the earlier attempts at this state.
+  int earlier_iterations_ = 0;
+};
+
+}  // namespace meshwave::detail

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/phase_study.hpp>
+#include <meshwave/run/scft_setup.hpp>
+#include <meshwave/run/scft_verify.hpp>
+#include <meshwave/run/setup.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using NamedValues = std::vector<std::pair<std::string, double>>;
+
+/// Sums over a mesh and a contour round about so much.
+constexpr double rounding_of_scft = 1e-12;
+
+/// What a solution was free to choose.
+NamedValues results_of(const ScftTrial& solution, const ScftInput& input) {
+  const Thermodynamics& state = solution.thermodynamics;
+  const ScftProblem& problem = solution.state.problem;
+  NamedValues values{{"free_energy", state.free_energy}, {"pressure", state.pressure}};
+  for (std::size_t i = 0; const std::string& name : parameter_names(problem.cell.lattice())) {
+    if (input.iteration.flexible[i] && solution.fate != Fate::collapsed)
+      values.emplace_back("cell_" + name, problem.cell.parameters()[i]);
+    ++i;
+  }
+  const auto add = [&](const char* kind, const auto& species, const auto& found) {
+    for (std::size_t i = 0; i < species.size(); ++i) {
+      const bool is_open = species[i].amount.is_open;
+      values.emplace_back(fmt::format("{}{}_{}", kind, i, is_open ? "phi" : "mu"),
+                          is_open ? found[i].phi : found[i].mu);
+    }
+  };
+  add("polymer", problem.mixture.polymers, state.polymers);
+  add("solvent", problem.mixture.solvents, state.solvents);
+  return values;
+}
+
+void add_verdict(VerifyReport& report, const std::string& name, Evidence evidence) {
+  evidence.rounding = rounding_of_scft;
+  report.names.push_back(name);
+  report.verdicts.emplace_back(evidence);
+}
+
+void verify_comparison(const ScftInput& input, const MeshExecutor& executor,
+                       TrialObserver& observer, VerifyReport& report) {
+  const PhaseComparison& comparison = input.comparison.value();
+  PhaseStudy study(input, executor, observer);
+  while (!study.is_finished()) study.advance();
+  report.failure = study.failure();
+  report.heading = place_in_words(comparison, 1);
+  for (const PhaseBoundary& each : study.states().back().boundaries) {
+    add_verdict(
+        report,
+        name_of(comparison.phases[each.below]) + "/" + name_of(comparison.phases[each.above]),
+        {.value = each.value,
+         .mesh_change = each.mesh_error,
+         .step_change = each.contour_error,
+         .grown_rounding_change = each.uncertainty});
+  }
+  if (comparison.range) return;
+  for (const PhaseSolution& each : study.solutions()) {
+    const std::string name = name_of(comparison.phases[each.phase]);
+    if (std::isinf(each.potential)) {
+      report.notes.push_back(
+          fmt::format("{} was not found: {}.", name, to_string(each.findings.fate)));
+      continue;
+    }
+    add_verdict(report, name,
+                {.value = each.potential,
+                 .mesh_change = each.mesh_error,
+                 .step_change = each.contour_error,
+                 .grown_rounding_change = 10 * input.iteration.tolerance * each.potential});
+  }
+}
+
+void verify_solution(ScftInput input, const MeshExecutor& executor, TrialObserver& observer,
+                     VerifyReport& report) {
+  input.accuracy.checks_mesh = false;
+  ScftTrials trials(input, executor, observer);
+  observer.trying("the input as it is");
+  ScftCourse course(trials);
+  const IterationResult result = course.finish();
+  report.steps = result.iterations;
+  const ScftProblem& problem = course.solver().problem();
+  report.shape = shape_of(problem);
+  const Fate fate = course.findings().fate;
+  if (result.status != IterationResult::Status::converged) {
+    report.failure = fate == Fate::ran_away
+                         ? "the cell ran away, so there is nothing to verify."
+                         : "the input does not converge, so there is nothing to verify.";
+    return;
+  }
+  if (input.sweep) report.heading = "The last state";
+  if (fate == Fate::collapsed)
+    report.notes.emplace_back("The fields collapsed to the disordered state.");
+  if (fate == Fate::left_phase)
+    report.notes.push_back(
+        fmt::format("The solution is another structure than {}.", name_of(input.start.phase)));
+
+  const ScftTrial given{ScftState::of(course.solver()), fate, course.solver().thermodynamics()};
+  const NamedValues values = results_of(given, input);
+  constexpr double tight = 1e-10;
+  const auto solved = [&](const std::string& how, const ScftState& guess, const ScftTrial& base) {
+    observer.trying(how);
+    ScftTrial trial = trials.solve(guess, tight);
+    if (!trial.has_converged()) trial = trials.solve(trial.state, 100 * tight);
+    if (!trial.has_converged())
+      report.notes.push_back(fmt::format("With {} there is no convergence.", how));
+    if (trial.has_converged()) trial.fate = base.fate;
+    return trial;
+  };
+  const auto change = [&](const ScftTrial& from, const ScftTrial& to, std::size_t i) {
+    return from.has_converged() && to.has_converged()
+               ? results_of(to, input)[i].second - results_of(from, input)[i].second
+               : NAN;
+  };
+  const ScftTrial exact = solved("a tighter tolerance", given.state, given);
+  ScftState guess = exact.state;
+  guess.problem.mixture.ds /= 2;
+  const ScftTrial finer_contour = problem.mixture.model == ChainModel::bead
+                                      ? exact
+                                      : solved("half the contour step", guess, given);
+  guess = trials.on_mesh(exact.state, finer_points(problem, {true, true, true},
+                                                   problem.cell.dimension() == 3 ? 1.5 : 2));
+  report.finer_shape = shape_of(guess.problem);
+  const ScftTrial finer_mesh = solved("a finer mesh", guess, given);
+
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i].second;
+    // The trials have a tolerance too.
+    const double unsettled = std::abs(change(given, exact, i)) + 10 * tight * std::abs(value);
+    add_verdict(report, values[i].first,
+                {.value = value,
+                 .mesh_change = change(exact, finer_mesh, i),
+                 .step_change = change(exact, finer_contour, i),
+                 .grown_rounding_change = unsettled});
+  }
+}
+
+}  // namespace
+
+VerifyReport verify_scft(const ScftInput& input, TrialObserver& observer) {
+  const MeshExecutor executor = make_executor(input.execution);
+  std::vector<std::string> warnings;
+  check_scft_input(executor, input, warnings);
+  for (const std::string& warning : warnings) observer.warned(warning);
+  VerifyReport report;
+  report.device = executor.device().name;
+  input.comparison ? verify_comparison(input, executor, observer, report)
+                   : verify_solution(input, executor, observer, report);
+  if (!report.failure.empty()) report.status = RunStatus::unresolved;
+  for (Verdict& verdict : report.verdicts) {
+    if (verdict.limit == Verdict::Limit::rounding) verdict.limit = Verdict::Limit::tolerance;
+  }
+  return report;
+}
+
+}  // namespace meshwave::detail
