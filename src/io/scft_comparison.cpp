@@ -1,6 +1,7 @@
 // scft.phases and [scft.boundary]. Each phase's input is the file, read again for that phase.
 
 #include <algorithm>
+#include <numbers>
 
 #include <fmt/format.h>
 
@@ -101,7 +102,7 @@ void check_corners(const PhaseComparison& comparison, const Value& scft) {
     if (comparison.range) {
       // The last is no whole number of beads.
       require_change(*scft.find("boundary")->find("range"), [&] {
-        return std::vector{numbers_at(0, 0), numbers_at(0, 1), numbers_at(0, 0.3183098861837907)};
+        return std::vector{numbers_at(0, 0), numbers_at(0, 1), numbers_at(0, std::numbers::inv_pi)};
       });
     }
     if (!comparison.sweep) continue;

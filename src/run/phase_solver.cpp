@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include <meshwave/run/phase_solver.hpp>
@@ -55,7 +56,7 @@ const PhaseSolution& PhaseSolver::solve(int phase, double progress, double value
 }
 
 const PhaseSolution& PhaseSolver::latest(int phase, double progress, double value) const {
-  return *std::find_if(solutions_.rbegin(), solutions_.rend(), [&](const PhaseSolution& each) {
+  return *std::ranges::find_if(std::views::reverse(solutions_), [&](const PhaseSolution& each) {
     return each.phase == phase && each.progress == progress && each.value == value;
   });
 }
@@ -138,7 +139,8 @@ void PhaseSolver::solve_ordered(const ScftInput& input, PhaseSolution& solution)
   const auto is_settled = [&] {
     return fate == Fate::found || (comparison_.range && fate < Fate::ran_away);
   };
-  if (fate != Fate::found && !(is_settled() && distance_between(*nearest, solution) < 0.2))
+  if (nearest == nullptr || !is_settled() ||
+      (fate != Fate::found && distance_between(*nearest, solution) > 0.2))
     attempt(input, std::nullopt, !comparison_.range, solution);
   if (!is_settled() && comparison_.range && nearest == nullptr)
     attempt(input, std::nullopt, true, solution);

@@ -93,10 +93,12 @@ void PhaseStudy::part(const PhaseSolution& a, const PhaseSolution& b, double all
 
 ComparedState PhaseStudy::rank(double progress) {
   solutions_.clear();
-  std::vector<double> potentials;
-  for (int phase = 0; phase < std::ssize(comparison_.phases); ++phase)
-    potentials.push_back(solutions_.emplace_back(solved(phase, progress, 0)).potential);
-  std::ranges::stable_sort(solutions_, {}, &PhaseSolution::potential);
+  std::vector<double> potentials(comparison_.phases.size());
+  for (int phase = 0; phase < std::ssize(potentials); ++phase)
+    potentials[phase] = solutions_.emplace_back(solved(phase, progress, 0)).potential;
+  std::ranges::sort(solutions_, {}, [](const PhaseSolution& each) {
+    return std::pair(each.potential, each.phase);
+  });
   if (std::isinf(solutions_.front().potential)) fail("no phase was found.", progress);
   if (std::isfinite(solutions_[1].potential))
     part(solutions_[0], solutions_[1], solutions_[1].potential - solutions_[0].potential);
@@ -175,7 +177,7 @@ ComparedState PhaseStudy::trace(double progress) {
     const std::optional<Phase> named = comparison_.phases[phase];
     return named ? axes_of(*named) : 0;
   };
-  std::ranges::stable_sort(order, {}, axes);
+  std::ranges::sort(order, {}, [&](int phase) { return std::pair(axes(phase), phase); });
   std::map<double, Monomers> cores;
   const auto core_at = [&](double x) {
     if (!cores.contains(x)) cores[x] = solver_.input_for(order.back(), progress, x).start.core;

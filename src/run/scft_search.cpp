@@ -41,7 +41,7 @@ std::optional<UnitCell> likely_cell(ScftTrials& trials, const ScftState& typed,
                          problem.mixture, core);
   }
   if (start.phase && start.fields.empty() && start.densities.empty()) {
-    const UnitCell own = phase_problem(*start.phase, problem.mixture, shape_of(problem), core).cell;
+    UnitCell own = phase_problem(*start.phase, problem.mixture, shape_of(problem), core).cell;
     if (own.lattice() == problem.cell.lattice() && axes_of(*start.phase) == own.dimension())
       return own;
     return scaled(problem.cell, own.edge_length(0) / problem.cell.edge_length(0));

@@ -123,7 +123,7 @@ ScftTrial ScftTrials::solve_by_descent(const ScftState& guess, double tolerance,
       return held;
     }
     const UnitCell& cell = last.value().problem.cell;
-    if (change_between(guess.problem.cell, cell) > std::log(10.0)) return {*last, Fate::ran_away};
+    if (is_runaway(guess.problem.cell, cell)) return {*last, Fate::ran_away};
 
     std::vector<double> parameters = cell.parameters();
     for (const int i : flexible) {

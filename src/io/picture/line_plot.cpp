@@ -68,6 +68,7 @@ void draw_legend(Canvas& canvas, Font& font, const Frame& frame, const LinePlot&
   constexpr double key_width = 26;
   // The longest names are cut first.
   std::vector<double> widths;
+  widths.reserve(plot.curves.size());
   for (const Curve& curve : plot.curves) widths.push_back(font.width(curve.name, small_text));
   std::ranges::sort(widths);
   double left = room - key_width * static_cast<double>(widths.size());

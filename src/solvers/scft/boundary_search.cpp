@@ -87,7 +87,8 @@ void BoundarySearch::survey(std::vector<double> values) {
   for (int rank = 0; const int phase : landscape_.order) {
     const bool is_cheap = rank++ < landscape_.cheap || landscape_.order.size() == 2;
     // From where it does best outwards, so that each solution starts the next.
-    std::ranges::stable_sort(values, {}, [&](double x) { return std::abs(x - homes_[phase]); });
+    std::ranges::sort(values, {},
+                      [&](double x) { return std::pair(std::abs(x - homes_[phase]), x); });
     for (const double x : values) {
       const bool has_rival = samples_.contains(x) && winner_at(x);
       if (is_cheap || !has_rival || !is_outrun(phase, x)) sample(phase, x);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <fmt/core.h>
 
@@ -40,6 +41,10 @@ IterationOptions checked(const IterationOptions& options) {
 }
 
 }  // namespace
+
+bool is_runaway(const UnitCell& first, const UnitCell& now) {
+  return change_between(first, now) > std::numbers::ln10;
+}
 
 Iteration::Iteration(ScftSystem& system, const IterationOptions& options)
     : system_(system),
@@ -271,7 +276,7 @@ void Iteration::start_afresh(double mixing) {
 }
 
 bool Iteration::has_run_away() const {
-  return change_between({sound_cell_.lattice(), first_cell_}, sound_cell_) > std::log(10.0);
+  return is_runaway({sound_cell_.lattice(), first_cell_}, sound_cell_);
 }
 
 bool Iteration::has_collapsed() const {

@@ -8,6 +8,9 @@
 
 namespace meshwave::detail {
 
+/// Whether a length has grown or shrunk tenfold.
+bool is_runaway(const UnitCell& first, const UnitCell& now);
+
 /// Anderson mixing of a preconditioned residual, mostly on a coarse contour.
 ///
 /// Each evaluation with the true ds gives the *defect* of the coarse residual. With that added,
