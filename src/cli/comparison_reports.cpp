@@ -10,6 +10,7 @@
 #include <meshwave/cli/interruption.hpp>
 #include <meshwave/cli/job.hpp>
 #include <meshwave/cli/progress.hpp>
+#include <meshwave/io/scft_result.hpp>
 #include <meshwave/run/phase_run.hpp>
 #include <meshwave/run/phase_views.hpp>
 
@@ -95,7 +96,7 @@ Json solution_as_json(const PhaseComparison& comparison, const PhaseSolution& so
                  {"error", error_of(solution)},
                  {"cell", is_ordered ? problem.cell.parameters() : std::vector<double>()},
                  {"shape", is_ordered ? detail::shape_of(problem) : std::vector<std::int64_t>()},
-                 {"ds", problem.mixture.ds},
+                 {"ds", detail::contour_step_of(problem.mixture)},
                  {"iterations", solution.result.iterations}};
   if (comparison.range) object["at"] = solution.value;
   return object;

@@ -130,6 +130,12 @@ std::string failure_in_words(const ScftInput& input, const ScftReport& report) {
         "nearby, or fix the cell with flexible = false.",
         place);
   }
+  if (result.status == ScftStatus::not_converged && result.error < input.iteration.tolerance) {
+    return fmt::format(
+        "a finer mesh has no solution near the one that was found{}, so the phase most likely ends "
+        "before these parameters. Sweep to them from where it exists.",
+        place);
+  }
   if (result.status != ScftStatus::stopped && !report.thermodynamics) {
     return fmt::format(
         "the fields are too strong to give finite densities{}. Use a weaker start or "
@@ -201,7 +207,8 @@ void print_solution(const ScftInput& input, const ScftReport& report, Format for
   const auto [setup, iterating, output] = report.seconds;
   if (report.shape != detail::shape_of(input.problem))
     tell("Ended on {} points.\n", fmt::join(report.shape, " x "));
-  if (report.ds != input.problem.mixture.ds) tell("Ended with ds = {:.3g}.\n", report.ds);
+  if (report.ds != detail::contour_step_of(input.problem.mixture))
+    tell("Ended with ds = {:.3g}.\n", report.ds);
   if (const detail::Discrepancy errors = errors_of(report);
       errors.size() > 0 && input.accuracy.checks_mesh) {
     tell("The mesh and ds err by up to about {:.0e} kT a chain{}.\n", errors.energy,
@@ -285,9 +292,10 @@ ExitStatus run_scft_and_report(const ScftInput& input, detail::EarlierRun earlie
   }();
   share_interruption();
   if (report.result.has_collapsed) {
-    print_warning(
-        "the fields collapsed to the disordered state. The phase may not exist at these "
-        "parameters: raise chi, or start from a result nearby.");
+    print_warning(fmt::format(
+        "the fields collapsed to the disordered state{}. The phase may not exist at these "
+        "parameters: raise chi, or start from a result nearby.",
+        input.sweep ? " where states.csv says so" : ""));
   }
   if (report.left_phase_at) {
     print_warning(fmt::format(

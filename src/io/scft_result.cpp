@@ -80,6 +80,10 @@ std::string ResultLabel::status() const {
   return has_converged && is_unresolved ? "unresolved" : status_name(result.status);
 }
 
+double contour_step_of(const Mixture& mixture) {
+  return mixture.model == ChainModel::bead ? 1 : mixture.ds;
+}
+
 std::string group_name(const SpaceGroup& group) {
   return group.name().empty() ? "none" : group.name();
 }
@@ -124,7 +128,7 @@ void write_scft_result(const std::filesystem::path& path, const MeshExecutor& ex
   file.add_attribute("status", label.status());
   file.add_attribute("error", label.result.error);
   file.add_attribute("left_phase", label.has_left_phase ? 1.0 : 0.0);
-  file.add_attribute("ds", problem.mixture.ds);
+  file.add_attribute("ds", contour_step_of(problem.mixture));
   file.aid_xdmf(!has_right_angles(problem.cell.lattice()));
   add_scft_fields(file, problem, input, solver.fields());
   add_grids(file, "h_", input.monomers, solver.external_fields());

@@ -14,6 +14,9 @@ std::string status_name(IterationResult::Status status);
 /// A group's name, or "none".
 std::string group_name(const SpaceGroup& group);
 
+/// For beads, 1.
+double contour_step_of(const Mixture& mixture);
+
 /// The solver's thermodynamics, or nothing if its fields are too strong to give any.
 std::optional<Thermodynamics> finite_thermodynamics(ScftSolver& solver);
 

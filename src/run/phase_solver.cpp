@@ -4,6 +4,8 @@
 #include <utility>
 
 #include <meshwave/run/phase_solver.hpp>
+#include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
@@ -135,14 +137,18 @@ void PhaseSolver::solve_ordered(const ScftInput& input, PhaseSolution& solution)
   }
   const Fate& fate = solution.findings.fate;
   // A search for boundaries asks for many phases where they do not exist, and a near solution that
-  // turns into something else shows that.
+  // turns into something else shows that. Close to the spinodal a collapse shows nothing.
   const auto is_settled = [&] {
-    return fate == Fate::found || (comparison_.range && fate < Fate::ran_away);
+    if (fate == Fate::found || !comparison_.range) return fate == Fate::found;
+    return fate == Fate::left_phase ||
+           (fate == Fate::collapsed &&
+            instability_of(input.problem.mixture, solution.thermodynamics.value()) <
+                1 - near_spinodal);
   };
   if (nearest == nullptr || !is_settled() ||
       (fate != Fate::found && distance_between(*nearest, solution) > 0.2))
     attempt(input, std::nullopt, !comparison_.range, solution);
-  if (!is_settled() && comparison_.range && nearest == nullptr)
+  if (comparison_.range && !is_settled() && (nearest == nullptr || fate == Fate::collapsed))
     attempt(input, std::nullopt, true, solution);
   solution.was_refined = solution.state.problem.points != input.problem.points;
 }

@@ -8,6 +8,8 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/run/phase_study.hpp>
+#include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -72,6 +74,18 @@ const PhaseSolution& PhaseStudy::solved(int phase, double progress, double value
   return solution;
 }
 
+void PhaseStudy::require_stable(const ComparedState::Sample& sample, double progress) {
+  if (sample.stable < 0 || comparison_.phases[sample.stable]) return;
+  const PhaseSolution& uniform = solver_.latest(sample.stable, progress, sample.value);
+  if (instability_of(uniform.state.problem.mixture, uniform.thermodynamics.value()) <
+      1 + near_spinodal)
+    return;
+  fail(
+      "the disordered state is unstable, but no phase of the list is lower. Another phase is, or "
+      "the mixture separates in bulk.",
+      progress, sample.value);
+}
+
 void PhaseStudy::advance() {
   const double progress = steps_ > 0 ? static_cast<double>(states_.size()) / steps_ : 0;
   if (!states_.empty()) solver_.forget_before(states_.back().progress);
@@ -79,8 +93,11 @@ void PhaseStudy::advance() {
     const double share_of_ds = solver_.share_of_ds();
     has_tightened_ = false;
     ComparedState state = comparison_.range ? trace(progress) : rank(progress);
-    if (solver_.share_of_ds() == share_of_ds && !has_tightened_)
-      return states_.push_back(std::move(state));
+    if (solver_.share_of_ds() != share_of_ds || has_tightened_) continue;
+    for (const ComparedState::Sample& sample : state.samples) {
+      if (!comparison_.range || comparison_.phases.size() > 2) require_stable(sample, progress);
+    }
+    return states_.push_back(std::move(state));
   }
 }
 
@@ -193,7 +210,8 @@ ComparedState PhaseStudy::trace(double progress) {
        .low = range.from,
        .high = range.to,
        .tolerance = 0.02 * input_.accuracy.goal / length,
-       .lead = 1e-3 / length});
+       .lead = 1e-3 / length,
+       .uniform = comparison_.phases[order.front()] ? -1 : order.front()});
 
   const std::vector<Crossing> crossings = search.find(expected_crossings(), homes_);
   ComparedState state{progress, {}};

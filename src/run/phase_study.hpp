@@ -63,6 +63,8 @@ class PhaseStudy {
   void part_rivals(const ComparedState::Sample& sample, const ComparedState& state);
   /// Notes a failure if the solution leaves the comparison in doubt.
   const PhaseSolution& solved(int phase, double progress, double value);
+  /// Likewise if the disordered state is the lowest that was found, but cannot last.
+  void require_stable(const ComparedState::Sample& sample, double progress);
   void fail(const std::string& cause, double progress, std::optional<double> value = {});
 
   const ScftInput& input_;

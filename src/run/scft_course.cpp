@@ -7,6 +7,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_course.hpp>
 #include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
@@ -43,7 +44,8 @@ ScftCourse::ScftCourse(ScftTrials& trials, const std::optional<ScftState>& guess
     : trials_(trials),
       input_(trials.input()),
       core_(input_.start.core),
-      solver_(trials.solver_for(guess ? *guess : first_guess(trials, core_))) {
+      solver_(trials.solver_for(guess ? *guess : first_guess(trials, input_.problem, core_))),
+      first_cell_((guess ? input_.problem : solver_.problem()).cell.parameters()) {
   if (input_.sweep) walk_.emplace(solver_, input_.sweep->changes, input_.iteration);
   begin_attempt();
 }
@@ -61,6 +63,16 @@ bool ScftCourse::has_stalled() const {
          iteration().best_error() > ScftTrials::stalled_error;
 }
 
+bool ScftCourse::has_run_away(const UnitCell& cell) const {
+  return is_runaway({cell.lattice(), first_cell_}, cell) && is_runaway(input_.problem.cell, cell) &&
+         std::ranges::count(input_.iteration.flexible, true) > 0;
+}
+
+Status ScftCourse::status() const {
+  return iteration().has_converged() && findings_.fate < Fate::ran_away ? Status::converged
+                                                                        : Status::not_converged;
+}
+
 bool ScftCourse::move_on() {
   Iteration& now = iteration_.value();
   if (now.is_over()) {
@@ -70,8 +82,11 @@ bool ScftCourse::move_on() {
                          .has_collapsed = now.has_converged() && now.has_collapsed(),
                          .has_run_away = now.has_run_away()},
                         core_);
+    if (findings_.fate != Fate::collapsed && has_run_away(solver_.problem().cell))
+      findings_.fate = Fate::ran_away;
   }
   std::optional<ScftState> next = better_start();
+  const bool has_jumped = next.has_value();
   if (!next && now.has_converged()) next = refinement();
   if (!next) {
     if (now.is_over()) return false;
@@ -81,7 +96,7 @@ bool ScftCourse::move_on() {
   earlier_iterations_ += now.count() + 1;
   iteration_.reset();
   solver_ = trials_.solver_for(*next);
-  if (walk_) walk_->follow_solver();
+  if (walk_) walk_->follow_solver(has_jumped);
   begin_attempt();
   return true;
 }
@@ -89,21 +104,29 @@ bool ScftCourse::move_on() {
 std::optional<ScftState> ScftCourse::better_start() {
   const Iteration& now = iteration();
   const bool is_cut_short = now.count() >= input_.iteration.max_iterations && !now.has_converged();
-  if (has_searched_ || is_cut_short) return std::nullopt;
-  const std::optional<Monomers> rival = input_.start.may_change_core && now.count() == 0
-                                            ? rival_core(input_.problem.mixture, core_)
-                                            : std::nullopt;
+  if (has_searched_ || !may_search_ || is_cut_short) return std::nullopt;
+  // A sweep follows its solution, unless that is uniform where a uniform one cannot last.
+  const bool follows = walk_ && walk_->index() > 0;
+  if (follows && (!now.is_over() || findings_.fate != Fate::collapsed ||
+                  instability_of(solver_.problem().mixture, solver_.thermodynamics()) < 1))
+    return std::nullopt;
+  const ScftProblem& problem = follows ? solver_.problem() : input_.problem;
+  const std::optional<Monomers> rival =
+      input_.start.may_change_core && (follows || now.count() == 0)
+          ? rival_core(problem.mixture, core_)
+          : std::nullopt;
   if (!rival && !(now.is_over() ? findings_.fate != Fate::found : has_stalled())) {
     has_searched_ = now.is_over();
     return std::nullopt;
   }
 
   std::optional<ScftTrial> best = search_for_solution(
-      trials_, core_,
-      rival ? std::nullopt : std::optional(now.is_over() ? findings_.fate : Fate::not_converged));
+      trials_, problem, core_,
+      rival || follows ? std::nullopt
+                       : std::optional(now.is_over() ? findings_.fate : Fate::not_converged));
   if (rival) {
     trials_.observer().trying("the ends of the chains in other domains");
-    std::optional<ScftTrial> other = search_for_solution(trials_, *rival, std::nullopt);
+    std::optional<ScftTrial> other = search_for_solution(trials_, problem, *rival, std::nullopt);
     if (other && (!best || other->potential < best->potential)) {
       best = std::move(other);
       core_ = *rival;
@@ -129,7 +152,7 @@ std::optional<ScftState> ScftCourse::refinement() {
                                     ? Discrepancy{accuracy.goal / 2, accuracy.goal / 2}
                                     : spoiling_errors(solver_, accuracy);
       const auto [error, finer] =
-          next || found.flaw != Flaw::none
+          next || found.flaw != Flaw::none || found.fate >= Fate::ran_away
               ? ErrorGauge::Reading()
               : gauge.of_contour({limit.energy, accuracy.refines_ds ? limit.cell : HUGE_VAL});
       found.contour = error;
@@ -167,12 +190,12 @@ std::optional<ScftState> ScftCourse::judge_mesh(ErrorGauge& gauge, ScftFindings&
   const auto [error, finer] = gauge.of_mesh(accuracy.auto_axes, goal);
   found.mesh = error;
   if (finer && exceeds(error, goal)) {
-    if (!is_too_many(finer->state.problem.points) && finer->fate != Fate::not_converged) {
-      // A cell that the coarse mesh has pinned is to run away in the open.
-      return finer->fate == Fate::ran_away
-                 ? trials_.on_mesh(ScftState::of(solver_), finer->state.problem.points)
-                 : finer->state;
+    // A solution that a finer mesh does not have was held in place by the coarse one.
+    if (!finer->has_converged() || has_run_away(finer->state.problem.cell)) {
+      found.fate = finer->fate == Fate::not_converged ? Fate::not_converged : Fate::ran_away;
+      return std::nullopt;
     }
+    if (!is_too_many(finer->state.problem.points)) return finer->state;
     found.flaw = Flaw::auto_mesh;
     found.flawed_by = error;
     return std::nullopt;
@@ -205,10 +228,7 @@ void ScftCourse::find_points_needed(ScftTrial finer, Discrepancy spoiling, ScftF
   }
 }
 
-bool ScftCourse::is_last_attempt() const {
-  return !walk_ ||
-         walk_->ends_with(iteration().has_converged() ? Status::converged : Status::not_converged);
-}
+bool ScftCourse::is_last_attempt() const { return !walk_ || walk_->ends_with(status()); }
 
 IterationResult ScftCourse::with_earlier(IterationResult result) const {
   result.iterations += earlier_iterations_;
@@ -216,7 +236,10 @@ IterationResult ScftCourse::with_earlier(IterationResult result) const {
 }
 
 IterationResult ScftCourse::conclude() {
-  const IterationResult result = iteration_.value().conclude();
+  IterationResult result = iteration_.value().conclude();
+  result.status = status();
+  result.has_collapsed = result.status == Status::converged && findings_.fate == Fate::collapsed;
+  result.has_run_away = findings_.fate == Fate::ran_away;
   iteration_.reset();
   return with_earlier(result);
 }
@@ -224,8 +247,9 @@ IterationResult ScftCourse::conclude() {
 IterationResult ScftCourse::stop() { return with_earlier(iteration_.value().stop()); }
 
 void ScftCourse::go_on_from(const IterationResult& result) {
+  if (result.status == Status::converged) first_cell_ = solver_.problem().cell.parameters();
   walk_.value().go_on_from(result);
-  has_searched_ = true;
+  has_searched_ = false;
   earlier_iterations_ = 0;
   begin_attempt();
 }
@@ -234,7 +258,7 @@ IterationResult ScftCourse::finish(bool may_give_up) {
   for (;;) {
     trials_.poll();
     evaluate();
-    if (may_give_up && has_searched_ && has_stalled()) {
+    if (may_give_up && (has_searched_ || !may_search_) && has_stalled()) {
       findings_.fate = Fate::not_converged;
       return conclude();
     }
@@ -251,7 +275,6 @@ void ScftCourse::keep_in(StateArchive& archive, bool with_history,
     iteration_.reset();
     load_fields();
     begin_attempt();
-    has_searched_ = walk_ && walk_->index() > 0;
   }
   iteration_.value().keep_in(archive, with_history);
   if (!archive.has("course.core")) return;
@@ -259,6 +282,7 @@ void ScftCourse::keep_in(StateArchive& archive, bool with_history,
   archive.keep("course.core", core);
   core_.assign(core.begin(), core.end());
   archive.keep("course.has_searched", has_searched_);
+  archive.keep("course.first_cell", first_cell_);
   archive.keep("course.earlier_iterations", earlier_iterations_);
 
   auto flaw = static_cast<int>(findings_.flaw);

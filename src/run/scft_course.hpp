@@ -42,7 +42,7 @@ class ScftCourse {
   const ScftFindings& findings() const { return findings_; }
   const Monomers& core() const { return core_; }
   /// It will seek no other start.
-  void forgo_search() { has_searched_ = true; }
+  void forgo_search() { may_search_ = false; }
 
   IterationProgress evaluate();
   /// Follows evaluate(). False if the attempt is over, and then conclude() must follow.
@@ -62,6 +62,10 @@ class ScftCourse {
 
  private:
   bool has_stalled() const;
+  /// Over all attempts at this state.
+  bool has_run_away(const UnitCell& cell) const;
+  /// With what the review of a converged iteration has found against it.
+  IterationResult::Status status() const;
   /// These give a state to try again from.
   std::optional<ScftState> better_start();
   std::optional<ScftState> refinement();
@@ -78,6 +82,8 @@ class ScftCourse {
   std::optional<Iteration> iteration_;
   ScftFindings findings_;
   bool has_searched_ = false;
+  bool may_search_ = true;
+  std::vector<double> first_cell_;
   /// Of the earlier attempts at this state.
   int earlier_iterations_ = 0;
 };

@@ -91,7 +91,7 @@ class ScftRun {
     report_.thermodynamics = finite_thermodynamics(solver_);
     report_.cell = solver_.problem().cell.parameters();
     report_.shape = shape_of(solver_.problem());
-    report_.ds = solver_.problem().mixture.ds;
+    report_.ds = contour_step_of(solver_.problem().mixture);
     charge(report_.seconds.iterating);
 
     report_.keeps_earlier_result = refines && report_.result.status != Status::converged;
@@ -148,7 +148,7 @@ class ScftRun {
 
   IterationResult conclude_attempt() {
     const IterationResult result = course_.conclude();
-    if (course_.findings().fate == Fate::left_phase && left_phase_at_ < 0 && !has_collapsed_)
+    if (course_.findings().fate == Fate::left_phase && left_phase_at_ < 0)
       left_phase_at_ = report_.states;
     if (walk_ && result.status == Status::converged)
       save({walk_->index(), walk_->progress(), result});
@@ -197,7 +197,8 @@ class ScftRun {
     charge(report_.seconds.iterating);
     has_collapsed_ |= state.result.has_collapsed;
     write_result(folder_.snapshot(state.index), state.result);
-    tables_.add_state(state, thermodynamics, solver_.problem().cell, has_collapsed_);
+    tables_.add_state(state, thermodynamics, solver_.problem().cell,
+                      state.result.has_collapsed || (has_collapsed_ && input_.start.core.empty()));
     views_.add_state(state.index);
     report_.states = state.index + 1;
     observer_.reached(state, thermodynamics.free_energy);
@@ -207,7 +208,7 @@ class ScftRun {
   void write_result(const OutputFile& file, const IterationResult& result) {
     const ScftFindings& found = course_.findings();
     const ResultLabel label{result, progress(), found.flaw != ScftFindings::Flaw::none,
-                            found.fate == Fate::left_phase && !has_collapsed_};
+                            found.fate == Fate::left_phase};
     file.write([&] { write_scft_result(file, executor_, solver_, input_, label); });
   }
 

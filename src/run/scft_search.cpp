@@ -5,6 +5,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_search.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
+#include <meshwave/solvers/scft/mixed_state.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
 
 namespace meshwave::detail {
@@ -71,7 +72,7 @@ std::optional<ScftTrial> by_continuation(ScftTrials& trials, const ScftState& gu
                                          const Monomers& core) {
   const ScftInput& input = trials.input();
   const std::optional<DomainScales> scales = scales_of(guess.problem.mixture, core);
-  if (!scales || scales->segregation < least_segregation || !input.start.fields.empty())
+  if (!scales || !(scales->segregation > least_segregation) || !input.start.fields.empty())
     return std::nullopt;
   trials.observer().trying("continuation in chi");
   // The logarithm of chi over the input's. If that was easy already, a collapse is the likely
@@ -83,10 +84,11 @@ std::optional<ScftTrial> by_continuation(ScftTrials& trials, const ScftState& gu
   if (last.fate != Fate::found) return std::nullopt;
 
   constexpr double shortest_stride = 0.03;
+  const double past_spinodal = std::log(MixedState(guess.problem.mixture).instability());
   for (double stride = 0.3; place != 0;) {
     // Towards the spinodal the pattern fades fast, and a step that is too long lands on no pattern.
     const double gap =
-        scales->instability > 1 && place > 0 ? place + std::log(scales->instability) : HUGE_VAL;
+        past_spinodal > -near_spinodal && place > 0 ? place + std::abs(past_spinodal) : HUGE_VAL;
     const double step = std::min(stride, std::max(0.5 * gap, 1e-5));
     const double next = std::abs(place) < 1.2 * step ? 0 : place - std::copysign(step, place);
     ScftState state = with_chi_times(std::exp(next - place), last.state, input);
@@ -106,20 +108,19 @@ std::optional<ScftTrial> by_continuation(ScftTrials& trials, const ScftState& gu
 
 }  // namespace
 
-ScftState first_guess(ScftTrials& trials, const Monomers& core) {
+ScftState first_guess(ScftTrials& trials, const ScftProblem& problem, const Monomers& core) {
   const ScftInput& input = trials.input();
-  ScftState typed = trials.start_of(input.problem, core);
+  ScftState typed = trials.start_of(problem, core);
   if (!is_all_flexible(input) || !input.is_bulk() || input.start.has_own_cell) return typed;
   const std::optional<UnitCell> likely = likely_cell(trials, typed, core);
-  if (!likely || change_between(*likely, input.problem.cell) < std::log(1.3)) return typed;
+  if (!likely || change_between(*likely, problem.cell) < std::log(1.3)) return typed;
   typed.problem.cell = *likely;
   return trials.start_of(typed.problem, core);
 }
 
-std::optional<ScftTrial> search_for_solution(ScftTrials& trials, const Monomers& core,
-                                             std::optional<Fate> first) {
-  const ScftProblem& typed = trials.input().problem;
-  const ScftState guess = first_guess(trials, core);
+std::optional<ScftTrial> search_for_solution(ScftTrials& trials, const ScftProblem& problem,
+                                             const Monomers& core, std::optional<Fate> first) {
+  const ScftState guess = first_guess(trials, problem, core);
   if (!first) {
     ScftTrial trial = trials.solve(guess, rough_tolerance, core);
     if (trial.fate == Fate::found) return trial;
@@ -131,9 +132,9 @@ std::optional<ScftTrial> search_for_solution(ScftTrials& trials, const Monomers&
     if (trial.fate == Fate::found) return trial;
   }
   if (std::optional<ScftTrial> trial = by_continuation(trials, guess, core)) return trial;
-  if (guess.problem.cell == typed.cell) return std::nullopt;
+  if (guess.problem.cell == problem.cell) return std::nullopt;
   trials.observer().trying("the cell of the input");
-  ScftTrial trial = trials.solve(trials.start_of(typed, core), rough_tolerance, core);
+  ScftTrial trial = trials.solve(trials.start_of(problem, core), rough_tolerance, core);
   return trial.fate == Fate::found ? std::optional(std::move(trial)) : std::nullopt;
 }
 

@@ -7,6 +7,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/run/scft_trials.hpp>
+#include <meshwave/solvers/scft/grids.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
 
 namespace meshwave::detail {
@@ -152,10 +153,14 @@ Fate ScftTrials::fate_of(ScftSolver& solver, const IterationResult& result,
   if (result.status != IterationResult::Status::converged)
     return result.has_run_away ? Fate::ran_away : Fate::not_converged;
   if (result.has_collapsed) return Fate::collapsed;
+  if (core.empty() || !input_.is_bulk()) return Fate::found;
+  // In a sweep, it may have collapsed before.
+  const std::vector<GridValues> densities = solver.densities();
+  const auto [least, greatest] = range_over(executor_.communicator(), densities[core.front()]);
+  if (greatest - least < 1e-4 * greatest) return Fate::collapsed;
   const std::optional<Phase> phase = input_.start.phase;
   const bool is_kept =
-      !phase || core.empty() || !input_.is_bulk() ||
-      has_structure_of(*phase, solver.densities(), solver.problem(), core, executor_);
+      !phase || has_structure_of(*phase, densities, solver.problem(), core, executor_);
   return is_kept ? Fate::found : Fate::left_phase;
 }
 

@@ -68,10 +68,26 @@ TEST_F(Comparison, FindsTheBoundariesOfADiblockToTheirErrors) {
 }
 
 TEST_F(Comparison, FindsAContinuousTransition) {
-  const auto boundary = run(between(R"("lamellar")", "chiN", 8, 14)).json().at("boundary");
-  EXPECT_EQ(boundary.at("below"), "disordered");
-  EXPECT_NEAR(boundary.at("value"), 10.495, boundary.at("error").get<double>() + 5e-4);
-  EXPECT_LT(boundary.at("error"), 0.03);
+  for (const auto& [low, high] : {std::pair{8, 14}, {10, 11}, {10, 12}}) {
+    const auto boundary = run(between(R"("lamellar")", "chiN", low, high)).json().at("boundary");
+    EXPECT_EQ(boundary.at("below"), "disordered");
+    // The spinodal, by the random-phase approximation.
+    EXPECT_NEAR(boundary.at("value"), 10.49487, boundary.at("error").get<double>());
+    EXPECT_LT(boundary.at("error"), 0.02);
+  }
+}
+
+TEST_F(Comparison, MissesNoPhaseBesideTheDisorderedState) {
+  // Off symmetry, cylinders come before lamellae.
+  const auto above = [&](const std::string& phases) {
+    std::vector<std::string> names;
+    const auto report = run("--set parameters.f=0.45" + between(phases, "chiN", 10, 20)).json();
+    for (const auto& each : report.at("boundaries")) names.push_back(each.at("above"));
+    return names;
+  };
+  EXPECT_THAT(above(R"("lamellar", "hexagonal", "disordered")"),
+              ElementsAre("hexagonal", "lamellar"));
+  EXPECT_THAT(above(R"("lamellar", "hexagonal")"), ElementsAre("lamellar"));
 }
 
 TEST_F(Comparison, WithAMuTheHighestPressureWins) {
@@ -114,6 +130,10 @@ TEST_F(Comparison, SaysWhyItHasNoAnswer) {
     EXPECT_THAT(outcome.err, HasSubstr(words));
   };
   expect(between(R"("lamellar", "hexagonal")", "f", 0.42, 0.5), 1, "lamellar is the lowest");
+  expect(R"(--set scft.phases=lamellar --set parameters.chiN=8 --set 'scft.polymers=[)"
+         R"({blocks=[["A",0.5],["B",0.5]], phi=0.1}, {blocks=[["A",1]], phi=0.45}, )"
+         R"({blocks=[["B",1]], phi=0.45}]')",
+         1, "separates in bulk");
   expect("--set scft.max_iterations=3", 1, "has not converged");
   expect(between(R"("lamellar", "hexagonal")", "F", 0.3, 0.4), 2, "Did you mean \"f\"");
   expect(between(R"("lamellar", "hexagonal")", "f", 0.3, 1.4), 2,

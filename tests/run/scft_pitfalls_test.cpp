@@ -84,8 +84,9 @@ TEST_P(AutoScft, FindsThePeriodFromAPoorCell) {
 }
 
 TEST(APoorFirstCell, LeadsToOnePeriodFromAnyStart) {
-  for (const char* start : {"core=['A']", "spheres=[[0]]", "densities={A='0.5 + 0.5*cos(2*pi*x)'}",
-                            "fields={A='-5*cos(2*pi*x)'}"}) {
+  for (const char* start :
+       {"core=['A']", "spheres=[[0]]", "densities={A='0.5 + 0.5*cos(2*pi*x)'}",
+        "densities={A='exp(-((x - 0.5)/0.15)^2)'}", "fields={A='-5*cos(2*pi*x)'}"}) {
     for (const char* cell : {"0.3", "3.3", "20"}) {
       const Keys keys{std::string("scft.start.") + start, std::string("scft.cell=") + cell,
                       "mesh.shape=48"};
@@ -148,6 +149,20 @@ TEST(ARunawayCell, IsNoSuccessOnAnyMesh) {
                     .result.has_run_away)
         << shape;
   }
+}
+
+TEST(ARunawayCell, IsNoSuccessWithAMuOrInSeveralRefinements) {
+  const Keys keys{
+      "parameters={f=0.45, chi=15, N=1, b=1}",
+      "scft.polymers=[{blocks=[['A',0.45],['B',0.55]], mu=0}, {blocks=[['B',1]], mu=-3}]"};
+  EXPECT_TRUE(run_polymer(lamellae, keys).result.has_run_away);
+}
+
+TEST(ASweepFromDisorder, OrdersOnceTheUniformStateIsUnstable) {
+  const ScftReport report =
+      solved(lamellae, {"parameters.chi=8", "scft.sweep={to={chi=20}, steps=6}"});
+  EXPECT_TRUE(report.result.has_collapsed);
+  EXPECT_NEAR(report.cell[0], known_period, 4e-4);
 }
 
 TEST(ANetworkThatBreaksIntoSpheres, HasLeftItsPhase) {

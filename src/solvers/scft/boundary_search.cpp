@@ -111,9 +111,24 @@ bool BoundarySearch::aim(Crossing& pair, double x) {
   }
   pair.sampled_at = x;
   pair.value = x - gap / pair.slope;
-  // That covers a continuous transition too, where the potentials only touch.
-  pair.uncertainty = (4 * std::abs(gap) + 0.2 * landscape_.tolerance) / std::abs(pair.slope);
-  return pair.slope > 0 && std::abs(gap) <= landscape_.tolerance;
+  pair.uncertainty = (2 * std::abs(gap) + 0.2 * landscape_.tolerance) / std::abs(pair.slope);
+  const bool has_arrived = pair.slope > 0 && std::abs(gap) <= landscape_.tolerance;
+  if (!has_arrived || (pair.below != landscape_.uniform && pair.above != landscape_.uniform))
+    return has_arrived;
+
+  const double side = pair.below == landscape_.uniform ? -1 : 1;
+  const double beyond = std::clamp(pair.value + side * landscape_.tolerance / pair.slope,
+                                   landscape_.low, landscape_.high);
+  const double lead = side * gap_at(pair, beyond);
+  if (std::isfinite(lead) && lead > 0.3 * landscape_.tolerance) return true;
+  // They may only touch, as a parabola does.
+  const double reach = std::isfinite(nearest) ? nearest : landscape_.high - landscape_.low;
+  const double ratio =
+      std::sqrt((std::abs(gap) + 0.05 * landscape_.tolerance) / (pair.slope * reach));
+  const double distance = reach * ratio * (ratio + std::sqrt(1 + ratio * ratio));
+  pair.value = x + side * distance / 2;
+  pair.uncertainty = distance;
+  return true;
 }
 
 std::optional<Crossing> BoundarySearch::follow(Crossing expected) {
@@ -149,7 +164,7 @@ Crossing BoundarySearch::bracket(const Mark& left, const Mark& right) {
     const bool can_aim = std::isfinite(known_gap(nearer));
     const bool has_arrived = can_aim && aim(pair, nearer);
     const bool is_inside = can_aim && pair.slope > 0 && pair.value >= low && pair.value <= high;
-    if (has_arrived && is_inside) return pair;
+    if (has_arrived && (is_inside || !has_both)) return pair;
     if (high - low < (has_both || is_inside ? finest_bracket : finest_bracket_of_end) * range) {
       return {pair.below,
               pair.above,
@@ -209,6 +224,19 @@ std::vector<Crossing> BoundarySearch::find(const std::vector<Crossing>& expected
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
   survey(values);
+  for (std::size_t i = 0, count = values.size(); i + 1 < count; ++i) {
+    // Between a value where no phase exists and one where some do, another may come first.
+    const bool rises_from_none = !winner_at(values[i]);
+    if (rises_from_none == !winner_at(values[i + 1])) continue;
+    double none = values[rises_from_none ? i : i + 1];
+    double some = values[rises_from_none ? i + 1 : i];
+    for (int halving = 0; halving < 6; ++halving) {
+      const double x = values.emplace_back(std::midpoint(none, some));
+      survey({x});
+      (winner_at(x) ? some : none) = x;
+    }
+  }
+  std::ranges::sort(values);
 
   std::optional<Mark> last;
   for (const double x : values) {

@@ -38,6 +38,8 @@ class BoundarySearch {
     /// beyond the second.
     double tolerance = 0;
     double lead = 0;
+    /// The phase into which others may fade, so that the potentials touch and do not cross; or -1.
+    int uniform = -1;
   };
 
   explicit BoundarySearch(Landscape landscape);

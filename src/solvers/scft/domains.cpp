@@ -137,7 +137,20 @@ DomainScales domain_scales(const Mixture& mixture, const Monomers& core) {
   const double interfaces = 1 + static_cast<double>(shells.size() - 2) * (1 - 1 / strength);
   const double stretch =
       std::pow(strength, 1.0 / 6) * (1.27 - 0.27 / strength) * std::cbrt(interfaces);
-  return {period * stretch, 0.1 * period / std::sqrt(strength), segregation, at_spinodal};
+  return {period * stretch, 0.1 * period / std::sqrt(strength), segregation};
+}
+
+double instability_of(Mixture mixture, const Thermodynamics& uniform) {
+  // The fractions sum to 1 only as far as the solution has converged.
+  double total = 0;
+  for (const auto* const all : {&uniform.polymers, &uniform.solvents}) {
+    for (const Thermodynamics::Species& species : *all) total += species.phi;
+  }
+  for (std::size_t i = 0; Polymer & polymer : mixture.polymers)
+    polymer.amount = {.value = uniform.polymers[i++].phi / total};
+  for (std::size_t i = 0; Solvent & solvent : mixture.solvents)
+    solvent.amount = {.value = uniform.solvents[i++].phi / total};
+  return MixedState(mixture).instability();
 }
 
 std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,

@@ -18,10 +18,11 @@ struct DomainScales {
   double blur = 0;
   /// About chi over its value where the mixture orders.
   double segregation = 0;
-  /// The same where the uniform state becomes unstable.
-  double instability = 0;
 };
 DomainScales domain_scales(const Mixture& mixture, const Monomers& core);
+
+/// As MixedState::instability, with the amounts that a uniform solution has.
+double instability_of(Mixture mixture, const Thermodynamics& uniform);
 
 /// A function of 2 pi times the fractions of the cell's edges.
 using LevelFunction = double (*)(double x, double y, double z);

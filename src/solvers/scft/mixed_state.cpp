@@ -3,6 +3,8 @@
 #include <numbers>
 #include <utility>
 
+#include <Eigen/Eigenvalues>
+
 #include <meshwave/solvers/scft/mixed_state.hpp>
 
 namespace meshwave::detail {
@@ -117,6 +119,31 @@ Eigen::MatrixXd MixedState::correlations(double k_squared) const {
     }
   }
   return matrix;
+}
+
+double MixedState::instability() const {
+  const auto at = [&](double k) {
+    const Eigen::MatrixXd s = correlations(k * k);
+    const Eigen::VectorXd sums = s.rowwise().sum();
+    // The eigenvalues of the response times -chi, through a matrix that is symmetric.
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> response(s - sums * sums.transpose() /
+                                                                          sums.sum());
+    const Eigen::MatrixXd root =
+        response.eigenvectors() * response.eigenvalues().cwiseMax(0).cwiseSqrt().asDiagonal();
+    return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(-root.transpose() * chi_ * root)
+        .eigenvalues()
+        .maxCoeff();
+  };
+  double size = 0;
+  for (const Polymer& species : mixture_.polymers)
+    size =
+        std::max(size, std::ranges::max(mixture_.segment_lengths) * std::sqrt(length_of(species)));
+  // There may be several peaks.
+  constexpr double ratio = 1.5;
+  std::vector<double> waves{0.01 / size};
+  while (waves.back() < 1000 / size) waves.push_back(ratio * waves.back());
+  const double best = std::ranges::max(waves, {}, at);
+  return at(place_of_peak(best / ratio, best * ratio, at));
 }
 
 MixedState::Ordering MixedState::ordering(const std::vector<int>& core,

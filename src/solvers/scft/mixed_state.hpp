@@ -23,6 +23,9 @@ class MixedState {
   /// w.
   Eigen::MatrixXd correlations(double k_squared) const;
 
+  /// chi over the value at which some wave, however long, begins to grow.
+  double instability() const;
+
   /// How a mixture would order into domains of some core monomers.
   struct Ordering {
     /// Of the wave that grows first.

@@ -150,14 +150,17 @@ double leading_period(const GridValues& grid, const ScftProblem& problem,
   const Peak leader = highest_peak(spectrum, executor.communicator());
   const ShortestWave shortest(problem.cell, problem.points);
   const double k_squared = shortest.k_squared(shortest(leader.wave));
-  bool is_rivalled = false;
+  bool is_rough = false;
   spectrum.for_each([&](Index wave, std::complex<double> amplitude) {
-    is_rivalled |= std::abs(amplitude) > 0.5 * leader.height &&
-                   shortest.k_squared(shortest(wave)) > 2 * k_squared;
+    for (int axis = 0; axis < 3; ++axis) {
+      is_rough |=
+          std::abs(amplitude) > 0.3 * leader.height &&
+          std::abs(shortest(wave)[axis]) > std::max<std::int64_t>(problem.points[axis] / 4, 4);
+    }
   });
   const Index wave = shortest(leader.wave);
   const bool is_long = std::max({std::abs(wave.x), std::abs(wave.y), std::abs(wave.z)}) <= 4;
-  return is_long && k_squared > 0 && !on_any_rank(executor.communicator(), is_rivalled)
+  return is_long && k_squared > 0 && !on_any_rank(executor.communicator(), is_rough)
              ? 2 * std::numbers::pi / std::sqrt(k_squared)
              : 0;
 }

@@ -18,7 +18,7 @@ std::vector<int> extents_of_domains(const GridValues& grid, double share,
 bool keeps_peaks(const GridValues& start, const GridValues& found, const ScftProblem& problem,
                  const MeshExecutor& executor = MeshExecutor("cpu"));
 
-/// That of the strongest wave, if it is among the longest and stands out as in a crystal; else 0.
+/// That of the strongest wave, if it is among the longest and the grid is not random; else 0.
 double leading_period(const GridValues& grid, const ScftProblem& problem,
                       const MeshExecutor& executor);
 

@@ -25,9 +25,9 @@ bool SweepWalk::ends_with(IterationResult::Status status) const {
          !can_halve;
 }
 
-void SweepWalk::follow_solver() {
+void SweepWalk::follow_solver(bool has_jumped) {
   const ScftProblem& problem = solver_.problem();
-  if (problem.points != start_.points) states_.clear();
+  if (has_jumped || problem.points != start_.points) states_.clear();
   start_.points = problem.points;
   start_.mixture.ds = problem.mixture.ds;
 }

@@ -26,8 +26,8 @@ class SweepWalk {
   bool ends_with(IterationResult::Status status) const;
   /// If it is not, gives the solver the next problem, and a guess at its solution.
   void go_on_from(const IterationResult& result);
-  /// After the solver has been replaced by one with another mesh or ds.
-  void follow_solver();
+  /// After the solver has been replaced by one with another mesh or ds, or on another branch.
+  void follow_solver(bool has_jumped);
   /// With the iterations of the earlier attempts added.
   IterationResult in_total(IterationResult result) const;
 
