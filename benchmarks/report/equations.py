@@ -74,14 +74,16 @@ def walls_and_noise(settings: Settings) -> None:
 
 
 def checks_on_steps(settings: Settings) -> None:
-    examples = ("cahn_hilliard", "gray_scott", "turbulence_2d", "nls_soliton", "model_b")
+    # With the rounds of each. Those in 1D last under a tenth of a second, and scatter more.
+    examples = dict.fromkeys(("cahn_hilliard", "gray_scott", "turbulence_2d", "model_b"), 7)
+    examples |= dict.fromkeys(("nls_soliton", "kuramoto_sivashinsky"), 41)
     ratios = []
-    for name in examples:
+    for name, rounds in examples.items():
         markdown.progress(f"the checks on the steps of {name}")
         text = output_of([settings.meshwave, "example", name])
         common = ["output.images=false", *(["time.end=2"] if settings.is_quick else [])]
         found = []
-        for _ in range(settings.rounds(7)):
+        for _ in range(settings.rounds(rounds)):
             unchecked = run(settings, text, *common, "time.tolerance=false")
             checked = run(settings, text, *common)
             pairs = zip(checked.first_diagnostic, unchecked.first_diagnostic, strict=True)
