@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -268,6 +269,14 @@ void Evaluator<Real>::finish_reductions(const Pass& pass, const LoadedPass& load
     const ReadPartials<Real> partials{loaded.partials[i]};
     const Box box = Extents{partials.partials.size()};
     const Op op = graph_[pass.reductions[i]].op;
+    // A launch for so few would be much of a step in 1D.
+    if (box.count() <= 64 && runs_on_cpu(executor) && executor.communicator().size() == 1) {
+      const Real* const first = partials.partials.data();
+      values_[pass.reductions[i]] =
+          std::accumulate(first + 1, first + box.count(), double{*first},
+                          [op](double a, double b) { return combine(op, a, b); });
+      continue;
+    }
     values_[pass.reductions[i]] = op == Op::add   ? executor.reduce(box, Sum<double>{}, partials)
                                   : op == Op::min ? executor.reduce(box, Min<double>{}, partials)
                                                   : executor.reduce(box, Max<double>{}, partials);
