@@ -161,7 +161,8 @@ TEST_P(Steps, OfAFixedSizeAllocateNothingAndNeverWait) {
 }
 
 TEST_P(Steps, WaitOnceForEachReductionInEachStage) {
-  PdeSolver<double> solver(torus(executor(), {12, 10}), quench(" - mean(u^2)*u"));
+  // Long enough that `cpu` too adds its partial sums in a launch.
+  PdeSolver<double> solver(torus(executor(), {1200, 10}), quench(" - mean(u^2)*u"));
   solver.step(0.01);
   const Work step = work_of(executor(), [&] { solver.step(0.01); });
   EXPECT_EQ(step.waits, 4);
