@@ -21,7 +21,7 @@ using testing::Contains;
 using testing::HasSubstr;
 using Keys = std::vector<std::string>;
 
-constexpr const char* lamellae = R"toml(
+constexpr const char* auto_melt = R"toml(
   mesh.shape = "auto"
   output.images = false
   parameters = {f = 0.5, chi = 20, N = 1, b = 1}
@@ -77,7 +77,7 @@ TEST_P(AutoScft, FindsThePeriodFromAPoorCell) {
   ScftRunner runner;
   runner.device = GetParam();
   EXPECT_NEAR(runner
-                  .run(lamellae,
+                  .run(auto_melt,
                        {"scft.cell=5", "scft.accuracy=1e-3", "scft.ds=0.05", "scft.tolerance=1e-5"})
                   .cell[0],
               known_period, 1e-3);
@@ -90,7 +90,7 @@ TEST(APoorFirstCell, LeadsToOnePeriodFromAnyStart) {
     for (const char* cell : {"0.3", "3.3", "20"}) {
       const Keys keys{std::string("scft.start.") + start, std::string("scft.cell=") + cell,
                       "mesh.shape=48"};
-      EXPECT_NEAR(solved(lamellae, keys).cell[0], known_period, 4e-4) << start << cell;
+      EXPECT_NEAR(solved(auto_melt, keys).cell[0], known_period, 4e-4) << start << cell;
     }
   }
 }
@@ -98,11 +98,11 @@ TEST(APoorFirstCell, LeadsToOnePeriodFromAnyStart) {
 TEST(ScftResults, DoNotDependOnUnits) {
   for (const char* norm : {"relative", "absolute", "max"}) {
     const std::string key = std::string("scft.norm=") + norm;
-    const ScftReport plain = solved(lamellae, {key, "scft.tolerance=1e-5"});
+    const ScftReport plain = solved(auto_melt, {key, "scft.tolerance=1e-5"});
     for (const auto& [n, b] : {std::pair{1e4, 7.0}, {1e4, 7e-10}, {0.01, 1.0}}) {
       const ScftReport scaled =
-          solved(lamellae, {key, "scft.tolerance=1e-5", fmt::format("parameters.N={}", n),
-                            fmt::format("parameters.b={}", b)});
+          solved(auto_melt, {key, "scft.tolerance=1e-5", fmt::format("parameters.N={}", n),
+                             fmt::format("parameters.b={}", b)});
       EXPECT_EQ(scaled.result.iterations, plain.result.iterations);
       EXPECT_NEAR(n * energy_of(scaled), energy_of(plain), 1e-8);
       EXPECT_NEAR(scaled.cell[0] / (b * std::sqrt(n)), plain.cell[0], 1e-8);
@@ -155,12 +155,12 @@ TEST(ARunawayCell, IsNoSuccessWithAMuOrInSeveralRefinements) {
   const Keys keys{
       "parameters={f=0.45, chi=15, N=1, b=1}",
       "scft.polymers=[{blocks=[['A',0.45],['B',0.55]], mu=0}, {blocks=[['B',1]], mu=-3}]"};
-  EXPECT_TRUE(run_polymer(lamellae, keys).result.has_run_away);
+  EXPECT_TRUE(run_polymer(auto_melt, keys).result.has_run_away);
 }
 
 TEST(ASweepFromDisorder, OrdersOnceTheUniformStateIsUnstable) {
   const ScftReport report =
-      solved(lamellae, {"parameters.chi=8", "scft.sweep={to={chi=20}, steps=6}"});
+      solved(auto_melt, {"parameters.chi=8", "scft.sweep={to={chi=20}, steps=6}"});
   EXPECT_TRUE(report.result.has_collapsed);
   EXPECT_NEAR(report.cell[0], known_period, 4e-4);
 }
@@ -173,9 +173,9 @@ TEST(ANetworkThatBreaksIntoSpheres, HasLeftItsPhase) {
 
 TEST(Lamellae, ExistRightDownToTheSpinodal) {
   // That is at chi N = 10.495, and the disordered state has a free energy of chi N / 4 - 1.
-  const ScftReport ordered = solved(lamellae, {"parameters.chi=10.55"});
+  const ScftReport ordered = solved(auto_melt, {"parameters.chi=10.55"});
   EXPECT_LT(energy_of(ordered), 10.55 / 4 - 1 - 1e-5);
-  EXPECT_TRUE(run_polymer(lamellae, {"parameters.chi=10.45"}).result.has_collapsed);
+  EXPECT_TRUE(run_polymer(auto_melt, {"parameters.chi=10.45"}).result.has_collapsed);
 }
 
 TEST(ATriblock, SharesADomainBetweenItsEndsOnlyIfTheyHardlyDiffer) {
@@ -211,12 +211,12 @@ TEST(ASolution, ConvergesInAPoorSolventToTheCellOfLeastFreeEnergy) {
 TEST(ARunThatRefines, ResumesToTheBit) {
   const Keys keys{"parameters.chi=30", "scft.accuracy=1e-6", "scft.sweep={to={chi=60}, steps=2}"};
   ScftRunner whole;
-  const ScftReport report = whole.run(lamellae, keys);
+  const ScftReport report = whole.run(auto_melt, keys);
   EXPECT_LT(report.ds, 0.25 / 60);
   EXPECT_GT(report.shape[0], Hdf5Reader(whole.out / "snapshots/000000.h5").shape_of("w_A")[0]);
   ScftRunner broken;
   broken.period = 7;
-  broken.finish(lamellae, keys);
+  broken.finish(auto_melt, keys);
   EXPECT_GT(broken.stops, 5);
   for (const char* table : {"states.csv", "iterations.csv"})
     EXPECT_EQ(read_file(broken.out / table), read_file(whole.out / table));
