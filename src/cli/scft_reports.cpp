@@ -21,15 +21,6 @@ using detail::ScftInput;
 using detail::ScftReport;
 using ScftStatus = IterationResult::Status;
 
-/// "chiN = 20, f = 0.4"
-std::string swept_values(const detail::ScftSweep& sweep, double progress) {
-  std::vector<std::string> values;
-  values.reserve(sweep.ranges.size());
-  for (const auto& range : sweep.ranges)
-    values.push_back(fmt::format("{} = {:g}", range.name, range.at(progress)));
-  return fmt::format("{}", fmt::join(values, ", "));
-}
-
 std::string crystal_in_words(const ScftProblem& problem) {
   return fmt::format("{} ({:g}), group {}", to_string(problem.cell.lattice()),
                      fmt::join(problem.cell.parameters(), ", "), detail::group_name(problem.group));
@@ -76,7 +67,7 @@ class ScftNarrator : public detail::ScftObserver {
     if (quiet_) return;
     line_.erase();
     tell("State {}: {}, free energy {:.10g} after {} iterations\n", state.index,
-         swept_values(*input_.sweep, state.progress), free_energy, state.result.iterations);
+         input_.sweep->values_at(state.progress), free_energy, state.result.iterations);
   }
 
  private:
@@ -271,8 +262,8 @@ void print_scft_problem(const ScftInput& input) {
       fmt::print("Boundaries  from {} = {:g} to {:g}\n", range->name, range->from, range->to);
   }
   if (const auto& sweep = input.comparison ? input.comparison->sweep : input.sweep) {
-    fmt::print("Sweep       from {} to {} in {} steps\n", swept_values(*sweep, 0),
-               swept_values(*sweep, 1), sweep->changes.steps);
+    fmt::print("Sweep       from {} to {} in {} steps\n", sweep->values_at(0), sweep->values_at(1),
+               sweep->changes.steps);
   }
 }
 

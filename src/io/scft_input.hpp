@@ -62,6 +62,8 @@ struct ScftSweep {
   /// Starts messages about the sweep.
   std::string where;
 
+  /// As in "chiN = 20, f = 0.4".
+  std::string values_at(double progress) const;
   /// `names`, which hold the swept ones, as they are at a progress from 0 to 1.
   NamedFormulas names_at(double progress, NamedFormulas names) const;
 };

@@ -114,9 +114,7 @@ double default_ds(const Mixture& mixture) {
   }
   double strongest = 0;
   for (const int a : monomers) {
-    for (const int b : monomers)
-      strongest =
-          std::max(strongest, mixture.chi[a][b] - (mixture.chi[a][a] + mixture.chi[b][b]) / 2);
+    for (const int b : monomers) strongest = std::max(strongest, dislike(mixture, a, b));
   }
   return longest / std::clamp(4 * strongest * longest, 100.0, 1e5);
 }

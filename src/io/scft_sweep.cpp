@@ -159,6 +159,13 @@ class SweepReader {
 
 }  // namespace
 
+std::string ScftSweep::values_at(double progress) const {
+  std::string text;
+  for (const Range& range : ranges)
+    text += fmt::format("{}{} = {:g}", text.empty() ? "" : ", ", range.name, range.at(progress));
+  return text;
+}
+
 NamedFormulas ScftSweep::names_at(double progress, NamedFormulas names) const {
   for (const Range& range : ranges) {
     std::ranges::find(names, range.name, &NamedFormula::name)->formula.text =

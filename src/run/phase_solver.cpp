@@ -155,12 +155,9 @@ void PhaseSolver::solve_ordered(const ScftInput& input, PhaseSolution& solution)
 
 void PhaseSolver::solve_disordered(const ScftInput& input, PhaseSolution& solution) {
   const Mixture& mixture = input.problem.mixture;
-  const auto is_open = [](const auto& species) { return species.amount.is_open; };
-  const bool has_mu = std::ranges::any_of(mixture.polymers, is_open) ||
-                      std::ranges::any_of(mixture.solvents, is_open);
   const PhaseSolution blank = solution;
   // With a mu there may be several uniform states, each rich in another monomer.
-  for (std::size_t rich = 0; rich < (has_mu ? mixture.chi.size() : 1); ++rich) {
+  for (std::size_t rich = 0; rich < (is_closed(mixture) ? 1 : mixture.chi.size()); ++rich) {
     ScftState guess{input.problem, {}};
     for (const double chi : mixture.chi[rich])
       guess.fields.emplace_back(input.problem.points.count(), chi);

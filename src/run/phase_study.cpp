@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <meshwave/run/phase_study.hpp>
 #include <meshwave/run/scft_search.hpp>
@@ -29,14 +28,10 @@ ComparedState::Sample sample_of(double value, std::vector<double> potentials) {
 
 std::string place_in_words(const PhaseComparison& comparison, double progress,
                            std::optional<double> value) {
-  std::vector<std::string> parts;
-  if (comparison.sweep) {
-    for (const ScftSweep::Range& range : comparison.sweep->ranges)
-      parts.push_back(fmt::format("{} = {:g}", range.name, range.at(progress)));
-  }
+  std::string text = comparison.sweep ? comparison.sweep->values_at(progress) : "";
   if (comparison.range && value)
-    parts.push_back(fmt::format("{} = {:g}", comparison.range->name, *value));
-  return fmt::format("{}", fmt::join(parts, ", "));
+    text += fmt::format("{}{} = {:g}", text.empty() ? "" : ", ", comparison.range->name, *value);
+  return text;
 }
 
 PhaseStudy::PhaseStudy(const ScftInput& input, const MeshExecutor& executor,

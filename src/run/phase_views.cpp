@@ -166,11 +166,7 @@ LinePlot phase_diagram(const PhaseComparison& comparison, const ScftSweep::Range
 }  // namespace
 
 std::string name_of_potential(const Mixture& mixture) {
-  const auto is_open = [](const auto& species) { return species.amount.is_open; };
-  return std::ranges::any_of(mixture.polymers, is_open) ||
-                 std::ranges::any_of(mixture.solvents, is_open)
-             ? "grand potential"
-             : "free energy";
+  return is_closed(mixture) ? "free energy" : "grand potential";
 }
 
 void show_comparison(const ScftInput& input, const States& states, Bookkeeper& books) {

@@ -4,6 +4,7 @@
 #include <meshwave/run/scft_errors.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
+#include <meshwave/solvers/scft/system.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -30,20 +31,6 @@ double potential_of_chains(const Thermodynamics& state, const Mixture& mixture) 
   return sum;
 }
 
-double variance_of_densities(ScftSolver& solver) {
-  const Communicator& ranks = solver.mesh().executor().communicator();
-  const auto count = static_cast<double>(solver.problem().points.count());
-  double variance = 0;
-  for (const GridValues& density : solver.densities()) {
-    std::array<double, 2> means{};
-    for (const double value : density)
-      means = {means[0] + value / count, means[1] + value * value / count};
-    sum_over_ranks(ranks, means);
-    variance += means[1] - means[0] * means[0];
-  }
-  return variance;
-}
-
 }  // namespace
 
 Extents finer_points(const ScftProblem& problem, std::array<bool, 3> axes, double factor) {
@@ -65,7 +52,7 @@ ErrorGauge::ErrorGauge(ScftTrials& trials, ScftSolver& solver, bool is_precise)
       tails_(energies_of_tails(solver)) {
   solution_.potential = potential_of(solution_.thermodynamics, solver.problem().mixture);
   // Near the ordering transition a cell is soft.
-  least_modulus_ = std::clamp(10 * variance_of_densities(solver), 1e-6, 1.0);
+  least_modulus_ = std::clamp(10 * std::pow(system_of(solver).order(), 2), 1e-6, 1.0);
 }
 
 double ErrorGauge::tolerance() const {

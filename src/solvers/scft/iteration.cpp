@@ -21,16 +21,6 @@ int total_steps(Mixture mixture, double ds) {
   return steps;
 }
 
-/// The root-mean-square variation of the densities.
-double order_of(const ScftSystem& system) {
-  double variance = 0;
-  for (int m = 0; m < system.types(); ++m) {
-    const ConstValues c = system.of(m, system.densities());
-    variance += system.mesh().mean(c, c) - std::pow(system.mesh().mean(c), 2);
-  }
-  return std::sqrt(std::max(variance, 0.0));
-}
-
 IterationOptions checked(const IterationOptions& options) {
   if (options.tolerance > 0 && options.max_iterations >= 0 && std::isfinite(options.stress_scale))
     return options;
@@ -74,7 +64,7 @@ IterationResult Iteration::run(const IterationObserver& observer) {
 void Iteration::begin() {
   if (count_ == 0) {
     map_.fix_means();
-    first_order_ = order_of(system_);
+    first_order_ = system_.order();
   }
   map_.read(x_);
   copy(x_, best_);
@@ -282,7 +272,7 @@ bool Iteration::has_run_away() const {
 bool Iteration::has_collapsed() const {
   const Environment& environment = system_.environment();
   if (environment.has_mask() || environment.has_external_fields()) return false;
-  return first_order_ > 1e-5 && order_of(system_) < std::min(1e-3, first_order_ / 10);
+  return first_order_ > 1e-5 && system_.order() < std::min(1e-3, first_order_ / 10);
 }
 
 }  // namespace meshwave::detail

@@ -234,4 +234,14 @@ double detail::chain_length(const Mixture& mixture) {
   return weighted / volume;
 }
 
+bool detail::is_closed(const Mixture& mixture) {
+  const auto is_open = [](const auto& species) { return species.amount.is_open; };
+  return std::ranges::none_of(mixture.polymers, is_open) &&
+         std::ranges::none_of(mixture.solvents, is_open);
+}
+
+double detail::dislike(const Mixture& mixture, int a, int b) {
+  return mixture.chi[a][b] - (mixture.chi[a][a] + mixture.chi[b][b]) / 2;
+}
+
 }  // namespace meshwave

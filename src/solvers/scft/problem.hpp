@@ -111,6 +111,10 @@ namespace detail {
 double length_of(const Polymer& polymer);
 /// A typical polymer's, which sets the scale of fields and energies.
 double chain_length(const Mixture& mixture);
+/// Whether every species has a fixed amount.
+bool is_closed(const Mixture& mixture);
+/// The chi of two monomers, less the mean of their own.
+double dislike(const Mixture& mixture, int a, int b);
 }  // namespace detail
 
 }  // namespace meshwave

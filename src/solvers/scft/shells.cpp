@@ -17,10 +17,6 @@ bool holds(const Monomers& monomers, int monomer) {
   return std::ranges::count(monomers, monomer) > 0;
 }
 
-double dislike(const Mixture& mixture, int a, int b) {
-  return mixture.chi[a][b] - (mixture.chi[a][a] + mixture.chi[b][b]) / 2;
-}
-
 /// For each vertex, the monomers of the blocks that meet there.
 std::vector<Monomers> junctions_of(const Polymer& polymer) {
   std::vector<Monomers> junctions(polymer.blocks.size() + 1);

@@ -56,10 +56,13 @@ std::uint32_t ScftSystem::orbit_order() const {
   return hash_of(all_gather(ranks, hash_of(mesh_.to_grid(numbers))));
 }
 
-bool ScftSystem::is_closed() const {
-  const auto is_open = [](const auto& species) { return species.amount.is_open; };
-  return std::ranges::none_of(problem_.mixture.polymers, is_open) &&
-         std::ranges::none_of(problem_.mixture.solvents, is_open);
+double ScftSystem::order() const {
+  double variance = 0;
+  for (int m = 0; m < types(); ++m) {
+    const ConstValues c = of(m, densities());
+    variance += mesh_.mean(c, c) - std::pow(mesh_.mean(c), 2);
+  }
+  return std::sqrt(std::max(variance, 0.0));
 }
 
 void ScftSystem::set_problem(ScftProblem problem) {

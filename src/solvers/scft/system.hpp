@@ -37,8 +37,7 @@ class ScftSystem {
   /// The same only for systems whose arrays on orbits are in the same order.
   std::uint32_t orbit_order() const;
 
-  /// Whether every species has a fixed amount.
-  bool is_closed() const;
+  bool is_closed() const { return detail::is_closed(problem_.mixture); }
   double chain_length() const { return detail::chain_length(problem_.mixture); }
 
   /// Neither problem nor cell is validated here.
@@ -55,6 +54,8 @@ class ScftSystem {
   /// The rest are of the last call to chains().
   ConstValues densities() const { return chains_.densities(); }
   const std::vector<IdealChains::Species>& species() const { return chains_.species(); }
+  /// The root-mean-square variation of the densities.
+  double order() const;
   FieldEquations equations() const;
   Thermodynamics thermodynamics() const;
   std::vector<double> film_stress() const;
