@@ -12,10 +12,9 @@ if(MESHWAVE_CUDA AND NOT CMAKE_CUDA_COMPILER)
 endif()
 
 if(MESHWAVE_CUDA AND CMAKE_CUDA_COMPILER)
-  # Machine code for Turing to Hopper, and PTX that the driver compiles for later cards.
-  set(meshwave_release_architectures 75-real 80-real 90)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(meshwave_default_architectures ${meshwave_release_architectures})
+    # Turing's PTX, and no machine code by CMake's hand: that is made below.
+    set(meshwave_default_architectures 75-virtual)
   endif()
   enable_language(CUDA)
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
@@ -33,15 +32,16 @@ if(MESHWAVE_CUDA AND CMAKE_CUDA_COMPILER)
     if(MESHWAVE_CUDA_ARCHITECTURES)
       set(CMAKE_CUDA_ARCHITECTURES ${MESHWAVE_CUDA_ARCHITECTURES})
     endif()
-    if(CMAKE_CUDA_ARCHITECTURES STREQUAL meshwave_release_architectures)
+    if(CMAKE_CUDA_ARCHITECTURES STREQUAL 75-virtual)
       set(MESHWAVE_FOR_ALL_GPUS ON)
-    endif()
-    if(MESHWAVE_FOR_ALL_GPUS AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
-      # A driver that is older than the toolkit cannot compile its PTX, so Blackwell gets machine
-      # code too. Made from Hopper's PTX, as a driver would make it, it adds little to a build.
-      foreach(card sm_100 sm_120)
-        add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_90,code=${card}>")
-      endforeach()
+      # No kernel asks which card it is on, so each is compiled once and assembled for each card. A
+      # driver could do that too, but not one that is older than the toolkit.
+      set(cards sm_75 sm_80 sm_90)
+      if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+        list(APPEND cards sm_100 sm_120)
+      endif()
+      list(TRANSFORM cards PREPEND --generate-code=arch=compute_75,code=)
+      add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${cards}>")
     endif()
     if(CMAKE_VERSION VERSION_LESS 3.25.2)
       # Older versions do not know that nvcc has C++20.

@@ -54,10 +54,20 @@ def flags_of(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if not word.startswith(("-W", "-fsched")))
 
 
+def compile_commands() -> dict[Path, str]:
+    """By source. One that the build joins to others has the command of them all."""
+    commands = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        is_joined = "Unity" in file.parts
+        for source in re.findall(r'#include "(.*)"', file.read_text()) if is_joined else [file]:
+            commands[Path(source).resolve()] = entry["command"]
+    return commands
+
+
 def units_of(sources: list[Path]) -> list[Unit]:
     """The sources by folder and flags, the most work first."""
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    commands = compile_commands()
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for source in sources:
         if source in commands:

@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Each program is one translation unit, so that GoogleTest's headers are read once.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # meshwave_add_tests(NAME source...) builds the program NAME_tests and registers its tests.
 function(meshwave_add_tests name)
   add_executable(${name}_tests ${ARGN})

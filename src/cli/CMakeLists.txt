@@ -1,18 +1,10 @@
-add_executable(meshwave_cli
-  command_line.cpp console.cpp input_arguments.cpp interruption.cpp main.cpp progress.cpp
-  job.cpp launcher.cpp
-  devices_command.cpp
-  example_command.cpp
-  explain_command.cpp
-  pscf_command.cpp
-  run_command.cpp
-  scft_reports.cpp comparison_reports.cpp
-  verify_command.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(meshwave_cli ${sources})
 set_target_properties(meshwave_cli PROPERTIES
   OUTPUT_NAME meshwave
+  UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_sources(meshwave_cli PRIVATE kernel_arguments.cpp occupancy_command.cpp plan_command.cpp)
 target_link_libraries(meshwave_cli PRIVATE
   meshwave fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(MESHWAVE_HAS_MPI)

@@ -10,7 +10,7 @@
 #include <meshwave/cli/interruption.hpp>
 #include <meshwave/cli/job.hpp>
 #include <meshwave/cli/progress.hpp>
-#include <meshwave/io/scft_result.hpp>
+#include <meshwave/io/hdf5/scft_result.hpp>
 #include <meshwave/run/phase_run.hpp>
 #include <meshwave/run/phase_views.hpp>
 

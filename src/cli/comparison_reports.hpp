@@ -3,8 +3,8 @@
 // What `run` does with an input that has scft.phases.
 
 #include <meshwave/cli/command.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/scft_input.hpp>
 
 namespace meshwave::cli {
 

@@ -6,7 +6,7 @@
 
 #include <meshwave/cli/command.hpp>
 #include <meshwave/cli/job.hpp>
-#include <meshwave/io/document.hpp>
+#include <meshwave/io/input/document.hpp>
 
 namespace meshwave::cli {
 

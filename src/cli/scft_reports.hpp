@@ -6,8 +6,8 @@
 
 #include <meshwave/cli/command.hpp>
 #include <meshwave/cli/console.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/scft_input.hpp>
 
 namespace meshwave::cli {
 

@@ -11,7 +11,7 @@
 #include <meshwave/cli/input_arguments.hpp>
 #include <meshwave/cli/job.hpp>
 #include <meshwave/cli/progress.hpp>
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_verify.hpp>
 
@@ -59,9 +59,9 @@ VerifyReport verify_narrated(const detail::Input& input, bool quiet) {
 }
 
 VerifyReport verify_narrated(const detail::ScftInput& input, bool quiet) {
-  class Narrator : public detail::TrialObserver {
+  class Trials : public detail::TrialObserver {
    public:
-    explicit Narrator(bool quiet) : quiet_(quiet) {}
+    explicit Trials(bool quiet) : quiet_(quiet) {}
     void warned(const std::string& warning) override { print_warning(warning); }
     void trying(const std::string& what) override {
       if (!quiet_) tell("Trying {}\n", what);

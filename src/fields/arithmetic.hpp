@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <meshwave/fields/expression/launch.hpp>
+#include <meshwave/fields/pointwise/launch.hpp>
 
 // Pointwise arithmetic on fields. `u = a * x + exp(-w) * y` is one launch with no temporaries, on
 // any device, whichever compiler builds it.

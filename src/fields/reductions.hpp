@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <meshwave/fields/arithmetic.hpp>
-#include <meshwave/fields/expression/finish.hpp>
+#include <meshwave/fields/pointwise/finish.hpp>
 
 // Reductions over the points of a field or an expression, without ghosts.
 //
@@ -83,7 +83,7 @@ auto in_one_pass(Requests... requests) {
   for (;;) {
     const auto leaves = join(requests.leaves...);
     const auto tallies = run_reduction<Statement>(leaves);
-    const Tally* next = tallies.of;
+    const PartialReduction* next = tallies.of;
     bool again = false;
     ((again = requests.wants_another_pass(next) || again), ...);
     if (again) continue;

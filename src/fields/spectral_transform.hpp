@@ -105,7 +105,7 @@ class SpectralTransform {
   void take_leg(Side side, Role role);
 
   static constexpr int channels = detail::ScalarTraits<T>::components;
-  static constexpr detail::Traffic traffic(Role role) {
+  static constexpr detail::PassChannels traffic(Role role) {
     return {role == Role::source ? 0 : channels, role == Role::sink ? 0 : channels};
   }
 

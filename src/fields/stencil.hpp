@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <meshwave/fields/boundaries.hpp>
-#include <meshwave/fields/stencil/halo.hpp>
-#include <meshwave/fields/stencil/tiled_stencil.hpp>
+#include <meshwave/fields/operators/halo.hpp>
+#include <meshwave/fields/operators/tiled_stencil.hpp>
 
 // Stencils of your own, on any lattice. Beyond the mesh they read the source's ghosts, if it has
 // any and no boundaries are set; otherwise they apply the boundaries themselves. They throw
@@ -75,7 +75,7 @@ template <class T, class Function, class Compiler = detail::ThisCompiler>
 void apply_stencil(const Field<T>& u, Index reach, const Function& function, Field<T>& out,
                    const Boundaries& boundaries = {}) {
   using Kernel = detail::TiledStencil<T, detail::FunctionWork<T, Function>>;
-  const detail::Continued<T> whole[] = {
+  const detail::GhostView<T> whole[] = {
       detail::stencil_source("apply_stencil", u, reach, out, boundaries)};
   detail::for_each_part<T>(u.mesh(), whole, reach, [&](const Box& part, auto sources) {
     Kernel kernel{{sources[0]}, reach, {function, out.view()}};

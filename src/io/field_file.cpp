@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <meshwave/fields/operators/part_transform.hpp>
 #include <meshwave/fields/resample.hpp>
-#include <meshwave/fields/spectral/part_transform.hpp>
 #include <meshwave/io/field_file.hpp>
-#include <meshwave/io/hdf5_reader.hpp>
-#include <meshwave/io/snapshot.hpp>
-#include <meshwave/io/stored_grid.hpp>
+#include <meshwave/io/hdf5/hdf5_reader.hpp>
+#include <meshwave/io/hdf5/snapshot.hpp>
+#include <meshwave/io/hdf5/stored_grid.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave {

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <meshwave/io/checksum.hpp>
 #include <meshwave/io/file_ledger.hpp>
 #include <meshwave/io/pending_file.hpp>
-#include <meshwave/io/seal.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -7,13 +7,13 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/hdf5_reader.hpp>
-#include <meshwave/io/input_changes.hpp>
-#include <meshwave/io/input_record.hpp>
+#include <meshwave/io/checksum.hpp>
+#include <meshwave/io/hdf5/hdf5_reader.hpp>
+#include <meshwave/io/input/input_changes.hpp>
+#include <meshwave/io/input/input_record.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
-#include <meshwave/io/seal.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/io/unlisted_files.hpp>
 #include <meshwave/mesh/collectives.hpp>

@@ -5,16 +5,16 @@
 #include <system_error>
 
 #include <meshwave/io/diagnostics_file.hpp>
-#include <meshwave/io/document.hpp>
-#include <meshwave/io/hdf5_reader.hpp>
-#include <meshwave/io/input_changes.hpp>
-#include <meshwave/io/input_record.hpp>
+#include <meshwave/io/hdf5/hdf5_reader.hpp>
+#include <meshwave/io/hdf5/xdmf.hpp>
+#include <meshwave/io/input/document.hpp>
+#include <meshwave/io/input/input_changes.hpp>
+#include <meshwave/io/input/input_record.hpp>
+#include <meshwave/io/input/toml_parser.hpp>
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/io/toml_parser.hpp>
 #include <meshwave/io/unlisted_files.hpp>
-#include <meshwave/io/xdmf.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -17,7 +17,7 @@
 #include <meshwave/mesh/launch/cpu_planner.hpp>
 #include <meshwave/mesh/launch/planner.hpp>
 #include <meshwave/mesh/plan_cache.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 
 namespace meshwave {
 namespace {

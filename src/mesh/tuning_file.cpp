@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/hash.hpp>
+#include <meshwave/mesh/support/hash.hpp>
 #include <meshwave/mesh/tuning_file.hpp>
 
 namespace meshwave::detail {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/checkpoint.hpp>
 #include <meshwave/io/diagnostics_file.hpp>
+#include <meshwave/io/hdf5/checkpoint.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/run/checkpoint_clock.hpp>
 #include <meshwave/run/folder_plan.hpp>

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/equation_input.hpp>
+#include <meshwave/io/input/equation_input.hpp>
 #include <meshwave/run/evolution.hpp>
 #include <meshwave/run/setup.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
@@ -42,19 +42,19 @@ constexpr std::int64_t points_if_rough_at_walls = 256;
 constexpr std::int64_t most_points_along = std::int64_t{1} << 15;
 
 /// Carries a solver's progress to its successor.
-class HandOver final : public StateArchive {
+class HandOver final : public Archive {
  public:
   bool is_loading() const override { return is_full; }
   bool has(const std::string& name) const override { return !is_full || values_.contains(name); }
-  using StateArchive::keep;
-  void keep(const std::string& name, std::vector<double>& values) override {
+  using Archive::serialize;
+  void serialize(const std::string& name, std::vector<double>& values) override {
     if (!is_full) values_[name] = values;
     values = values_.at(name);
   }
-  void keep(const std::string& /*name*/, const MeshExecutor& /*executor*/,
-            Span<float> /*array*/) override {}
-  void keep(const std::string& /*name*/, const MeshExecutor& /*executor*/,
-            Span<double> /*array*/) override {}
+  void serialize(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+                 Span<float> /*array*/) override {}
+  void serialize(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+                 Span<double> /*array*/) override {}
 
   bool is_full = false;
 
@@ -384,20 +384,20 @@ std::optional<std::string> Evolution<Real>::lost_increments() {
 }
 
 template <class Real>
-void Evolution<Real>::keep_in(StateArchive& archive) {
+void Evolution<Real>::serialize(Archive& archive) {
   PdeSolverState<Real>::keep_progress(solver(), archive);
-  schedule_.keep_in(archive, solver().time());
+  schedule_.serialize(archive, solver().time());
   if (archive.is_loading()) advances_ = solver().steps();
-  if (watch_) watch_->keep_in(archive);
+  if (watch_) watch_->serialize(archive);
   if (archive.has("mesh.flaw")) {
     auto flaw = static_cast<int>(flaw_);
-    archive.keep("mesh.flaw", flaw);
+    archive.serialize("mesh.flaw", flaw);
     flaw_ = static_cast<Flaw>(flaw);
-    archive.keep("mesh.flawed_at", flawed_at_);
-    archive.keep("mesh.flawed_peak", flawed_peak_);
-    archive.keep("mesh.flawed_field", effect_.field);
-    archive.keep("mesh.flawed_share", effect_.share);
-    archive.keep("advances", advances_);
+    archive.serialize("mesh.flawed_at", flawed_at_);
+    archive.serialize("mesh.flawed_peak", flawed_peak_);
+    archive.serialize("mesh.flawed_field", effect_.field);
+    archive.serialize("mesh.flawed_share", effect_.share);
+    archive.serialize("advances", advances_);
   }
   if (!archive.is_loading()) return;
   has_met_condition_ = input_.problem.stop_when && solver().steps() > 0 && solver().should_stop();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/checkpoint.hpp>
+#include <meshwave/io/hdf5/checkpoint.hpp>
 #include <meshwave/run/finer_mesh.hpp>
 #include <meshwave/run/resolution_watch.hpp>
 #include <meshwave/run/schedule.hpp>
@@ -17,8 +17,8 @@ namespace meshwave::detail {
 template <class Real>
 class Evolution {
  public:
-  /// `input` must outlive this. With a checkpoint, keep_in() must follow. An "auto" mesh never gets
-  /// more than `most_points`.
+  /// `input` must outlive this. With a checkpoint, serialize() must follow. An "auto" mesh never
+  /// gets more than `most_points`.
   /// @throws InputError
   explicit Evolution(const Input& input, const CheckpointReader* checkpoint = nullptr,
                      std::int64_t most_points = std::int64_t{1} << 27);
@@ -47,7 +47,7 @@ class Evolution {
   std::optional<std::string> lost_increments();
 
   /// After the fields.
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   /// The last two are of the solution too: one that only the end of the run showed, and one that

@@ -8,8 +8,8 @@
 
 #include <meshwave/fields/spectra.hpp>
 #include <meshwave/io/diagnostics_file.hpp>
-#include <meshwave/io/input.hpp>
-#include <meshwave/io/snapshot.hpp>
+#include <meshwave/io/hdf5/snapshot.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/bookkeeper.hpp>
 #include <meshwave/run/views.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/host_state.hpp>
 
 // What a finer mesh would change.

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include <meshwave/io/equation_input.hpp>
-#include <meshwave/io/input.hpp>
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/io/input/input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/run/folder_plan.hpp>
 
 namespace meshwave::detail {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <meshwave/io/scft_result.hpp>
+#include <meshwave/io/hdf5/scft_result.hpp>
 #include <meshwave/run/phase_run.hpp>
 #include <meshwave/run/phase_views.hpp>
 #include <meshwave/run/scft_setup.hpp>
@@ -21,7 +21,7 @@ class ComparisonRun final : TrialObserver {
     std::vector<std::string> warnings;
     check_scft_input(executor_, input, warnings);
     books_.pass_on(warnings);
-    if (CheckpointReader* const earlier_run = books_.earlier()) study_.keep_in(*earlier_run);
+    if (CheckpointReader* const earlier_run = books_.earlier()) study_.serialize(*earlier_run);
   }
 
   ComparisonReport execute() {
@@ -53,7 +53,7 @@ class ComparisonRun final : TrialObserver {
     CheckpointWriter checkpoint =
         books_.new_checkpoint(Mesh(executor_, {.points = {1}}), 0, std::ssize(study_.states()),
                               {input_.text, input_.seed});
-    study_.keep_in(checkpoint);
+    study_.serialize(checkpoint);
     books_.publish(checkpoint);
   }
 

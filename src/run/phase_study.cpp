@@ -237,12 +237,12 @@ ComparedState PhaseStudy::trace(double progress) {
   return state;
 }
 
-void PhaseStudy::keep_in(StateArchive& archive) {
-  archive.keep("study.share_of_ds", solver_.share_of_ds());
-  archive.keep("study.homes", homes_);
+void PhaseStudy::serialize(Archive& archive) {
+  archive.serialize("study.share_of_ds", solver_.share_of_ds());
+  archive.serialize("study.homes", homes_);
   std::vector<double> numbers;
   std::size_t next = 0;
-  if (archive.is_loading()) archive.keep("study.states", numbers);
+  if (archive.is_loading()) archive.serialize("study.states", numbers);
   const auto keep = [&]<class Number>(Number& number) {
     if (!archive.is_loading()) numbers.push_back(static_cast<double>(number));
     number = static_cast<Number>(numbers.at(next++));
@@ -268,7 +268,7 @@ void PhaseStudy::keep_in(StateArchive& archive) {
         keep(*number);
     });
   });
-  if (!archive.is_loading()) archive.keep("study.states", numbers);
+  if (!archive.is_loading()) archive.serialize("study.states", numbers);
 }
 
 }  // namespace meshwave::detail

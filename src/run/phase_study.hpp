@@ -50,7 +50,7 @@ class PhaseStudy {
   const std::string& failure() const { return failure_; }
 
   /// The states, but no fields: after loading, each phase begins again from its own start.
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   ComparedState rank(double progress);

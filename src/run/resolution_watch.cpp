@@ -173,16 +173,16 @@ void ResolutionWatch::dismiss(Doubt doubt) {
 
 void ResolutionWatch::forget_roughness() { lowest_ = dismissed_ = {0, 0}; }
 
-void ResolutionWatch::keep_in(StateArchive& archive) {
+void ResolutionWatch::serialize(Archive& archive) {
   if (!archive.has("mesh.readings")) return;
-  archive.keep("mesh.lowest_upper", lowest_.upper);
-  archive.keep("mesh.lowest_tail", lowest_.tail);
-  archive.keep("mesh.dismissed_upper", dismissed_.upper);
-  archive.keep("mesh.dismissed_tail", dismissed_.tail);
-  archive.keep("mesh.lasting_tails", lasting_tails_);
+  archive.serialize("mesh.lowest_upper", lowest_.upper);
+  archive.serialize("mesh.lowest_tail", lowest_.tail);
+  archive.serialize("mesh.dismissed_upper", dismissed_.upper);
+  archive.serialize("mesh.dismissed_tail", dismissed_.tail);
+  archive.serialize("mesh.lasting_tails", lasting_tails_);
   std::vector<double> flat;
   for (const Reading& each : history_) flat.insert(flat.end(), {each.steps, each.upper, each.tail});
-  archive.keep("mesh.readings", flat);
+  archive.serialize("mesh.readings", flat);
   history_.clear();
   for (std::size_t i = 0; i + 2 < flat.size(); i += 3)
     history_.push_back({flat[i], flat[i + 1], flat[i + 2]});

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/solvers/pde/profiles.hpp>
 #include <meshwave/solvers/pde/solver_state.hpp>
 
@@ -61,7 +61,7 @@ class ResolutionWatch {
   /// From now on, neither the start nor a dismissed doubt excuses anything.
   void forget_roughness();
 
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   struct Reading {

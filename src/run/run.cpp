@@ -132,13 +132,13 @@ class PdeRun {
   }
 
   /// All that a checkpoint holds but for the fields.
-  void keep_progress(StateArchive& archive) {
-    evolution_.keep_in(archive);
-    archive.keep("output.snapshot_times", snapshot_times_);
-    archive.keep("output.last_snapshot_step", last_snapshot_step_);
-    archive.keep("output.last_row_step", last_row_step_);
-    archive.keep("output.diagnostics_rows", diagnostics_rows_);
-    archive.keep("output.spectra_rows", spectra_rows_);
+  void keep_progress(Archive& archive) {
+    evolution_.serialize(archive);
+    archive.serialize("output.snapshot_times", snapshot_times_);
+    archive.serialize("output.last_snapshot_step", last_snapshot_step_);
+    archive.serialize("output.last_row_step", last_row_step_);
+    archive.serialize("output.diagnostics_rows", diagnostics_rows_);
+    archive.serialize("output.spectra_rows", spectra_rows_);
   }
 
   void save_checkpoint(const DiagnosticsFile& table) {

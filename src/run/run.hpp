@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/run/observer.hpp>

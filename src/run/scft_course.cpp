@@ -268,31 +268,31 @@ IterationResult ScftCourse::finish(bool may_give_up) {
   }
 }
 
-void ScftCourse::keep_in(StateArchive& archive, bool with_history,
-                         const std::function<void()>& load_fields) {
-  if (walk_) walk_->keep_in(archive, with_history);
+void ScftCourse::serialize(Archive& archive, bool with_history,
+                           const std::function<void()>& load_fields) {
+  if (walk_) walk_->serialize(archive, with_history);
   if (archive.is_loading()) {
     iteration_.reset();
     load_fields();
     begin_attempt();
   }
-  iteration_.value().keep_in(archive, with_history);
+  iteration_.value().serialize(archive, with_history);
   if (!archive.has("course.core")) return;
   std::vector<double> core(core_.begin(), core_.end());
-  archive.keep("course.core", core);
+  archive.serialize("course.core", core);
   core_.assign(core.begin(), core.end());
-  archive.keep("course.has_searched", has_searched_);
-  archive.keep("course.first_cell", first_cell_);
-  archive.keep("course.earlier_iterations", earlier_iterations_);
+  archive.serialize("course.has_searched", has_searched_);
+  archive.serialize("course.first_cell", first_cell_);
+  archive.serialize("course.earlier_iterations", earlier_iterations_);
 
   auto flaw = static_cast<int>(findings_.flaw);
-  archive.keep("course.flaw", flaw);
-  archive.keep("course.flawed_energy", findings_.flawed_by.energy);
-  archive.keep("course.flawed_cell", findings_.flawed_by.cell);
+  archive.serialize("course.flaw", flaw);
+  archive.serialize("course.flawed_energy", findings_.flawed_by.energy);
+  archive.serialize("course.flawed_cell", findings_.flawed_by.cell);
   for (int axis = 0; axis < 3; ++axis)
-    archive.keep(fmt::format("course.points_needed.{}", axis),
-                 along(findings_.points_needed, axis));
-  archive.keep("course.are_enough", findings_.are_enough);
+    archive.serialize(fmt::format("course.points_needed.{}", axis),
+                      along(findings_.points_needed, axis));
+  archive.serialize("course.are_enough", findings_.are_enough);
   // The only state is judged again, perhaps by other keys.
   const bool stands =
       walk_ && (input_.accuracy.checks_mesh || static_cast<Flaw>(flaw) != Flaw::given_mesh);

@@ -57,8 +57,8 @@ class ScftCourse {
   /// All of that to the end, as a trial. With `may_give_up`, an iteration that stalls is the end.
   IterationResult finish(bool may_give_up = false);
 
-  /// As Iteration::keep_in. When loading, `load_fields` gives the solver its fields and cell.
-  void keep_in(StateArchive& archive, bool with_history, const std::function<void()>& load_fields);
+  /// As Iteration::serialize. When loading, `load_fields` gives the solver its fields and cell.
+  void serialize(Archive& archive, bool with_history, const std::function<void()>& load_fields);
 
  private:
   bool has_stalled() const;

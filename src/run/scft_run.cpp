@@ -1,5 +1,5 @@
-#include <meshwave/io/scft_result.hpp>
-#include <meshwave/io/seal.hpp>
+#include <meshwave/io/checksum.hpp>
+#include <meshwave/io/hdf5/scft_result.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/bookkeeper.hpp>
 #include <meshwave/run/scft_run.hpp>
@@ -37,7 +37,7 @@ ScftProblem problem_in(CheckpointReader& checkpoint, const ScftInput& input) {
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     if (input.accuracy.auto_axes.at(axis)) along(problem.points, axis) = shape[axis];
   }
-  if (checkpoint.has("course.ds")) checkpoint.keep("course.ds", problem.mixture.ds);
+  if (checkpoint.has("course.ds")) checkpoint.serialize("course.ds", problem.mixture.ds);
   return problem;
 }
 
@@ -156,21 +156,21 @@ class ScftRun {
   }
 
   /// All that a checkpoint holds in /state. Loading takes the fields and cell from its snapshot.
-  void keep_progress(StateArchive& archive, bool with_history) {
+  void keep_progress(Archive& archive, bool with_history) {
     keep_checksums(archive, "input.file_checksums", lasting_files_);
     if (!keep_checksums(archive, "input.start_checksums", start_files_) && !start_files_.empty())
       books_.earlier()->compare_files(input_.text, folder_.ranks());
     const std::int64_t own_order = system_of(solver_).orbit_order();
     std::int64_t order = with_history ? own_order : -1;
-    archive.keep("orbits.order", order);
-    tables_.keep_in(archive);
-    archive.keep("output.has_collapsed", has_collapsed_);
+    archive.serialize("orbits.order", order);
+    tables_.serialize(archive);
+    archive.serialize("output.has_collapsed", has_collapsed_);
     if (archive.has("course.ds")) {
       double ds = solver_.problem().mixture.ds;
-      archive.keep("course.ds", ds);
-      archive.keep("output.left_phase_at", left_phase_at_);
+      archive.serialize("course.ds", ds);
+      archive.serialize("output.left_phase_at", left_phase_at_);
     }
-    course_.keep_in(archive, order == own_order, [&] {
+    course_.serialize(archive, order == own_order, [&] {
       report_.states = walk_ ? walk_->index() : 0;
       load_scft_fields(books_.earlier()->snapshot(), executor_, input_, solver_);
     });

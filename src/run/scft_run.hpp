@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/scft_input.hpp>
 #include <meshwave/run/scft_course.hpp>
 
 namespace meshwave::detail {

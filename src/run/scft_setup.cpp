@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/scft_result.hpp>
-#include <meshwave/io/stored_grid.hpp>
+#include <meshwave/io/hdf5/scft_result.hpp>
+#include <meshwave/io/hdf5/stored_grid.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/run/setup.hpp>

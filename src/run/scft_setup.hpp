@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 
 namespace meshwave::detail {
 

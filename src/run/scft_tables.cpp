@@ -94,9 +94,9 @@ void ScftTables::count_rows(bool repeats_last_iteration) {
   state_rows_ = states_ ? states_->rows() - (has_row_to_replace_ ? 1 : 0) : 0;
 }
 
-void ScftTables::keep_in(StateArchive& archive) {
-  archive.keep("output.iteration_rows", iteration_rows_);
-  archive.keep("output.state_rows", state_rows_);
+void ScftTables::serialize(Archive& archive) {
+  archive.serialize("output.iteration_rows", iteration_rows_);
+  archive.serialize("output.state_rows", state_rows_);
 }
 
 }  // namespace meshwave::detail

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/run/bookkeeper.hpp>
 
 namespace meshwave::detail {
@@ -14,7 +14,7 @@ class ScftTables {
   /// Writes nothing. The input must outlive this.
   explicit ScftTables(const ScftInput& input) : input_(input) {}
 
-  /// Starts the files, or goes on after the rows that keep_in() has loaded. A run that `refines`
+  /// Starts the files, or goes on after the rows that serialize() has loaded. A run that `refines`
   /// keeps the row of the last state too, until add_state() has a better one. `books` must outlive
   /// this.
   void open(Bookkeeper& books, bool refines);
@@ -26,7 +26,7 @@ class ScftTables {
   /// Notes the rows that a resumed run is to keep. It may have to repeat the last iteration.
   void count_rows(bool repeats_last_iteration);
   /// Saves or loads those counts.
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   void open_states(std::int64_t rows);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/run/observer.hpp>
 #include <meshwave/solvers/scft/shells.hpp>
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <meshwave/io/field_file.hpp>
+#include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/picture/table.hpp>
-#include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/folder_plan.hpp>
 #include <meshwave/run/scft_views.hpp>

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
+#include <meshwave/io/hdf5/xdmf.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/io/picture/pictures.hpp>
-#include <meshwave/io/scft_input.hpp>
-#include <meshwave/io/xdmf.hpp>
 #include <meshwave/run/pace.hpp>
 
 namespace meshwave::detail {

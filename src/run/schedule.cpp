@@ -92,11 +92,11 @@ TimeStep Timetable::reach(double time) {
   return step;
 }
 
-void Timetable::keep_in(StateArchive& archive, double time) {
-  archive.keep("timetable.last_stop", last_stop_);
-  archive.keep("timetable.steps_since_stop", steps_since_stop_);
-  archive.keep("timetable.steps", steps_);
-  archive.keep("timetable.last_step", last_dt_);
+void Timetable::serialize(Archive& archive, double time) {
+  archive.serialize("timetable.last_stop", last_stop_);
+  archive.serialize("timetable.steps_since_stop", steps_since_stop_);
+  archive.serialize("timetable.steps", steps_);
+  archive.serialize("timetable.last_step", last_dt_);
   if (!archive.is_loading()) return;
   reached_ = time;
   const double passed = last_stop_ + rounding(time) >= time ? horizon_of(time) : time;

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include <meshwave/io/input.hpp>
-#include <meshwave/solvers/state_archive.hpp>
+#include <meshwave/io/input/input.hpp>
+#include <meshwave/mesh/support/archive.hpp>
 
 namespace meshwave::detail {
 
@@ -38,7 +38,7 @@ class Timetable {
   Timetable cut_short_at(double time) const;
   /// What is loaded may have had another end and other output times. It goes on from `time`, where
   /// its last step ended.
-  void keep_in(StateArchive& archive, double time);
+  void serialize(Archive& archive, double time);
   /// Where the next fixed step begins. After an earlier end, that may differ from it by rounding.
   double now() const { return time_after(steps_since_stop_); }
 

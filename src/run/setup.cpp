@@ -7,14 +7,14 @@
 #include <fmt/format.h>
 
 #include <meshwave/fields/resample.hpp>
-#include <meshwave/io/equation_input.hpp>
+#include <meshwave/io/input/equation_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/setup.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-bool keep_start_checksums(StateArchive& archive, const Input& input) {
+bool keep_start_checksums(Archive& archive, const Input& input) {
   std::vector<FileChecksum> files;
   files.reserve(input.stored_starts.size());
   for (const StoredStart& start : input.stored_starts)

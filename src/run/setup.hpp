@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include <meshwave/io/checkpoint.hpp>
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/hdf5/checkpoint.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/hdf5/xdmf.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/io/picture/pictures.hpp>
-#include <meshwave/io/xdmf.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/run/pace.hpp>
 

@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/io/input/toml_parser.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/io/toml_parser.hpp>
 #include <meshwave/mesh/backends/memory_limits.hpp>
 
 #include "cli/small_inputs.hpp"

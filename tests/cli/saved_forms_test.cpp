@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
 #include <meshwave/run/run.hpp>
 

@@ -20,7 +20,6 @@ target_link_libraries(snippets PRIVATE meshwave GTest::gmock GTest::gtest_main)
 gtest_discover_tests(snippets DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX Docs.)
 if(MESHWAVE_HAS_CUDA)
   target_sources(snippets PRIVATE kernels.cu)
-  set_target_properties(snippets PROPERTIES CUDA_ARCHITECTURES 90-virtual)
   target_compile_options(snippets PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 endif()
 

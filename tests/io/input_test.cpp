@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/input.hpp>
-#include <meshwave/io/toml_parser.hpp>
+#include <meshwave/io/input/input.hpp>
+#include <meshwave/io/input/toml_parser.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/files.hpp"

@@ -5,8 +5,8 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/io/diagnostics_file.hpp>
+#include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/devices.hpp"

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/scft_input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {

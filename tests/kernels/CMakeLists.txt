@@ -5,7 +5,7 @@ target_include_directories(kernels_tests SYSTEM PRIVATE
 # The tests read the lists of kernels that nvcc reads, whatever lists there are.
 get_target_property(lists meshwave SOURCES)
 list(FILTER lists INCLUDE REGEX "kernels\\.cu$")
-list(TRANSFORM lists REPLACE ".+" "#include \"\\0\"\n")
+list(TRANSFORM lists REPLACE ".+" "#include <meshwave/\\0>\n")
 string(CONCAT includes "" ${lists})
 file(CONFIGURE OUTPUT kernel_lists.hpp CONTENT "@includes@" @ONLY)
 

@@ -11,9 +11,9 @@
 #include <utility>
 
 #include <meshwave/fields/arithmetic.hpp>
-#include <meshwave/fields/expression/interpreter.hpp>
 #include <meshwave/fields/formula/program_kernel.hpp>
-#include <meshwave/fields/stencil/difference_kernels.hpp>
+#include <meshwave/fields/operators/difference_kernels.hpp>
+#include <meshwave/fields/pointwise/interpreter.hpp>
 
 #include "kernels/ptxas_report.hpp"
 #include "solvers/problems.hpp"

@@ -120,7 +120,7 @@ std::vector<std::set<std::string>> fat_binaries_in(const std::string& file) {
 TEST(DefaultBuild, HasMachineCodeFromTuringOnAndPtxForLaterCards) {
   if constexpr (MESHWAVE_FOR_ALL_GPUS == 0)
     GTEST_SKIP() << "This build is for chosen GPUs, or none.";
-  std::set<std::string> expected{"sm_75", "sm_80", "sm_90", "compute_90"};
+  std::set<std::string> expected{"sm_75", "sm_80", "sm_90", "compute_75"};
   if constexpr (knows_blackwell) expected.insert({"sm_100", "sm_120"});
   const auto binaries = fat_binaries_in(read_file(build_folder() / "libmeshwave.so"));
   EXPECT_THAT(binaries, testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(expected)));

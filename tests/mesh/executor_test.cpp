@@ -8,7 +8,7 @@
 
 #include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/mesh.hpp>
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 #include "mesh/kernels.hpp"
 #include "support/devices.hpp"

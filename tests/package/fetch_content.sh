@@ -13,10 +13,10 @@ cp -R "$root"/{CMakeLists.txt,cmake,src,examples} repository
 git -C repository add .
 git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m Snapshot
 
-# No optimisation, and one translation unit for each folder, make this the cheapest build.
+# No optimisation makes this the cheapest build.
 cmake -S consumer -B fetched -G Ninja -DMESHWAVE_GIT_URL="file://$scratch/repository" \
   -DMESHWAVE_CUDA=OFF -DMESHWAVE_MPI=OFF -DMESHWAVE_PROGRAM=ON -DMESHWAVE_INSTALL=ON -DCMAKE_BUILD_TYPE= \
-  -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_UNITY_BUILD=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+  -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 grep -qx CMAKE_BUILD_TYPE:STRING= fetched/CMakeCache.txt || die "the parent's build type changed."
 [[ ! -e fetched/CPackConfig.cmake ]] || die "the parent was given meshwave's packaging."
 if grep '"command".*consumer\.dir' fetched/compile_commands.json | grep -E ' -(W|f)'; then

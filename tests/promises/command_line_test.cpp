@@ -8,8 +8,8 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/fields/formula/builtins.hpp>
-#include <meshwave/io/input_keys.hpp>
-#include <meshwave/io/toml_parser.hpp>
+#include <meshwave/io/input/input_keys.hpp>
+#include <meshwave/io/input/toml_parser.hpp>
 
 #include "support/program.hpp"
 

@@ -7,7 +7,7 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#include <meshwave/io/seal.hpp>
+#include <meshwave/io/checksum.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/devices.hpp"

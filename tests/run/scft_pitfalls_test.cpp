@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include <meshwave/io/hdf5_reader.hpp>
+#include <meshwave/io/hdf5/hdf5_reader.hpp>
 #include <meshwave/run/scft_verify.hpp>
 
 #include "support/devices.hpp"

@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/seal.hpp>
+#include <meshwave/io/checksum.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/foreign_file.hpp"

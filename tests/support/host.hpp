@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <meshwave/mesh/box.hpp>
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 namespace meshwave::test {
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include <meshwave/io/xdmf.hpp>
+#include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/pace.hpp>
 

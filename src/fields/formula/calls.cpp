@@ -7,7 +7,7 @@
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/translator.hpp>
-#include <meshwave/mesh/hash.hpp>
+#include <meshwave/mesh/support/hash.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -191,8 +191,8 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
                                  .seed = workspace_.seed() + inputs.draw * 0x9e3779b97f4a7c15};
   const ProgramWork<Real> work(workspace_, program, loaded.setup, loaded.streams,
                                loaded.even_streams);
-  const Traffic traffic{pass.arriving, pass.leaving, schedule_.band, pass.arriving_parities,
-                        pass.leaving_parities};
+  const PassChannels traffic{pass.arriving, pass.leaving, schedule_.band, pass.arriving_parities,
+                             pass.leaving_parities};
   if (pass.domain == Domain::points) {
     workspace_.engine().point_pass(traffic, work);
   } else {

@@ -263,8 +263,8 @@ double Graph::on_constants(const Derivative& derivative) const {
   return factor;
 }
 
-Expr Graph::keep(Expr a) {
-  if (const auto x = negated(a)) return -keep(*x);
+Expr Graph::store(Expr a) {
+  if (const auto x = negated(a)) return -store(*x);
   if (a.is_uniform() || a.node().kind != Kind::operation) return a;
   return intern({.kind = Kind::keep, .domain = a.node().domain, .args = {a.id, -1, -1}});
 }

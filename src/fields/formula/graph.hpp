@@ -159,7 +159,7 @@ class Graph {
   Expr forward(Expr points, int part, Parity parity);
   /// For real modes, `im` is empty.
   Expr inverse(Expr re, Expr im, Parity parity);
-  Expr keep(Expr a);
+  Expr store(Expr a);
 
   int add_symbol(Symbol symbol);
   const Symbol& symbol(int index) const { return symbols_[index]; }

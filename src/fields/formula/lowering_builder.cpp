@@ -102,7 +102,7 @@ class Lowering::Builder {
       const auto [factor, rest] = spectrum(terms);
       // The scale may come a pass later, and this is less to keep than its sources.
       const ComplexExpr whole = factor * rest;
-      const ComplexExpr kept(graph_.keep(whole.re), graph_.keep(whole.im));
+      const ComplexExpr kept(graph_.store(whole.re), graph_.store(whole.im));
       sum.rest = sum.rest + value(scale) / sum.factor.re * kept;
     }
     return sum;

@@ -22,6 +22,7 @@ struct RunProgram {
   using Machine = ThreadMachine<Real, Lanes>;
   static constexpr const char* name = "formula";
   static constexpr bool precompiled = true;
+  static constexpr bool gpu_only = true;
   static constexpr bool tunable = true;
   ProgramRef<Real> program;
   Channels<Real> channels;
@@ -69,12 +70,5 @@ auto with_kernel(const ProgramRef<Real>& program, const Channels<Real>& channels
   if (setup.is_quick) return use(RunProgram<Real, quick_lanes>{program, channels, setup});
   return use(RunProgram<Real, usual_lanes>{program, channels, setup});
 }
-
-/// A program is never launched on `cpu`, so it needs no loops for each instruction set.
-template <class Real, int Lanes>
-struct RunOnCpu<RunProgram<Real, Lanes>> {
-  template <Simd>
-  static void run(const void* /*kernel*/, const BlockFrame& /*frame*/) {}
-};
 
 }  // namespace meshwave::detail

@@ -81,7 +81,7 @@ void ArrayEngine<Real>::turn(const Wall& wall, int channel, Parity parity, bool 
 }
 
 template <class Real>
-void ArrayEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
+void ArrayEngine<Real>::point_pass(const PassChannels& traffic, const PassWork<Real>& work) {
   for (int c = 0; c < traffic.arriving; ++c) {
     for (auto wall = walls_.rbegin(); wall != walls_.rend(); ++wall)
       turn(*wall, c, traffic.parity(c, true), false);
@@ -92,7 +92,7 @@ void ArrayEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>&
 }
 
 template <class Real>
-void ArrayEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
+void ArrayEngine<Real>::mode_pass(const PassChannels& traffic, const PassWork<Real>& work) {
   for (int c = 0; c < traffic.arriving; ++c) {
     transform_->forward(points_of(c), modes_of(c));
     for (const Wall& wall : walls_) turn(wall, c, traffic.parity(c, true), true);

@@ -33,7 +33,7 @@ struct Band {
 };
 
 /// Which channels a pass completes and begins.
-struct Traffic {
+struct PassChannels {
   int arriving;
   int leaving;
   /// Outside it, an engine may skip lines and their work, as if all that left there were zero. It
@@ -83,8 +83,8 @@ class TransformEngine {
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
   virtual ~TransformEngine() = default;
-  virtual void point_pass(const Traffic& traffic, const PassWork<Real>& work) = 0;
-  virtual void mode_pass(const Traffic& traffic, const PassWork<Real>& work) = 0;
+  virtual void point_pass(const PassChannels& traffic, const PassWork<Real>& work) = 0;
+  virtual void mode_pass(const PassChannels& traffic, const PassWork<Real>& work) = 0;
 };
 
 }  // namespace meshwave::detail

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 namespace meshwave::detail {
 

@@ -21,6 +21,7 @@ struct PointLeg {
   using Real = RealOf<T>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr bool gpu_only = true;
   static constexpr int vectors_in_a_row = 2;
   static constexpr bool is_complex = ScalarTraits<T>::components == 2;
   Kernel kernel;
@@ -70,6 +71,7 @@ struct ModeLeg {
   using Amplitude = Complex<Real>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr bool gpu_only = true;
   static constexpr int vectors_in_a_row = 1;
   Kernel kernel;
   ModeMap map;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <meshwave/fields/transform/lookahead.hpp>
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 namespace meshwave::detail {
 

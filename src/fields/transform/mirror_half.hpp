@@ -11,6 +11,7 @@ template <class Real>
 struct MirrorHalf {
   static constexpr const char* name = "mirror_half";
   static constexpr bool precompiled = true;
+  static constexpr bool gpu_only = true;
   View<const Complex<Real>> from;
   View<Complex<Real>> to;
 

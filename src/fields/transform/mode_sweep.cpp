@@ -236,14 +236,14 @@ struct StripEngine<Real>::ModeSweep {
 };
 
 template <class Real>
-void StripEngine<Real>::mode_pass(const Traffic& traffic, const PassWork<Real>& work) {
+void StripEngine<Real>::mode_pass(const PassChannels& traffic, const PassWork<Real>& work) {
   const std::int64_t end = ky_end(traffic.band);
   const std::int64_t rows = slabs_ ? slabs_->rows_below(end) : end;
   sweep<ModeSweep>(ceil_div(rows, whole_.z > 1 ? 1 : modes_.width), traffic, work);
   if (slabs_) slabs_->exchange(traffic.leaving, end, false);
 }
 
-template void StripEngine<float>::mode_pass(const Traffic&, const PassWork<float>&);
-template void StripEngine<double>::mode_pass(const Traffic&, const PassWork<double>&);
+template void StripEngine<float>::mode_pass(const PassChannels&, const PassWork<float>&);
+template void StripEngine<double>::mode_pass(const PassChannels&, const PassWork<double>&);
 
 }  // namespace meshwave::detail

@@ -138,12 +138,12 @@ struct StripEngine<Real>::PointSweep {
 };
 
 template <class Real>
-void StripEngine<Real>::point_pass(const Traffic& traffic, const PassWork<Real>& work) {
+void StripEngine<Real>::point_pass(const PassChannels& traffic, const PassWork<Real>& work) {
   sweep<PointSweep>(points_.strip_count(), traffic, work);
   if (slabs_) slabs_->exchange(traffic.leaving, ky_end(traffic.band), true);
 }
 
-template void StripEngine<float>::point_pass(const Traffic&, const PassWork<float>&);
-template void StripEngine<double>::point_pass(const Traffic&, const PassWork<double>&);
+template void StripEngine<float>::point_pass(const PassChannels&, const PassWork<float>&);
+template void StripEngine<double>::point_pass(const PassChannels&, const PassWork<double>&);
 
 }  // namespace meshwave::detail

@@ -16,6 +16,7 @@ template <class Real>
 struct PackPlanes {
   static constexpr const char* name = "pack_planes";
   static constexpr bool precompiled = true;
+  static constexpr bool gpu_only = true;
   /// Where a frequency's first value lies, and how many frequencies its block has.
   struct Column {
     std::int64_t start;

@@ -30,8 +30,8 @@ class StripEngine final : public TransformEngine<Real> {
   StripEngine(const SpectralLayout& layout, int channels);
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
-  void point_pass(const Traffic& traffic, const PassWork<Real>& work) override;
-  void mode_pass(const Traffic& traffic, const PassWork<Real>& work) override;
+  void point_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
+  void mode_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
 
  private:
   /// Where values lie, in counts of Real. A *cell* is a vector of real parts and one of imaginary
@@ -55,7 +55,7 @@ class StripEngine final : public TransformEngine<Real> {
 
   /// One thread's share of a pass.
   struct Share {
-    const Traffic& traffic;
+    const PassChannels& traffic;
     int arriving;
     int leaving;
     /// The frequencies in the band: below this along y, and up to this in size along z.
@@ -82,7 +82,7 @@ class StripEngine final : public TransformEngine<Real> {
   void find_offsets(const SpectralLayout& layout);
   std::int64_t ky_end(const Band& band) const;
   template <class Sweep>
-  void sweep(std::int64_t items, const Traffic& traffic, const PassWork<Real>& work);
+  void sweep(std::int64_t items, const PassChannels& traffic, const PassWork<Real>& work);
 
   /// The cells of a plane of ky, as a mode pass sees them.
   Real* plane_of(int channel, std::int64_t plane, int thread) const {

@@ -41,7 +41,7 @@ void unpack(Real* strip, const Box& box, std::int64_t width) {
 
 template <class Real>
 template <class Sweep>
-void StripEngine<Real>::sweep(std::int64_t items, const Traffic& traffic,
+void StripEngine<Real>::sweep(std::int64_t items, const PassChannels& traffic,
                               const PassWork<Real>& work) {
   const auto run = SimdVersions<Sweep, const StripEngine&, const Share&>::pick(simd_);
   CpuBackend::share_out(items, threads_, [&](int thread, std::int64_t first, std::int64_t end) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <meshwave/fields/transform/wall_turn.hpp>
+#include <meshwave/fields/transform/dct_twiddle.hpp>
 #include <meshwave/mesh/complex.hpp>
 #include <meshwave/mesh/view.hpp>
 
@@ -13,6 +13,7 @@ template <class Real>
 struct TurnPairs {
   static constexpr const char* name = "turn_pairs";
   static constexpr bool precompiled = true;
+  static constexpr bool gpu_only = true;
   View<Complex<Real>> spectrum;
   Span<const Real> turns;
   int axis;
@@ -41,6 +42,7 @@ template <class Real>
 struct TurnHalves {
   static constexpr const char* name = "turn_halves";
   static constexpr bool precompiled = true;
+  static constexpr bool gpu_only = true;
   View<Complex<Real>> spectrum;
   /// Those of the frequencies k, and then backwards those of n - k.
   View<Real> coefficients;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <meshwave/fields/transform/dct_twiddle.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
-#include <meshwave/fields/transform/wall_turn.hpp>
 
 namespace meshwave::detail {
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/pscf/command_file.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 
 namespace meshwave::detail {
 namespace {

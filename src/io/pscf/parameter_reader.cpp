@@ -10,7 +10,7 @@
 #include <meshwave/io/pscf/parameters.hpp>
 #include <meshwave/io/pscf/symmetry_files.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <meshwave/io/pscf/parameter_tree.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -10,6 +10,7 @@ template <class Kernel>
 struct EachPoint {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr bool gpu_only = is_gpu_only<Kernel>;
   static constexpr bool tunable = true;
   Kernel kernel;
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <meshwave/mesh/backends/backend.hpp>
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 namespace meshwave::detail {
 

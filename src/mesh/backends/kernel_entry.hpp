@@ -8,7 +8,7 @@
 #include <meshwave/mesh/block.hpp>
 #include <meshwave/mesh/launch/kernel_resources.hpp>
 #include <meshwave/mesh/launch/launch_plan.hpp>
-#include <meshwave/mesh/simd.hpp>
+#include <meshwave/mesh/support/simd.hpp>
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t points to
 
@@ -42,6 +42,7 @@ struct KernelEntry {
   /// Whether the kernel's results are the same for any block.
   bool tunable;
   KernelConfig (*config)(const DeviceDescription& device);
+  /// Null if the kernel is only for GPUs.
   RunBlock (*on_cpu)(Simd simd);
   RunBlock on_check;
   /// Null unless nvcc compiled the kernel.
@@ -62,6 +63,10 @@ const DeviceEntry* device_entry();
 
 template <class Kernel>
 constexpr bool is_precompiled = requires { requires Kernel::precompiled; };
+
+/// A kernel that `cpu` never launches says `gpu_only = true`, which saves compiling its SIMD loops.
+template <class Kernel>
+constexpr bool is_gpu_only = requires { requires Kernel::gpu_only; };
 
 template <class Kernel>
 constexpr bool is_tunable = requires { requires Kernel::tunable; };
@@ -130,15 +135,21 @@ const KernelEntry& entry_of() {
     return nullptr;
 #endif
   };
-  static const KernelEntry entry{
-      .name = name_of<Kernel>(),
-      .type = &typeid(Kernel),
-      .size = sizeof(Kernel),
-      .tunable = is_tunable<Kernel>,
-      .config = preferred_config<Kernel>,
-      .on_cpu = SimdVersions<RunOnCpu<Kernel>, const void*, const BlockFrame&>::pick,
-      .on_check = run_on_check<Kernel>,
-      .on_cuda = on_cuda()};
+  constexpr auto on_cpu = []() -> decltype(KernelEntry::on_cpu) {
+    if constexpr (is_gpu_only<Kernel>) {
+      return nullptr;
+    } else {
+      return SimdVersions<RunOnCpu<Kernel>, const void*, const BlockFrame&>::pick;
+    }
+  };
+  static const KernelEntry entry{.name = name_of<Kernel>(),
+                                 .type = &typeid(Kernel),
+                                 .size = sizeof(Kernel),
+                                 .tunable = is_tunable<Kernel>,
+                                 .config = preferred_config<Kernel>,
+                                 .on_cpu = on_cpu(),
+                                 .on_check = run_on_check<Kernel>,
+                                 .on_cuda = on_cuda()};
   return entry;
 }
 

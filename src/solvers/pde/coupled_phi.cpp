@@ -5,7 +5,7 @@
 namespace meshwave::detail {
 namespace {
 
-constexpr int covariance = 4;
+constexpr int noise_place = 4;
 
 double inverse_factorial_of(int n) { return 1 / std::tgamma(n + 1); }
 
@@ -27,13 +27,13 @@ CoupledPhi::CoupledPhi(Graph& graph, const std::vector<int>& components, const M
   Multiplier series = inverse_factorial_of(last_factorial) * identity_;
   for (int j = last_factorial - 1; j >= 0; --j) {
     series = z * series + (j > 0 ? inverse_factorial_of(j) : 0) * identity_;
-    if (j < covariance) seed_.at(j) = series;
+    if (j < noise_place) seed_.at(j) = series;
   }
   // The sum of (Z . + . Z^H)^j Q / (j + 1)!, whose operator has twice the norm.
   const Multiplier q = identity_ * noise;
   for (int j = last_factorial + 1; j > 0; --j) {
-    const Multiplier half = z * seed_[covariance];
-    seed_[covariance] = half + adjoint(half) + inverse_factorial_of(j) * q;
+    const Multiplier half = z * seed_[noise_place];
+    seed_[noise_place] = half + adjoint(half) + inverse_factorial_of(j) * q;
   }
 
   add_arrays_for(seed_);
@@ -88,7 +88,7 @@ Multiplier CoupledPhi::noise_factor() const {
   // Cholesky's method. The matrix may be singular, and a column is then zero.
   const Expr zero = graph_.constant(0);
   Multiplier factor;
-  Multiplier rest = doubled_[covariance];
+  Multiplier rest = doubled_[noise_place];
   for (const int j : components_) {
     const Expr pivot = entry_of(rest, {j, j}, graph_).re;
     const Expr root = apply(Op::sqrt, apply(Op::max, pivot, zero));

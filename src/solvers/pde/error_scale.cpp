@@ -105,14 +105,14 @@ void ErrorScale::measure_rounding(Outcomes of_short_step, double dt) {
   }
 }
 
-void ErrorScale::keep_in(StateArchive& archive) {
+void ErrorScale::serialize(Archive& archive) {
   if (!archive.has("scale.means")) return;
-  archive.keep("scale.means", means_);
-  archive.keep("scale.variations", variations_);
-  archive.keep("scale.peaks", peaks_);
-  archive.keep("scale.paces", paces_);
-  archive.keep("scale.rounding_rates", rounding_rates_);
-  archive.keep("scale.steps_with_those_rates", steps_with_those_rates_);
+  archive.serialize("scale.means", means_);
+  archive.serialize("scale.variations", variations_);
+  archive.serialize("scale.peaks", peaks_);
+  archive.serialize("scale.paces", paces_);
+  archive.serialize("scale.rounding_rates", rounding_rates_);
+  archive.serialize("scale.steps_with_those_rates", steps_with_those_rates_);
 }
 
 }  // namespace meshwave::detail

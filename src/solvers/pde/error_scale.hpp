@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <meshwave/solvers/state_archive.hpp>
+#include <meshwave/mesh/support/archive.hpp>
 
 namespace meshwave::detail {
 
@@ -54,7 +54,7 @@ class ErrorScale {
   bool may_be_rounding(Outcomes outcomes, double dt, double tolerance) const;
   void measure_rounding(Outcomes of_short_step, double dt);
 
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   FieldSize scale_of(const StepOutcome& outcome, int field, double tolerance) const;

@@ -425,24 +425,24 @@ void Integrator<Real>::attempt_constrained(double time, double dt) {
 }
 
 template <class Real>
-void Integrator<Real>::keep_in(StateArchive& archive) {
-  archive.keep("time", time_);
-  archive.keep("steps", steps_);
-  archive.keep("rejected_steps", rejected_steps_);
-  archive.keep("tabulated_for", tabulated_for_);
+void Integrator<Real>::serialize(Archive& archive) {
+  archive.serialize("time", time_);
+  archive.serialize("steps", steps_);
+  archive.serialize("rejected_steps", rejected_steps_);
+  archive.serialize("tabulated_for", tabulated_for_);
   if (archive.is_loading()) {
     restart();
     is_off_constraint_ &= steps_ == 0;
     if (tabulated_for_ > 0) loaded_.tabulate(time_, tabulated_for_);
   }
   if (stepping_.check == Check::none) return;
-  if (control_) control_->keep_in(archive);
-  if (splitter_) splitter_->keep_in(archive);
-  scale_.keep_in(archive);
-  if (stepping_.seeks_stop) stop_pace_.keep_in(archive);
+  if (control_) control_->serialize(archive);
+  if (splitter_) splitter_->serialize(archive);
+  scale_.serialize(archive);
+  if (stepping_.seeks_stop) stop_pace_.serialize(archive);
   if (!archive.has("longest_step")) return;
-  archive.keep("longest_step", longest_step_);
-  archive.keep("crawling_steps", crawling_steps_);
+  archive.serialize("longest_step", longest_step_);
+  archive.serialize("crawling_steps", crawling_steps_);
 }
 
 template class Integrator<float>;

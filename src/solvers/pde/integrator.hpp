@@ -34,7 +34,7 @@ class Integrator {
   std::int64_t tabulations() const { return tabulations_; }
 
   /// After the fields.
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   struct Step {

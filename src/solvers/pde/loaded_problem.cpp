@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/collectives.hpp>
-#include <meshwave/mesh/hash.hpp>
+#include <meshwave/mesh/support/hash.hpp>
 #include <meshwave/solvers/pde/loaded_problem.hpp>
 
 namespace meshwave::detail {
@@ -242,14 +242,14 @@ std::vector<SpectralShares> LoadedProblem<Real>::spectral_shares_by_axis() {
 }
 
 template <class Real>
-bool LoadedProblem<Real>::keep_modes(StateArchive& archive) {
+bool LoadedProblem<Real>::keep_modes(Archive& archive) {
   const std::uint32_t own_order = fingerprint_of(layout_);
   std::uint32_t order = own_order;
-  archive.keep("modes.order", order);
+  archive.serialize("modes.order", order);
   if (order != own_order) return false;
   for (int i = 0; const Expr array : compiled_.state) {
-    archive.keep(fmt::format("modes.{}", i++), layout_.mesh().executor(),
-                 workspace_.at(Location::of(array.node())));
+    archive.serialize(fmt::format("modes.{}", i++), layout_.mesh().executor(),
+                      workspace_.at(Location::of(array.node())));
   }
   if (archive.is_loading()) workspace_.channel_user = nullptr;
   return true;

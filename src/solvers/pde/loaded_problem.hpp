@@ -80,7 +80,7 @@ class LoadedProblem {
     fields_.set(name, values);
   }
   /// As PdeSolverState::keep_modes.
-  bool keep_modes(StateArchive& archive);
+  bool keep_modes(Archive& archive);
 
   void start_profile();
   std::vector<ProfileEntry> profile() const;

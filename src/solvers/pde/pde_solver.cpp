@@ -58,9 +58,9 @@ class PdeSolver<Real>::Impl {
     needs_constraining_ = true;
   }
 
-  void keep_progress(detail::StateArchive& archive) {
+  void keep_progress(detail::Archive& archive) {
     settle();
-    integrator_.keep_in(archive);
+    integrator_.serialize(archive);
     if (archive.is_loading()) finite_at_ = integrator_.time();
   }
 
@@ -217,12 +217,12 @@ const std::vector<std::string>& PdeSolver<Real>::warnings() const {
 }
 
 template <class Real>
-bool detail::PdeSolverState<Real>::keep_modes(PdeSolver<Real>& solver, StateArchive& archive) {
+bool detail::PdeSolverState<Real>::keep_modes(PdeSolver<Real>& solver, Archive& archive) {
   return solver.impl_->settled().keep_modes(archive);
 }
 
 template <class Real>
-void detail::PdeSolverState<Real>::keep_progress(PdeSolver<Real>& solver, StateArchive& archive) {
+void detail::PdeSolverState<Real>::keep_progress(PdeSolver<Real>& solver, Archive& archive) {
   solver.impl_->keep_progress(archive);
 }
 

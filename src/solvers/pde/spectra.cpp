@@ -18,9 +18,9 @@ Spectra operator*(double factor, const Spectra& a) {
   return product;
 }
 
-Spectra keep(const Spectra& a) {
+Spectra store(const Spectra& a) {
   Spectra kept = a;
-  for (ComplexExpr& z : kept.components) z = {z.re.graph->keep(z.re), z.im.graph->keep(z.im)};
+  for (ComplexExpr& z : kept.components) z = {z.re.graph->store(z.re), z.im.graph->store(z.im)};
   return kept;
 }
 

@@ -17,7 +17,7 @@ Spectra operator+(const Spectra& a, const Spectra& b);
 Spectra operator-(const Spectra& a, const Spectra& b);
 Spectra operator*(double factor, const Spectra& a);
 /// Graph::keep for each.
-Spectra keep(const Spectra& a);
+Spectra store(const Spectra& a);
 
 /// For each mode, a small sparse matrix that acts on the components.
 struct Multiplier {

@@ -39,10 +39,10 @@ bool StepControl::accepts(double step, double excess) {
   return true;
 }
 
-void StepControl::keep_in(StateArchive& archive) {
-  archive.keep("control.longest_step", longest_step_);
-  archive.keep("control.steps_to_hold", steps_to_hold_);
-  archive.keep("control.has_rejected", has_rejected_);
+void StepControl::serialize(Archive& archive) {
+  archive.serialize("control.longest_step", longest_step_);
+  archive.serialize("control.steps_to_hold", steps_to_hold_);
+  archive.serialize("control.has_rejected", has_rejected_);
 }
 
 }  // namespace meshwave::detail

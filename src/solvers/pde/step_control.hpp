@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include <meshwave/mesh/support/archive.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
-#include <meshwave/solvers/state_archive.hpp>
 
 namespace meshwave::detail {
 
@@ -19,7 +19,7 @@ class StepControl {
   /// Whether a step may stand whose error is `excess` times what is allowed.
   bool accepts(double step, double excess);
 
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   int order_;

@@ -89,17 +89,17 @@ void StepSplitter::calibrate(std::size_t field, double sign, double allowed, dou
   highest_signs_[field] = std::max(sign * std::clamp(1 / std::sqrt(excess), 1.5, 16.0), allowed);
 }
 
-void StepSplitter::keep_in(StateArchive& archive) {
+void StepSplitter::serialize(Archive& archive) {
   if (!archive.has("splitter.highest_signs")) return;
-  archive.keep("splitter.highest_signs", highest_signs_);
-  archive.keep("splitter.longest_part", longest_part_);
-  archive.keep("splitter.checked_step", checked_step_);
-  archive.keep("splitter.given_steps", given_steps_);
-  archive.keep("splitter.split_steps", split_steps_);
-  archive.keep("splitter.parts_until_comparison", parts_until_comparison_);
-  archive.keep("splitter.parts_until_merging", parts_until_merging_);
-  archive.keep("splitter.patience", patience_);
-  archive.keep("splitter.has_random_start", has_random_start_);
+  archive.serialize("splitter.highest_signs", highest_signs_);
+  archive.serialize("splitter.longest_part", longest_part_);
+  archive.serialize("splitter.checked_step", checked_step_);
+  archive.serialize("splitter.given_steps", given_steps_);
+  archive.serialize("splitter.split_steps", split_steps_);
+  archive.serialize("splitter.parts_until_comparison", parts_until_comparison_);
+  archive.serialize("splitter.parts_until_merging", parts_until_merging_);
+  archive.serialize("splitter.patience", patience_);
+  archive.serialize("splitter.has_random_start", has_random_start_);
 }
 
 }  // namespace meshwave::detail

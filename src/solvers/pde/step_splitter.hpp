@@ -42,7 +42,7 @@ class StepSplitter {
   /// After it has accepted: each field's sign, and the error that the field was allowed.
   void calibrate(std::size_t field, double sign, double allowed, double excess);
 
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   int order_;

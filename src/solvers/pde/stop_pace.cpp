@@ -56,16 +56,16 @@ bool StopPace::accepts(double step, double motion, std::span<const double> margi
   return true;
 }
 
-void StopPace::keep_in(StateArchive& archive) {
+void StopPace::serialize(Archive& archive) {
   if (!archive.has("stop.margins")) return;
   // The condition may have changed since, and the past is then that of another.
   StopPace kept = *this;
-  archive.keep("stop.margins", kept.margins_);
-  archive.keep("stop.slopes", kept.slopes_);
-  archive.keep("stop.largest", kept.largest_);
-  archive.keep("stop.last_step", kept.last_step_);
-  archive.keep("stop.longest_so_far", kept.longest_so_far_);
-  archive.keep("stop.longest_step", kept.longest_step_);
+  archive.serialize("stop.margins", kept.margins_);
+  archive.serialize("stop.slopes", kept.slopes_);
+  archive.serialize("stop.largest", kept.largest_);
+  archive.serialize("stop.last_step", kept.last_step_);
+  archive.serialize("stop.longest_so_far", kept.longest_so_far_);
+  archive.serialize("stop.longest_step", kept.longest_step_);
   if (kept.margins_ == margins_) *this = kept;
 }
 

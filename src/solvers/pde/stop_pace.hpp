@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <meshwave/solvers/state_archive.hpp>
+#include <meshwave/mesh/support/archive.hpp>
 
 namespace meshwave::detail {
 
@@ -23,7 +23,7 @@ class StopPace {
   bool accepts_motion(double step, double motion);
   bool accepts(double step, double motion, std::span<const double> margins);
 
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   std::vector<double> margins_;

@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/support/archive.hpp>
 #include <meshwave/solvers/scft/anderson_mixer.hpp>
 #include <meshwave/solvers/scft/orbit_kernels.hpp>
-#include <meshwave/solvers/state_archive.hpp>
 
 namespace meshwave {
 
@@ -75,14 +75,14 @@ void AndersonMixer::propose(Span<const double> x, Span<const double> residual, S
   }
 }
 
-void AndersonMixer::keep_in(StateArchive& archive, const std::string& name) {
-  archive.keep(name + ".mixing", mixing_);
-  archive.keep(name + ".depth", depth_);
-  archive.keep(name + ".next_slot", next_slot_);
-  archive.keep(name + ".has_last", has_last_);
-  archive.keep(name + ".gram", gram_);
+void AndersonMixer::serialize(Archive& archive, const std::string& name) {
+  archive.serialize(name + ".mixing", mixing_);
+  archive.serialize(name + ".depth", depth_);
+  archive.serialize(name + ".next_slot", next_slot_);
+  archive.serialize(name + ".has_last", has_last_);
+  archive.serialize(name + ".gram", gram_);
   for (int i = has_last_ ? 0 : 2; i < 2 + 2 * depth_; ++i)
-    archive.keep(fmt::format("{}.{}", name, i), executor_, vector(i));
+    archive.serialize(fmt::format("{}.{}", name, i), executor_, vector(i));
 }
 
 std::vector<double> AndersonMixer::fit(const std::vector<double>& overlaps) const {

@@ -9,7 +9,7 @@
 namespace meshwave {
 namespace detail {
 class Iteration;
-class StateArchive;
+class Archive;
 }  // namespace detail
 
 /// Speeds up the iteration  x <- x + mixing * r(x)  towards r(x) = 0, by Anderson's method.
@@ -37,7 +37,7 @@ class AndersonMixer {
 
  private:
   friend class detail::Iteration;
-  void keep_in(detail::StateArchive& archive, const std::string& name);
+  void serialize(detail::Archive& archive, const std::string& name);
 
   Span<double> vector(int index) const;
   Span<double> change_of_residual(int slot) const { return vector(2 + 2 * slot); }

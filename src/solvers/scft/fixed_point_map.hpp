@@ -33,7 +33,7 @@ class FixedPointMap {
   /// Solves the system with this contour step, and writes r. Returns PSCF's error.
   double evaluate(double ds, Values r);
 
-  void keep_in(StateArchive& archive) { preconditioner_.keep_in(archive); }
+  void serialize(Archive& archive) { preconditioner_.serialize(archive); }
 
  private:
   ConstValues fields_of(ConstValues x) const { return {x.data(), system_.fields().size()}; }

@@ -10,7 +10,7 @@ extern "C" {
 }
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 #include <meshwave/solvers/scft/group_names.hpp>
 
 namespace meshwave::detail {

@@ -124,18 +124,18 @@ ConstValues Iteration::sound_fields() const {
   return {(count_ == 0 ? step_ : last_sound_).data(), system_.fields().size()};
 }
 
-void Iteration::keep_in(StateArchive& archive, bool with_history) {
-  archive.keep("iteration.count", count_);
+void Iteration::serialize(Archive& archive, bool with_history) {
+  archive.serialize("iteration.count", count_);
   if (count_ == 0) return;
-  archive.keep("iteration.first_order", first_order_);
-  if (archive.has("iteration.first_cell")) archive.keep("iteration.first_cell", first_cell_);
+  archive.serialize("iteration.first_order", first_order_);
+  if (archive.has("iteration.first_cell")) archive.serialize("iteration.first_cell", first_cell_);
   if (!with_history) return;
 
   const auto keep = [&](const std::string& name, auto& value) {
-    archive.keep("iteration." + name, value);
+    archive.serialize("iteration." + name, value);
   };
   const auto keep_vector = [&](const std::string& name, Values values) {
-    archive.keep("iteration." + name, executor(), values);
+    archive.serialize("iteration." + name, executor(), values);
   };
   keep("best_error", best_error_);
   keep("mixing", mixing_);
@@ -155,9 +155,9 @@ void Iteration::keep_in(StateArchive& archive, bool with_history) {
     keep_vector("defect", defect_);
     keep_vector("cycle_start", cycle_start_);
   }
-  mixer_.keep_in(archive, "mixer");
-  cycle_mixer_.keep_in(archive, "cycle_mixer");
-  map_.keep_in(archive);
+  mixer_.serialize(archive, "mixer");
+  cycle_mixer_.serialize(archive, "cycle_mixer");
+  map_.serialize(archive);
   if (!archive.is_loading()) return;
 
   if (has_converged()) {

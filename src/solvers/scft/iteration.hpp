@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include <meshwave/mesh/support/archive.hpp>
 #include <meshwave/solvers/scft/anderson_mixer.hpp>
 #include <meshwave/solvers/scft/fixed_point_map.hpp>
-#include <meshwave/solvers/state_archive.hpp>
 
 namespace meshwave::detail {
 
@@ -51,7 +51,7 @@ class Iteration {
   /// Saves before evaluate(), or after the last one, which loading then repeats. Loads into a new
   /// iteration that starts from the sound fields and cell. Only the history is on orbits, and
   /// without it the iteration takes another path.
-  void keep_in(StateArchive& archive, bool with_history);
+  void serialize(Archive& archive, bool with_history);
 
  private:
   static constexpr int own_vectors = 7;

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/suggestion.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
 #include <meshwave/solvers/scft/structure.hpp>

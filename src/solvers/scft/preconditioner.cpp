@@ -66,16 +66,16 @@ const Preconditioner::Tables& Preconditioner::add_tables(double ds,
   return tables_.emplace(ds, std::move(tables)).first->second;
 }
 
-void Preconditioner::keep_in(StateArchive& archive) {
-  archive.keep("response.last_k_squared", last_k_squared_);
+void Preconditioner::serialize(Archive& archive) {
+  archive.serialize("response.last_k_squared", last_k_squared_);
   std::vector<double> steps;
   steps.reserve(tables_.size());
   for (const auto& [ds, tables] : tables_) steps.push_back(ds);
-  archive.keep("response.ds", steps);
+  archive.serialize("response.ds", steps);
   for (int i = 0; const double ds : steps) {
     std::vector<double> values;
     if (!archive.is_loading()) values = tables_.at(ds).values.to_host();
-    archive.keep("response." + std::to_string(i++), values);
+    archive.serialize("response." + std::to_string(i++), values);
     if (archive.is_loading()) add_tables(ds, values);
   }
 }

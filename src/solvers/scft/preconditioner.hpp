@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <meshwave/fields/spectral_transform.hpp>
+#include <meshwave/mesh/support/archive.hpp>
 #include <meshwave/solvers/scft/system.hpp>
-#include <meshwave/solvers/state_archive.hpp>
 
 namespace meshwave::detail {
 
@@ -26,7 +26,7 @@ class Preconditioner {
   std::vector<double> change_of_means(const std::vector<double>& exchange) const;
 
   /// Its tables depend on the cell and the fractions at the time when they were made.
-  void keep_in(StateArchive& archive);
+  void serialize(Archive& archive);
 
  private:
   /// For each monomer, minus its share of the response; and last, the inverse of the total.

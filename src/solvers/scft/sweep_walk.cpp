@@ -84,26 +84,26 @@ void SweepWalk::start_from(const SolvedState& guess) {
   system_of(solver_).set_fields(guess.fields);
 }
 
-void SweepWalk::keep_in(StateArchive& archive, bool with_history) {
-  archive.keep("sweep.place", place_);
-  archive.keep("sweep.stride", stride_);
-  archive.keep("sweep.index", index_);
-  archive.keep("sweep.iterations", iterations_);
+void SweepWalk::serialize(Archive& archive, bool with_history) {
+  archive.serialize("sweep.place", place_);
+  archive.serialize("sweep.stride", stride_);
+  archive.serialize("sweep.index", index_);
+  archive.serialize("sweep.iterations", iterations_);
   if (archive.is_loading() && place_ > 0)
     solver_.set_problem(problem_at(progress(), sweep_, start_));
   if (!with_history) return;
 
   const ScftSystem& system = system_of(solver_);
   std::size_t count = states_.size();
-  archive.keep("sweep.states", count);
+  archive.serialize("sweep.states", count);
   states_.resize(count);
   for (int i = 0; SolvedState & state : states_) {
     const std::string name = "sweep." + std::to_string(i++);
-    archive.keep(name + ".progress", state.progress);
-    archive.keep(name + ".cell", state.cell);
+    archive.serialize(name + ".progress", state.progress);
+    archive.serialize(name + ".cell", state.cell);
     state.fields.resize(system.fields().size());
     const DeviceArray<double> fields(system.mesh().executor(), state.fields, "earlier state");
-    archive.keep(name + ".fields", system.mesh().executor(), fields.span());
+    archive.serialize(name + ".fields", system.mesh().executor(), fields.span());
     state.fields = fields.to_host();
   }
 }

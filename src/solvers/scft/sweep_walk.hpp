@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
+#include <meshwave/mesh/support/archive.hpp>
 #include <meshwave/solvers/scft/sweep.hpp>
-#include <meshwave/solvers/state_archive.hpp>
 
 namespace meshwave::detail {
 
@@ -33,7 +33,7 @@ class SweepWalk {
 
   /// Loading gives the solver the problem of the attempt, but not its fields or flexible cell. The
   /// history of earlier states is on orbits. Without it, this attempt cannot be halved.
-  void keep_in(StateArchive& archive, bool with_history);
+  void serialize(Archive& archive, bool with_history);
 
  private:
   /// Progress is counted in eighths of a step, so that halved steps still land exactly on the end.

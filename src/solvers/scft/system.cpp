@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <meshwave/mesh/collectives.hpp>
-#include <meshwave/mesh/hash.hpp>
+#include <meshwave/mesh/support/hash.hpp>
 #include <meshwave/solvers/scft/system.hpp>
 
 namespace meshwave::detail {

@@ -1,0 +1,26 @@
+#include <meshwave/fields/operators/wave_table.hpp>
+#include <meshwave/fields/spectral_transform.hpp>
+
+using namespace meshwave;
+using namespace meshwave::detail;
+
+#define MESHWAVE_PRECOMPILE_SPECTRAL(Real)                                                \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, ReadMirrored<Real>, Role::source>>);       \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, WriteUnmirrored<Real>, Role::sink>>);      \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, ReadSlope<Real>, Role::source>>);           \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, AddSlope<Real>, Role::sink>>);              \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, Differentiate<Real>, Role::map>>);          \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, TimesLaplacian<Real>, Role::map>>);         \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, InvertHelmholtz<Real>, Role::map>>);        \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, TimesSpectrum<Real>, Role::map>>);          \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Complex<Real>, TimesSpectrum<Real>, Role::map>>); \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StorePower<Real>, Role::sink>>);            \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StoreWaves<Real>, Role::sink>>);            \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, GatherWaves<Real>, Role::source>>);         \
+  MESHWAVE_PRECOMPILE(EachPoint<OnModes<Real, DescribeModes<Real>, std::nullptr_t>>);     \
+  MESHWAVE_PRECOMPILE(EachPoint<ClearWaves<Real>>);                                       \
+  MESHWAVE_PRECOMPILE(EachPoint<WriteStructureFactor<Real>>)
+
+MESHWAVE_PRECOMPILE_SPECTRAL(float);
+MESHWAVE_PRECOMPILE_SPECTRAL(double);
+MESHWAVE_PRECOMPILE(EachPoint<SumRuns>);

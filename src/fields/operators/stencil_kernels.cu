@@ -1,0 +1,18 @@
+#include <meshwave/fields/operators/difference_kernels.hpp>
+
+using namespace meshwave::detail;
+
+#define MESHWAVE_PRECOMPILE_DIFFERENCES(Real, radius)                   \
+  MESHWAVE_PRECOMPILE(TiledStencil<Real, LaplacianWork<Real, radius>>); \
+  MESHWAVE_PRECOMPILE(TiledStencil<Real, GradientWork<Real, radius>>);  \
+  MESHWAVE_PRECOMPILE(TiledStencil<Real, DivergenceWork<Real, radius>, 3>)
+
+#define MESHWAVE_PRECOMPILE_STENCILS(Real)                  \
+  MESHWAVE_PRECOMPILE_DIFFERENCES(Real, 1);                 \
+  MESHWAVE_PRECOMPILE_DIFFERENCES(Real, 2);                 \
+  MESHWAVE_PRECOMPILE_DIFFERENCES(Real, 3);                 \
+  MESHWAVE_PRECOMPILE(TiledStencil<Real, TableWork<Real>>); \
+  MESHWAVE_PRECOMPILE(EachPoint<FillGhosts<Real>>)
+
+MESHWAVE_PRECOMPILE_STENCILS(float);
+MESHWAVE_PRECOMPILE_STENCILS(double);

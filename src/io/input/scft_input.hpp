@@ -1,0 +1,143 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/input/checkpoint_input.hpp>
+#include <meshwave/io/input/document.hpp>
+#include <meshwave/solvers/scft/phases.hpp>
+#include <meshwave/solvers/scft/sweep.hpp>
+
+namespace meshwave::detail {
+
+/// Values on the mesh, from a formula or else from a dataset of an HDF5 file.
+struct GridSource {
+  /// Its `where` starts messages about a file too.
+  Formula formula{"0"};
+  std::filesystem::path file{};
+  std::string dataset{};
+  /// The order of its indices, if the input gives that.
+  std::string axes{};
+};
+
+/// One for each monomer, or none at all.
+using MonomerSources = std::vector<std::optional<GridSource>>;
+
+/// The first of these that is there makes the start. With none, it is uniform.
+struct ScftStart {
+  /// A monomer without a source has a field of zero.
+  MonomerSources fields{};
+  /// Monomers without a source share the volume that is left.
+  MonomerSources densities{};
+  std::vector<Sphere> spheres{};
+  std::optional<Phase> phase{};
+  /// The monomers that fill the spheres, or the phase's domains.
+  std::vector<int> core{};
+  /// Whether the other choice of rival_core() is to be tried too.
+  bool may_change_core = false;
+  /// Whether it is an earlier result, which knows its own cell.
+  bool has_own_cell = false;
+  /// "phase gyroid", "3 spheres" and so on.
+  std::string description = "uniform";
+};
+
+struct ScftSweep {
+  /// One of the file's [parameters].
+  struct Range {
+    std::string name;
+    double from = 0;
+    double to = 0;
+
+    double at(double progress) const { return std::lerp(from, to, progress); }
+  };
+  std::vector<Range> ranges;
+  /// What that does to the problem.
+  Sweep changes;
+  /// Starts messages about the sweep.
+  std::string where;
+
+  /// As in "chiN = 20, f = 0.4".
+  std::string values_at(double progress) const;
+  /// `names`, which hold the swept ones, as they are at a progress from 0 to 1.
+  NamedFormulas names_at(double progress, NamedFormulas names) const;
+};
+
+/// How the errors of the mesh and the contour step are held down.
+struct ScftAccuracy {
+  /// For the free energy in kT a chain, and if `of_cell` for the cell as a share of itself.
+  double goal = 5e-5;
+  bool of_cell = true;
+  /// The axes along which the mesh is refined until that is met, and whether ds is.
+  std::array<bool, 3> auto_axes{};
+  bool refines_ds = false;
+  /// Whether a mesh that spoils the result is a failure.
+  bool checks_mesh = true;
+  /// Starts messages about the mesh.
+  std::string where{};
+};
+
+struct ScftInput;
+
+/// What scft.phases and [scft.boundary] ask for.
+struct PhaseComparison {
+  /// An empty one is the disordered state.
+  std::vector<std::optional<Phase>> phases;
+  /// Where boundaries are sought.
+  std::optional<ScftSweep::Range> range;
+  /// Only its ranges and its steps count.
+  std::optional<ScftSweep> sweep;
+  /// The input for one phase alone, at a progress of the sweep and a value within the range.
+  std::function<ScftInput(Phase, double progress, double value)> input_for;
+};
+
+/// An input file with [scft], read and checked. Formulas for grids are checked when they are used.
+struct ScftInput {
+  /// In the file's order, which numbers them.
+  std::vector<std::string> monomers;
+  ScftProblem problem;
+  IterationOptions iteration{};
+  ChainMemory memory = ChainMemory::automatic;
+  ScftAccuracy accuracy{};
+  ScftStart start{};
+  std::optional<GridSource> mask{};
+  MonomerSources external{};
+  std::optional<ScftSweep> sweep{};
+  /// With this, the members above are for the first ordered phase.
+  std::optional<PhaseComparison> comparison{};
+
+  /// For the formulas of grids.
+  NamedFormulas parameters{};
+  NamedFormulas definitions{};
+  std::uint64_t seed = 0;
+
+  Execution execution{};
+  CheckpointTimes checkpoint{};
+  std::filesystem::path directory{};
+  bool saves_block_densities = false;
+  bool draws_images = true;
+  /// An input file that asks for the same run without overrides.
+  std::string text{};
+
+  /// Whether there are no walls, mask or external fields.
+  bool is_bulk() const { return !problem.film && !mask && external.empty(); }
+};
+
+inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
+
+/// docs/scft-input.md gives the format.
+/// @throws InputError with the file and line, or the argument, at fault.
+ScftInput read_scft_input(const Document& document);
+
+/// A phase's name, or "disordered".
+std::string name_of(std::optional<Phase> phase);
+
+/// The points along the axes that the problem has.
+std::vector<std::int64_t> shape_of(const ScftProblem& problem);
+
+}  // namespace meshwave::detail
