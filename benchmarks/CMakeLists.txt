@@ -24,10 +24,16 @@ target_link_libraries(bench_fields PRIVATE meshwave fmt::fmt OpenMP::OpenMP_CXX 
 set_source_files_properties(fields.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_test(NAME AgreesWithHandWritten.Fields COMMAND bench_fields 35 2 0)
 
+add_executable(bench_poisson poisson.cpp)
+target_link_libraries(bench_poisson PRIVATE meshwave fmt::fmt)
+target_compile_options(bench_poisson PRIVATE -O1)
+add_test(NAME Benchmarks.PoissonIsSolvedRightly COMMAND bench_poisson 1 1 12 10 9)
+
 add_subdirectory(gpu)
 
 add_custom_target(bench_programs)
-add_dependencies(bench_programs bench_steps bench_turns bench_planning bench_fields meshwave_cli)
+add_dependencies(bench_programs
+  bench_steps bench_turns bench_planning bench_fields bench_poisson meshwave_cli)
 
 find_library(FFTW_MPI_LIBRARY fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS})
 if(MESHWAVE_HAS_MPI AND FFTW_MPI_LIBRARY)

@@ -64,8 +64,21 @@ def report_times(settings: Settings, mesh: Cube) -> None:
     )
 
 
+def report_poisson(settings: Settings) -> None:
+    rows = []
+    for mesh in (settings.mesh(512, 2), settings.mesh(64, 3), settings.mesh(128, 3)):
+        command = [settings.benchmark("poisson"), 1, settings.rounds(30), *mesh.shape]
+        names, times = zip(*(line.split("\t") for line in output_of(command).splitlines()))
+        periodic, *walled = map(float, times)
+        ratios = (f"{seconds / periodic:.2f}" for seconds in walled)
+        rows.append([str(mesh), markdown.figure(1e3 * periodic), *ratios])
+    markdown.paragraph("A Poisson solve on one thread, and with walls its time over that.")
+    markdown.table(["Mesh", "Periodic, ms", *names[1:]], rows)
+
+
 def report(settings: Settings) -> None:
     markdown.paragraph("### Operations on fields")
     for threads in settings.threads:
         report_bandwidth(settings, settings.mesh(256, 3), threads)
     report_times(settings, settings.mesh(32, 3))
+    report_poisson(settings)

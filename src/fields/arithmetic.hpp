@@ -14,12 +14,6 @@
 
 namespace meshwave {
 
-// Each defines `name(a)` or `name(a, b)` as a function in detail::fused.
-#define MESHWAVE_UNARY(name, Function)                                            \
-  template <FieldOperands A>                                                      \
-  auto name(A&& a) {                                                              \
-    return detail::fused::pointwise<detail::fused::Function>(std::forward<A>(a)); \
-  }
 #define MESHWAVE_BINARY(name, Function)                                           \
   template <class A, class B>                                                     \
     requires FieldOperands<A, B>                                                  \
@@ -34,7 +28,10 @@ auto operator+(A&& a) {
   return detail::fused::as_expression(std::forward<A>(a));
 }
 /// The negative.
-MESHWAVE_UNARY(operator-, Negate)
+template <FieldOperands A>
+auto operator-(A&& a) {
+  return detail::fused::pointwise<detail::fused::Negate>(std::forward<A>(a));
+}
 /// The sum.
 MESHWAVE_BINARY(operator+, Add)
 /// The difference.
@@ -44,76 +41,37 @@ MESHWAVE_BINARY(operator*, Multiply)
 /// The quotient.
 MESHWAVE_BINARY(operator/, Divide)
 
-/// The square root. That of a negative real value is NaN.
-MESHWAVE_UNARY(sqrt, Call<detail::Op::sqrt>)
-/// e to the power of `a`.
-MESHWAVE_UNARY(exp, Call<detail::Op::exp>)
-/// The natural logarithm.
-MESHWAVE_UNARY(log, Call<detail::Op::log>)
-/// The sine.
-MESHWAVE_UNARY(sin, Call<detail::Op::sin>)
-/// The cosine.
-MESHWAVE_UNARY(cos, Call<detail::Op::cos>)
-/// The tangent.
-MESHWAVE_UNARY(tan, Call<detail::Op::tan>)
-/// The hyperbolic sine.
-MESHWAVE_UNARY(sinh, Call<detail::Op::sinh>)
-/// The hyperbolic cosine.
-MESHWAVE_UNARY(cosh, Call<detail::Op::cosh>)
-/// The hyperbolic tangent.
-MESHWAVE_UNARY(tanh, Call<detail::Op::tanh>)
-/// The absolute value, or the modulus.
-MESHWAVE_UNARY(abs, Call<detail::Op::abs>)
-/// `a / abs(a)`, and zero at zero.
-MESHWAVE_UNARY(sign, Call<detail::Op::sign>)
-/// The inverse sine, of real values.
-MESHWAVE_UNARY(asin, Call<detail::Op::asin>)
-/// The inverse cosine, of real values.
-MESHWAVE_UNARY(acos, Call<detail::Op::acos>)
-/// The inverse tangent, of real values.
-MESHWAVE_UNARY(atan, Call<detail::Op::atan>)
-/// The error function, of real values.
-MESHWAVE_UNARY(erf, Call<detail::Op::erf>)
-/// Real values, rounded down.
-MESHWAVE_UNARY(floor, Call<detail::Op::floor>)
+// Each function of the table, such as exp(a), atan2(y, x) or where(test, a, b).
+#define MESHWAVE_FUNCTION(name, Function)                                                  \
+  /** Pointwise, as the function of this name in formulas. */                              \
+  template <class... A>                                                                    \
+    requires(FieldOperands<A...> && sizeof...(A) == detail::fused::Function::traits.arity) \
+  auto name(A&&... a) {                                                                    \
+    return detail::fused::pointwise<detail::fused::Function>(std::forward<A>(a)...);       \
+  }
+MESHWAVE_FUNCTIONS(MESHWAVE_FUNCTION)
+MESHWAVE_COMPOSITES(MESHWAVE_FUNCTION)
+#undef MESHWAVE_FUNCTION
 
-/// The real part.
-MESHWAVE_UNARY(real, RealPart)
-/// The imaginary part.
-MESHWAVE_UNARY(imag, ImaginaryPart)
-/// The complex conjugate.
-MESHWAVE_UNARY(conj, Conjugate)
-/// The phase, from -pi to pi.
-MESHWAVE_UNARY(arg, Phase)
-/// The square of the modulus, which costs far less than the modulus.
-MESHWAVE_UNARY(abs2, SquaredModulus)
 /// `a + i b`, of real values.
 MESHWAVE_BINARY(make_complex, MakeComplex)
 
 /// `a` to the power of `b`. For a whole power, `pow<N>(a)` is many times faster.
-MESHWAVE_BINARY(pow, Call<detail::Op::power>)
+MESHWAVE_BINARY(pow, Power)
 /// `a` to a whole power other than 0, by multiplying.
 template <int Exponent, FieldOperands A>
 auto pow(A&& a) {
   return detail::fused::pointwise<detail::fused::WholePower<Exponent>>(std::forward<A>(a));
 }
-/// The angle of the point (b, a), of real values.
-MESHWAVE_BINARY(atan2, Call<detail::Op::atan2>)
-/// `sqrt(a*a + b*b)` without needless overflow, of real values.
-MESHWAVE_BINARY(hypot, Call<detail::Op::hypot>)
-/// The lesser of two real values; NaN if either is.
-MESHWAVE_BINARY(min, Call<detail::Op::min>)
-/// The greater of two real values; NaN if either is.
-MESHWAVE_BINARY(max, Call<detail::Op::max>)
 
 // A test is 1 where it holds, and 0 elsewhere. Only == and != take complex values.
 
 /// Whether `a` is less than `b`.
-MESHWAVE_BINARY(operator<, Call<detail::Op::less>)
+MESHWAVE_BINARY(operator<, Less)
 /// Whether `a` is at most `b`.
-MESHWAVE_BINARY(operator<=, Call<detail::Op::less_equal>)
+MESHWAVE_BINARY(operator<=, LessEqual)
 /// Whether `a` equals `b`.
-MESHWAVE_BINARY(operator==, Call<detail::Op::equal>)
+MESHWAVE_BINARY(operator==, Equal)
 /// Whether `a` is greater than `b`.
 template <class A, class B>
   requires FieldOperands<A, B>
@@ -150,15 +108,6 @@ auto operator||(A&& a, B&& b) {
   return !((std::forward<A>(a) == 0) * (std::forward<B>(b) == 0));
 }
 
-/// `a` where `test` is not zero, and `b` elsewhere. A NaN in the other one does no harm.
-template <class Test, class A, class B>
-  requires FieldOperands<Test, A, B>
-auto where(Test&& test, A&& a, B&& b) {
-  return detail::fused::pointwise<detail::fused::Where>(std::forward<Test>(test),
-                                                        std::forward<A>(a), std::forward<B>(b));
-}
-
-#undef MESHWAVE_UNARY
 #undef MESHWAVE_BINARY
 
 /// The position of each point, on the mesh of the statement's fields: `u = sin(coordinates::x)`.

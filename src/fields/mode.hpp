@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include <meshwave/fields/transform/spectral_layout.hpp>
 #include <meshwave/mesh/complex.hpp>
@@ -11,22 +13,30 @@ namespace detail {
 
 /// Tells kernels which mode is at each place of a spectrum.
 struct ModeMap {
+  /// That of the modes, or of one long row if their tables cannot be separated.
   StripLayout layout;
+  bool is_one_row = false;
   /// Separable tables of the index along x, y and z, and of the weight.
   Span<const double> tables;
   /// The index of each axis's Nyquist mode, if it has one.
   Point half_points;
-  /// The reciprocal edges.
+  /// The fundamental wavevectors.
   Point along_x, along_y, along_z;
   bool is_skew = false;
   /// 1/2 for a complex field, whose modes are kept as two half spectra that both count.
   double weight_scale = 1;
 };
 
+/// The wavevector of the first wave along an axis.
+Point fundamental_wave(const Mesh& mesh, int axis);
+/// The values of ModeMap::tables.
+std::vector<double> mode_tables(const SpectralLayout& layout, Parity parity);
+
 /// Owns the tables of a ModeMap.
 class ModeTables {
  public:
-  ModeTables(const SpectralLayout& layout, int components);
+  /// @throws InputError if the mesh has walls, and no parity is given.
+  ModeTables(const SpectralLayout& layout, int components, std::optional<Parity> parity = {});
   const ModeMap& map() const { return map_; }
 
  private:

@@ -6,9 +6,8 @@
 #include <meshwave/fields/field.hpp>
 
 // Both solvers are exact to rounding for every resolved mode, on any lattice and between walls.
-// There `boundary` is the solution's own for each axis, by default the mesh's, and each axis with
-// walls doubles the work and the memory. Construction plans the transforms and takes all memory,
-// so keep a solver between steps.
+// There `boundary` is the solution's own for each axis, by default the mesh's. Construction plans
+// the transforms and takes all memory, so keep a solver between steps.
 
 namespace meshwave {
 

@@ -14,7 +14,7 @@ struct ShellOptions {
   /// gives no more shells than the mesh has waves.
   double width = 0;
   /// The field's own for each axis, by default the mesh's. Between walls the waves are cosines
-  /// (Neumann) or sines (Dirichlet), and each such axis doubles the work and the memory.
+  /// (Neumann) or sines (Dirichlet).
   std::vector<Boundary> boundary{};
 };
 

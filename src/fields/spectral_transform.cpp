@@ -6,10 +6,14 @@ namespace meshwave {
 using detail::ThisCompiler;
 
 template <class T>
-SpectralTransform<T>::SpectralTransform(const Mesh& mesh)
+SpectralTransform<T>::SpectralTransform(const Mesh& mesh) : SpectralTransform(mesh, std::nullopt) {}
+
+template <class T>
+SpectralTransform<T>::SpectralTransform(const Mesh& mesh, std::optional<detail::Parity> parity)
     : layout_(mesh, sizeof(Real)),
+      parity_(parity.value_or(0)),
       engine_(detail::TransformEngine<Real>::make(layout_, channels, true)),
-      tables_(layout_, channels) {}
+      tables_(layout_, channels, parity) {}
 
 template <class T>
 void SpectralTransform<T>::forward(const Field<T>& in, SpectralField<T>& out) {

@@ -7,6 +7,10 @@
 #include <meshwave/fields/transform/legs.hpp>
 
 namespace meshwave {
+namespace detail {
+template <class Real>
+class PartTransform;
+}
 
 /// Fourier transforms and round trips of fields of T on one mesh, of any size.
 ///
@@ -99,14 +103,23 @@ class SpectralTransform {
   std::int64_t mode_count() const { return channels * layout_.modes().count(); }
 
  private:
+  friend class detail::PartTransform<Real>;
+  /// Between walls, kernels over points are given places in the order of the layout.
+  SpectralTransform(const Mesh& mesh, std::optional<detail::Parity> parity);
+
   using Role = detail::Role;
   enum class Side { neither, points, modes };
   /// Checks that a leg on this side may come now, and notes where the next must be.
   void take_leg(Side side, Role role);
 
   static constexpr int channels = detail::ScalarTraits<T>::components;
-  static constexpr detail::PassChannels traffic(Role role) {
-    return {role == Role::source ? 0 : channels, role == Role::sink ? 0 : channels};
+  detail::PassChannels traffic(Role role) const {
+    const std::span<const detail::Parity> parities(&parity_, channels == 1 ? 1 : 0);
+    return {role == Role::source ? 0 : channels,
+            role == Role::sink ? 0 : channels,
+            {},
+            parities,
+            parities};
   }
 
   template <Role Plays, class Compiler, class Kernel>
@@ -123,7 +136,8 @@ class SpectralTransform {
   void over_modes(const Kernel& kernel) {
     using Leg = detail::ModeLeg<T, Kernel, Plays>;
     take_leg(Side::modes, Plays);
-    const Leg leg{kernel, tables_.map(), 1 / static_cast<Real>(mesh().points().count())};
+    const Real scale = 1 / static_cast<Real>(mesh().points().count());
+    const Leg leg{kernel, tables_.map(), scale, layout_.has_real_modes() ? 0 : scale};
     engine_->mode_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
                                                                       layout_.modes(), leg));
   }
@@ -134,6 +148,7 @@ class SpectralTransform {
   }
 
   detail::SpectralLayout layout_;
+  detail::Parity parity_;
   std::unique_ptr<detail::TransformEngine<Real>> engine_;
   detail::ModeTables tables_;
   Side heading_for_ = Side::neither;

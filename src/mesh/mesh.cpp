@@ -88,12 +88,6 @@ double size_of(Point a) { return std::hypot(std::hypot(a.x, a.y), a.z); }
 
 }  // namespace
 
-std::string to_string(Boundary boundary) {
-  return boundary == Boundary::periodic  ? "periodic"
-         : boundary == Boundary::neumann ? "neumann"
-                                         : "dirichlet";
-}
-
 Mesh::Mesh(MeshExecutor executor, const MeshGeometry& geometry)
     : executor_(std::move(executor)),
       dimension_(static_cast<int>(geometry.points.size())),
@@ -138,7 +132,7 @@ Point Mesh::reciprocal_edge(int axis) const {
 }
 
 Coordinates Mesh::coordinates() const {
-  const auto offset = [&](int axis) { return boundary(axis) == Boundary::periodic ? 0 : 0.5; };
+  const auto offset = [&](int axis) { return basis(axis).node_offset(); };
   Coordinates all;
   all.points_ = points_;
   all.a_ = edges_[0];

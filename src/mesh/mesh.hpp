@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <vector>
 
+#include <meshwave/mesh/basis.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/executor.hpp>
 
@@ -23,16 +23,6 @@ struct Point {
   }
   friend bool operator==(const Point&, const Point&) = default;
 };
-
-/// What lies at both ends of an axis.
-enum class Boundary : std::uint8_t {
-  periodic,
-  neumann,    ///< Walls, at which a field's slope is zero
-  dirichlet,  ///< Walls, at which its value is zero
-};
-
-/// "periodic", "neumann" or "dirichlet".
-std::string to_string(Boundary boundary);
 
 /// The positions of a mesh's points, in a form that kernels can hold.
 class Coordinates {
@@ -104,6 +94,12 @@ class Mesh {
   /// At both ends of an axis, and whether any axis is not periodic.
   Boundary boundary(int axis) const { return boundary_.at(axis); }
   bool has_walls() const { return boundary_ != std::array<Boundary, 3>{}; }
+  /// Not for users: the mesh's own basis along an axis, and that of a field.
+  detail::Basis basis(int axis) const { return {boundary(axis), points_[axis], length_[axis]}; }
+  detail::Basis basis(int axis, detail::Parity parity) const {
+    const Boundary own = (parity >> axis & 1) != 0 ? Boundary::dirichlet : Boundary::neumann;
+    return {basis(axis).is_periodic() ? Boundary::periodic : own, points_[axis], length_[axis]};
+  }
 
   /// One of the three vectors that span the cell.
   Point edge(int axis) const { return edges_.at(axis); }

@@ -23,3 +23,10 @@
 #else
 #define MESHWAVE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
+
+// Keeps nvcc from unrolling the next loop, where that would cost registers.
+#ifdef __CUDA_ARCH__
+#define MESHWAVE_KEEP_DEVICE_LOOP _Pragma("unroll 1")
+#else
+#define MESHWAVE_KEEP_DEVICE_LOOP
+#endif

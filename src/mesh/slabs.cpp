@@ -6,7 +6,7 @@ namespace meshwave::detail {
 namespace {
 
 bool has_waves(const Mesh& mesh, int axis) {
-  return mesh.points()[axis] > 1 && mesh.boundary(axis) == Boundary::periodic;
+  return mesh.points()[axis] > 1 && mesh.basis(axis).is_periodic();
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include <meshwave/fields/random.hpp>
+#include <meshwave/fields/pointwise/random.hpp>
 
 namespace meshwave::detail {
 namespace {

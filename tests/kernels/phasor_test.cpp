@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include <meshwave/fields/phasor.hpp>
+#include <meshwave/fields/pointwise/phasor.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include <meshwave/fields/formula/assembler.hpp>
-#include <meshwave/fields/formula/register_allocation.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -16,13 +15,37 @@ namespace {
 using Space = Location::Space;
 using NodeCounts = std::unordered_map<NodeId, int>;
 
+/// An instruction, and what it loads or stores.
+struct Access : PendingInstruction {
+  std::optional<Location> location{};
+};
+
+/// The indices of the `steps` in order, and of the `outputs` counted on from those. Each output is
+/// at the first place where it overwrites nothing that was loaded and is still in use.
+std::vector<int> interleave(const std::vector<Access>& steps, const std::vector<Access>& outputs) {
+  std::map<Location, int> busy_until;
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    for (const int operand : steps[i].operands) {
+      if (operand >= 0 && steps[operand].location) busy_until[*steps[operand].location] = i;
+    }
+  }
+  std::multimap<int, int> after;
+  for (int i = 0; i < std::ssize(steps); ++i) after.emplace(i, i);
+  for (const Access& output : outputs)
+    after.emplace(std::max(output.operands[0], busy_until[*output.location]), after.size());
+  std::vector<int> order;
+  order.reserve(after.size());
+  for (const auto& [step, index] : after) order.push_back(index);
+  return order;
+}
+
 class Assembler {
  public:
   Assembler(const Graph& graph, const PassTask& task) : graph_(graph), task_(task) {}
 
   /// Empty if it is to reorder the work, but finds no other order.
   std::optional<Program> assemble(bool reorders) && {
-    std::vector<Step> outputs;
+    std::vector<Access> outputs;
     std::vector<NodeId> roots;
     for (const auto& [location, value] : task_.stores) {
       outputs.push_back(access(Code::store, Code::store_channel, location));
@@ -43,7 +66,9 @@ class Assembler {
       const int value = emit(roots[i]);
       outputs[i].operands = {value < 0 || steps_[value].location ? copy_of(value) : value};
     }
-    allocate_registers(steps_, outputs, program_);
+    std::vector<PendingInstruction> all(steps_.begin(), steps_.end());
+    all.insert(all.end(), outputs.begin(), outputs.end());
+    static_cast<Bytecode&>(program_) = allocate_registers(all, interleave(steps_, outputs));
     return std::move(program_);
   }
 
@@ -214,9 +239,9 @@ class Assembler {
       return add(access(Code::load_separable, Code::load_separable, {Space::geometry, node.tag}));
     }
     const auto stream = static_cast<std::uint64_t>(node.value);
-    return add({{.code = node.tag == 1 ? Code::random_normal : Code::random_uniform,
-                 .a = std::bit_cast<std::int32_t>(static_cast<std::uint32_t>(stream >> 20)),
-                 .b = static_cast<std::int32_t>(stream & 0xfffff)}});
+    return add({{{.code = node.tag == 1 ? Code::random_normal : Code::random_uniform,
+                  .a = std::bit_cast<std::int32_t>(static_cast<std::uint32_t>(stream >> 20)),
+                  .b = static_cast<std::int32_t>(stream & 0xfffff)}}});
   }
 
   int emit_operation(const Fused& fused) {
@@ -227,26 +252,24 @@ class Assembler {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (operands[i] < 0 && i != 1) operands[i] = copy_of(operands[i]);
     }
-    return add({{.op = fused.op}, operands});
+    return add({{{.op = fused.op}, operands}});
   }
 
-  int copy_of(int operand) { return add({{.op = Op::copy}, {operand}}); }
+  int copy_of(int operand) { return add({{{.op = Op::copy}, {operand}}}); }
 
-  Step access(Code of_array, Code of_channel, const Location& location) {
+  Access access(Code of_array, Code of_channel, const Location& location) {
     if (location.space == Space::channel) {
-      return {
-          {.code = of_channel, .a = location.index, .c = static_cast<std::uint16_t>(location.part)},
-          {},
-          location};
+      const auto part = static_cast<std::uint16_t>(location.part);
+      return {{{.code = of_channel, .a = location.index, .c = part}}, location};
     }
     const auto [entry, is_new] = index_of_array_.try_emplace(location, program_.arrays.size());
     if (is_new) program_.arrays.push_back(location);
     if (location.space == Space::even_table)
       of_array = of_array == Code::load ? Code::load_even : Code::store_even;
-    return {{.code = of_array, .a = entry->second}, {}, location};
+    return {{{.code = of_array, .a = entry->second}}, location};
   }
 
-  int add(Step step) {
+  int add(Access step) {
     steps_.push_back(std::move(step));
     return static_cast<int>(steps_.size() - 1);
   }
@@ -256,7 +279,7 @@ class Assembler {
   NodeCounts uses_;
   std::unordered_map<NodeId, int> operand_of_;
   std::map<Location, std::int32_t> index_of_array_;
-  std::vector<Step> steps_;
+  std::vector<Access> steps_;
   Program program_;
 };
 

@@ -1,3 +1,5 @@
+// The functions of formulas: those of the table, and those that need a mesh.
+
 #include <algorithm>
 
 #include <meshwave/fields/formula/builtins.hpp>
@@ -5,61 +7,78 @@
 namespace meshwave::detail {
 namespace {
 
-Function elementary(std::string_view name, Op op) {
-  return {.name = name, .kind = Function::Kind::elementary, .op = op};
+template <class F>
+constexpr bool takes_pairs = requires(ComplexExpr::Pair z) { F::complex(z); } ||
+                             requires(ComplexExpr::Pair z) { F::complex(z.re, z, z); };
+
+template <class F>
+std::optional<ComplexExpr> apply_to(std::span<const ComplexExpr> z, bool as_complex) {
+  if constexpr (F::traits.arity == 1) {
+    // A conjugate moves a real value to the other side of a branch cut.
+    const bool minds_type = F::traits.has_bounded_domain() || std::is_same_v<F, fused::Conjugate> ||
+                            std::is_same_v<F, fused::Argument>;
+    if (z[0].is_real() && !(as_complex && minds_type && takes_pairs<F>))
+      return fused::call<F>(z[0].re);
+    if constexpr (takes_pairs<F>) return fused::call<F>(z[0].pair());
+  } else if constexpr (F::traits.arity == 2) {
+    if (z[0].is_real() && z[1].is_real()) return fused::call<F>(z[0].re, z[1].re);
+  } else {
+    if (z[0].is_real()) return fused::call<F>(z[0].re, z[1].pair(), z[2].pair());
+  }
+  return std::nullopt;
 }
 
-Function derivative(std::string_view name, const Derivative& derivative) {
-  return {
-      .name = name, .kind = Function::Kind::derivative, .arguments = "u", .derivative = derivative};
+template <class F>
+Function table_row(std::string_view name) {
+  constexpr FunctionTraits traits = F::traits;
+  Function function{
+      name, Function::Kind::pointwise, traits.help, traits.arguments, traits.arity, traits.arity};
+  function.apply = apply_to<F>;
+  function.takes_complex = takes_pairs<F>;
+  if constexpr (std::is_same_v<F, fused::Minimum> || std::is_same_v<F, fused::Maximum>) {
+    function.kind = Function::Kind::extreme;
+    function.fewest_arguments = 1;
+    function.op = op_of<F>;
+  }
+  return function;
 }
 
-const std::vector<Function>& functions() {
-  static const std::vector<Function> all{
-      elementary("sin", Op::sin),
-      elementary("cos", Op::cos),
-      elementary("tan", Op::tan),
-      elementary("asin", Op::asin),
-      elementary("acos", Op::acos),
-      elementary("atan", Op::atan),
-      elementary("sinh", Op::sinh),
-      elementary("cosh", Op::cosh),
-      elementary("tanh", Op::tanh),
-      elementary("exp", Op::exp),
-      elementary("log", Op::log),
-      elementary("sqrt", Op::sqrt),
-      elementary("erf", Op::erf),
-      elementary("abs", Op::abs),
-      elementary("sign", Op::sign),
-      elementary("floor", Op::floor),
-      Function{"real", Function::Kind::real},
-      Function{"imag", Function::Kind::imag},
-      Function{"conj", Function::Kind::conj},
-      Function{"arg", Function::Kind::arg},
-      Function{"atan2", Function::Kind::atan2, "y, x", 2, 2},
-      Function{"where", Function::Kind::where, "test, a, b", 3, 3},
-      Function{"min", Function::Kind::extreme, "a, b", 1, 2, Op::min},
-      Function{"max", Function::Kind::extreme, "a, b", 1, 2, Op::max},
-      Function{"mean", Function::Kind::mean, "u"},
-      Function{"integral", Function::Kind::integral, "u"},
-      Function{"normal", Function::Kind::normal, "", 0, 0},
-      Function{"uniform", Function::Kind::uniform, "", 0, 0},
-      derivative("dx", {.order = {1, 0, 0}}),
-      derivative("dy", {.order = {0, 1, 0}}),
-      derivative("dz", {.order = {0, 0, 1}}),
-      derivative("laplacian", {.laplacians = 1}),
-      derivative("inv_laplacian", {.laplacians = -1}),
-      Function{"grad", Function::Kind::vector, "f"},
-      Function{"div", Function::Kind::vector, "u"},
-      Function{"curl", Function::Kind::vector, "u"},
-      Function{"dot", Function::Kind::vector, "u, v", 2, 2},
-      Function{"cross", Function::Kind::vector, "u, v", 2, 2},
-      Function{"advect", Function::Kind::vector, "u, f", 2, 2},
-  };
-  return all;
+Function derivative_row(std::string_view name, std::string_view help,
+                        const Derivative& derivative) {
+  return {.name = name,
+          .kind = Function::Kind::derivative,
+          .help = help,
+          .arguments = "u",
+          .derivative = derivative};
 }
 
 }  // namespace
+
+std::span<const Function> functions() {
+  using enum Function::Kind;
+#define MESHWAVE_BUILT_IN(name, F) table_row<fused::F>(#name),
+  static const std::vector<Function> all{
+      MESHWAVE_FUNCTIONS(MESHWAVE_BUILT_IN) MESHWAVE_COMPOSITES(MESHWAVE_BUILT_IN)  //
+      {"mean", mean, "The mean over the box", "u"},
+      {"integral", integral, "The mean times the volume", "u"},
+      {"normal", normal, "Random, of mean 0 and variance 1", "", 0, 0},
+      {"uniform", uniform, "Random, from 0 to below 1", "", 0, 0},
+      derivative_row("dx", "The derivative along x", {.order = {1, 0, 0}}),
+      derivative_row("dy", "The derivative along y", {.order = {0, 1, 0}}),
+      derivative_row("dz", "The derivative along z", {.order = {0, 0, 1}}),
+      derivative_row("laplacian", "The sum of the second derivatives", {.laplacians = 1}),
+      derivative_row("inv_laplacian", "Its inverse, which has mean zero or is zero at the walls",
+                     {.laplacians = -1}),
+      {"grad", vector, "The gradient of a scalar", "f"},
+      {"div", vector, "The divergence of a vector", "u"},
+      {"curl", vector, "The curl", "u"},
+      {"dot", vector, "The scalar product", "u, v", 2, 2},
+      {"cross", vector, "The vector product", "u, v", 2, 2},
+      {"advect", vector, "The derivative of `f` along the vector `u`", "u, f", 2, 2},
+  };
+#undef MESHWAVE_BUILT_IN
+  return all;
+}
 
 const Function* find_function(std::string_view name) {
   const auto found = std::ranges::find(functions(), name, &Function::name);

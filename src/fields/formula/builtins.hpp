@@ -1,12 +1,16 @@
+// The names that formulas know.
+
 #pragma once
 
 #include <array>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <meshwave/fields/formula/complex_expr.hpp>
 #include <meshwave/fields/formula/derivative.hpp>
-#include <meshwave/fields/formula/operations.hpp>
 
 namespace meshwave::detail {
 
@@ -18,14 +22,8 @@ inline constexpr std::array<std::string_view, 4> wave_names{"kx", "ky", "kz", "k
 
 struct Function {
   enum class Kind {
-    elementary,  ///< `op`, of a real or perhaps a complex value
-    real,
-    imag,
-    conj,
-    arg,
-    atan2,
-    where,
-    extreme,  ///< min or max by `op`: of two values, or of one over the mesh
+    pointwise,  ///< one of the table of functions
+    extreme,    ///< min or max by `op`: pointwise of two values, or of one over the mesh
     mean,
     integral,
     derivative,
@@ -36,20 +34,27 @@ struct Function {
 
   std::string_view name;
   Kind kind;
+  std::string_view help;
   /// How to call it, for messages.
   std::string_view arguments = "a";
   int fewest_arguments = 1;
   int most_arguments = 1;
   Op op = Op::copy;
   Derivative derivative{};
+  /// Its pointwise value, or nothing if it does not take these complex ones. `as_complex` is as
+  /// for power().
+  std::optional<ComplexExpr> (*apply)(std::span<const ComplexExpr> arguments,
+                                      bool as_complex) = nullptr;
+  bool takes_complex = true;
 
   /// Whether it takes a vector to a vector, one component at a time.
   bool acts_on_components() const {
-    return kind == Kind::real || kind == Kind::imag || kind == Kind::conj || kind == Kind::mean ||
+    return name == "real" || name == "imag" || name == "conj" || kind == Kind::mean ||
            kind == Kind::integral || kind == Kind::derivative;
   }
 };
 
+std::span<const Function> functions();
 const Function* find_function(std::string_view name);
 std::vector<std::string> function_names();
 

@@ -123,7 +123,7 @@ Expr Calculus::slope_by_rule(Expr value, int axis) {
   if (node.op == Op::atan && is_angle(graph_, value.id))
     return slope(apply(Op::atan2, a.argument(0), a.argument(1)));
   if (is_guarded_quotient(graph_, value.id))
-    return guarded_quotient(slope(value.argument(1).argument(0)) - value * slope(a), a);
+    return fused::guarded_quotient(slope(value.argument(1).argument(0)) - value * slope(a), a);
   const Expr smooth =
       rate_of_change(value, {slope(a), slope(value.argument(1)), slope(value.argument(2))});
   if (node.op != Op::where || a.is_uniform()) return smooth;

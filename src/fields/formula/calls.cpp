@@ -131,7 +131,7 @@ Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> argu
                           as_one_series(arguments[0], text_of_argument(syntax), false));
 
   // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
-  if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
+  if (function->name == "where" && arguments[0].expr.constant()) {
     return std::move(arguments[real_value(scope.formula, syntax, arguments[0]).is(0) ? 2 : 1]);
   }
   if (function->kind != Function::Kind::derivative) {
@@ -152,14 +152,8 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
   const auto real = [&](int i) { return real_value(scope.formula, syntax, arguments[i]); };
   const ComplexExpr z = arguments.empty() ? ComplexExpr() : arguments[0].expr;
   switch (function.kind) {
-    case Function::Kind::real: return z.re;
-    case Function::Kind::imag: return z.im;
-    case Function::Kind::conj: return conj(z);
-    case Function::Kind::arg: return apply(Op::atan2, z.im, z.re);
-    case Function::Kind::atan2: return apply(Op::atan2, real(0), real(1));
-    case Function::Kind::where: return where(real(0), arguments[1].expr, arguments[2].expr);
     case Function::Kind::extreme:
-      if (arguments.size() == 2) return apply(function.op, real(0), real(1));
+      if (arguments.size() == 2) break;
       return real(0).is_uniform() ? real(0) : graph_.reduce(function.op, real(0));
     case Function::Kind::mean:
     case Function::Kind::integral: {
@@ -174,8 +168,12 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
                            std::uint64_t{stable_hash(scope.owner)} << 20 | scope.draws++);
     default: break;
   }
-  const std::optional<ComplexExpr> result = apply_function(function.op, z, arguments[0].is_complex);
-  return result ? *result : real(0);
+  std::vector<ComplexExpr> values;
+  for (const Value& argument : arguments) values.push_back(argument.expr);
+  if (const auto result = function.apply(values, arguments[0].is_complex)) return *result;
+  // One of these is complex, and is refused.
+  real(0);
+  return real(1);
 }
 
 }  // namespace meshwave::detail

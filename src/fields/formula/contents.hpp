@@ -34,8 +34,7 @@ struct Contents {
   void add(const Contents& other);
 };
 
-/// a/b, but 0 where b is.
-inline Expr guarded_quotient(Expr a, Expr b) { return where(b, a / b, a.like(0)); }
+/// Whether it is a/b, but 0 where b is.
 bool is_guarded_quotient(const Graph& graph, NodeId id);
 
 /// Whether it is atan2(a, b) or atan(a/b), for a `b` that is not uniform.

@@ -30,8 +30,7 @@ StripLayout EvenLayout::stored_layout(const SpectralLayout& layout) {
   const auto count = [&](int axis) {
     const std::int64_t n = layout.modes().extents[axis];
     const bool has_both_signs =
-        axis != layout.half_axis() &&
-        layout.mesh().boundary(layout.mesh_axis(axis)) == Boundary::periodic;
+        axis != layout.half_axis() && layout.mesh().basis(layout.mesh_axis(axis)).is_periodic();
     return saves_on(layout) && has_both_signs ? n / 2 + 1 : n;
   };
   return {{layout.modes().extents.x, count(1), count(2)}, layout.modes().width};

@@ -80,7 +80,7 @@ ComplexExpr balanced_at_nyquist(const Mesh& mesh, const FourierOperator& user, C
   for (int axis = 0; axis < mesh.dimension(); ++axis) {
     if (is(symbol.re, Reflection::even, 1 << axis) && is(symbol.im, Reflection::even, 1 << axis))
       continue;
-    if (mesh.boundary(axis) != Boundary::periodic) {
+    if (!mesh.basis(axis).is_periodic()) {
       refuse(user.symbol,
              fmt::format("between walls a symbol must be even in k{0}. Apply d{0} apart from it.",
                          "xyz"[axis]));
@@ -110,17 +110,14 @@ ComplexExpr symbol_of(Graph& graph, const Mesh& mesh, const Derivative& derivati
     const Expr base = derivative.laplacians > 0 ? k2 : where(k2, one / k2, graph.constant(0));
     size = whole_power(base, std::abs(derivative.laplacians));
   }
-  // Each derivative is a factor i, and each laplacian two.
+  // Each laplacian is two factors i.
   int quarter_turns = 2 * std::abs(derivative.laplacians);
   for (int axis = 0; axis < 3; ++axis) {
     const int order = derivative.order.at(axis);
     if (order == 0) continue;
     const Geometry k = order % 2 == 1 ? Geometry::odd_wavenumber : Geometry::wavenumber;
     size = size * whole_power(graph.geometry(k, axis, parity), order);
-    quarter_turns += order;
-    // Between walls, one derivative takes a sine to a cosine, and a cosine to minus a sine.
-    if (order % 2 == 1 && mesh.boundary(axis) != Boundary::periodic)
-      quarter_turns += (parity >> axis & 1) != 0 ? 3 : 1;
+    quarter_turns += mesh.basis(axis, parity).quarter_turns(order);
   }
   ComplexExpr symbol = quarter_turns % 4 < 2 ? size : -size;
   if (quarter_turns % 2 == 1) symbol = times_i(symbol);

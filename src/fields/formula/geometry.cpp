@@ -5,12 +5,9 @@
 
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/graph.hpp>
-#include <meshwave/fields/formula/wall_weights.hpp>
 
 namespace meshwave::detail {
 namespace {
-
-bool has_walls(const Mesh& mesh, int axis) { return mesh.boundary(axis) != Boundary::periodic; }
 
 /// What the point of this index along `axis` adds to a value.
 double share_of_point(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t index) {
@@ -19,16 +16,15 @@ double share_of_point(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t 
   return index % 2 == 0 ? 1 : -1;
 }
 
-/// The same for a mode. Between walls, `index` is its place.
-double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t index) {
-  const std::int64_t n = mesh.points()[axis];
-  const bool is_highest = has_walls(mesh, axis) ? index == 0 && (tag.parity >> axis & 1) != 0
-                                                : 2 * std::abs(index) == n;
-  if (has_walls(mesh, axis) && is_highest) index = n;
+/// The same for a mode.
+double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t place) {
+  const Basis basis = mesh.basis(axis, tag.parity);
+  const std::int64_t index = basis.wave_at(place);
+  const bool is_highest = basis.is_nyquist(index);
 
   if (tag.what == Geometry::aliased || tag.what == Geometry::outer) {
-    const std::int64_t highest = band_for_degree(mesh, tag.parameter).highest[axis];
-    if (tag.what == Geometry::aliased) return n > 1 && std::abs(index) > highest ? 1 : 0;
+    const std::int64_t highest = basis.kept_modes(tag.parameter);
+    if (tag.what == Geometry::aliased) return basis.points > 1 && std::abs(index) > highest ? 1 : 0;
     // Two modes at least, as a symmetric field may lack every other one.
     return highest >= 3 && std::abs(index) > highest - std::max<std::int64_t>(highest / 8, 2) ? 1
                                                                                               : 0;
@@ -36,9 +32,7 @@ double share_of_mode(const Mesh& mesh, GeometryTag tag, int axis, std::int64_t i
   if (tag.what != Geometry::k_squared && axis != tag.parameter) return 0;
   if (tag.what == Geometry::nyquist) return is_highest ? 1 : 0;
   if (tag.what == Geometry::below_nyquist) return is_highest ? 0 : 1;
-  const double turn = (has_walls(mesh, axis) ? 1 : 2) * math::pi<>;
-  const double k =
-      static_cast<double>(index) * (turn / mesh.length()[axis]) / wavenumber_unit(mesh);
+  const double k = static_cast<double>(index) * basis.fundamental() / wavenumber_unit(mesh);
   if (tag.what == Geometry::k_squared) return k * k;
   return tag.what == Geometry::odd_wavenumber && is_highest ? 0 : k;
 }
@@ -55,7 +49,8 @@ Share share_for(const Mesh& mesh, GeometryTag tag, double epsilon) {
   if (tag.what == Geometry::wall_weight) {
     const WallRule rule = WallRule::unpacked(tag.parameter);
     const std::int64_t n = mesh.points()[rule.axis];
-    return [=, weights = rule.weights(n)](int axis, std::int64_t index) {
+    return [=, weights = mesh.basis(rule.axis).wall_weights(rule.is_for_odd)](int axis,
+                                                                              std::int64_t index) {
       const std::int64_t depth = rule.is_upper ? n - 1 - index : index;
       return axis == rule.axis && depth < std::ssize(weights) ? weights[depth] : 0;
     };
@@ -68,8 +63,7 @@ Share share_for(const Mesh& mesh, GeometryTag tag, double epsilon) {
 /// Of an axis of the layout's modes.
 double weight_at(const SpectralLayout& layout, int axis, std::int64_t position) {
   if (axis == layout.half_axis()) return layout.is_self_conjugate(position) ? 1 : 2;
-  const bool is_series = has_walls(layout.mesh(), layout.mesh_axis(axis));
-  return is_series && layout.index_at(axis, position) != 0 ? 2 : 1;
+  return layout.mesh().basis(layout.mesh_axis(axis)).multiplicity(layout.index_at(axis, position));
 }
 
 double along_axis(const SpectralLayout& layout, GeometryTag tag, const Share& share, int axis,
@@ -110,14 +104,8 @@ double wavenumber_unit(const Mesh& mesh) {
 }
 
 Band band_for_degree(const Mesh& mesh, int degree) {
-  const auto highest = [&](int axis) {
-    return ((has_walls(mesh, axis) ? 2 : 1) * mesh.points()[axis] - 1) / (degree + 1);
-  };
+  const auto highest = [&](int axis) { return mesh.basis(axis).kept_modes(degree); };
   return {{highest(0), highest(1), highest(2)}};
-}
-
-bool has_nyquist_mode(const Mesh& mesh, int axis, Parity parity) {
-  return has_walls(mesh, axis) ? (parity >> axis & 1) != 0 : mesh.points()[axis] % 2 == 0;
 }
 
 std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag, double epsilon) {

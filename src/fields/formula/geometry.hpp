@@ -10,8 +10,7 @@ namespace meshwave::detail {
 /// own units, such as metres for a nanostructure, would take powers of k beyond single precision.
 double wavenumber_unit(const Mesh& mesh);
 
-/// The modes that dealiasing for this degree keeps: those with indices below n / (degree + 1), or
-/// twice that between walls.
+/// The modes that dealiasing for this degree keeps.
 Band band_for_degree(const Mesh& mesh, int degree);
 
 /// The values of a geometry node with this tag. They are a separable table, unless the mesh is
@@ -19,7 +18,14 @@ Band band_for_degree(const Mesh& mesh, int degree);
 /// `epsilon` is that of the precision that they are for.
 std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag, double epsilon);
 
-/// Whether a series of this parity ends with a mode whose slope along `axis` is zero at all points.
-bool has_nyquist_mode(const Mesh& mesh, int axis, Parity parity);
+/// The parameter of Geometry::wall_weight: one wall, and which of Basis::wall_weights it takes.
+struct WallRule {
+  int axis;
+  bool is_upper;
+  bool is_for_odd;
+
+  int packed() const { return 4 * axis + (is_upper ? 2 : 0) + (is_for_odd ? 1 : 0); }
+  static WallRule unpacked(int packed) { return {packed / 4, (packed & 2) != 0, packed % 2 == 1}; }
+};
 
 }  // namespace meshwave::detail

@@ -9,16 +9,6 @@
 namespace meshwave::detail {
 namespace {
 
-struct OneValue {
-  double a, b, c;
-  double d = 0;
-  double result = 0;
-  void unary(auto function) { result = function(a); }
-  void binary(auto function) { result = function(a, b); }
-  void ternary(auto function) { result = function(a, b, c); }
-  void quaternary(auto function) { result = function(a, b, c, d); }
-};
-
 /// x, if `e` is -x.
 std::optional<Expr> negated(Expr e) {
   if (e.node().kind != Kind::operation || e.node().op != Op::negate) return std::nullopt;
@@ -71,12 +61,6 @@ bool are_one_node(const Node& a, const Node& b) {
 
 }  // namespace
 
-double evaluate(Op op, double a, double b, double c) {
-  OneValue machine{a, b, c};
-  dispatch<double>(op, machine);
-  return machine.result;
-}
-
 std::optional<int> small_integer(double exponent) {
   if (exponent != std::floor(exponent) || std::abs(exponent) > 64) return std::nullopt;
   return static_cast<int>(exponent);
@@ -96,6 +80,8 @@ Expr Graph::constant(double value) {
   // One zero: the sign of an imaginary part that is not there must not choose a branch.
   return intern({.value = value == 0 ? 0 : value});
 }
+
+Expr Graph::negative_zero() { return intern({.value = -0.0}); }
 
 Expr Graph::input(HostInput which, int index) {
   return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which) + index});

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <meshwave/fields/formula/derivative.hpp>
-#include <meshwave/fields/formula/operations.hpp>
+#include <meshwave/fields/pointwise/operations.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
 
 namespace meshwave::detail {
@@ -27,7 +27,7 @@ enum class Domain : std::uint8_t { uniform, points, modes };
 enum class Geometry : std::uint8_t {
   coordinate,      ///< along the axis that is its parameter
   alternation,     ///< likewise: 1 at even points, and -1 at odd ones
-  wall_weight,     ///< what a quadrature adds to each point's weight; see wall_weights.hpp
+  wall_weight,     ///< what a quadrature adds to each point's weight; see WallRule
   point_rounding,  ///< everywhere the relative error of one rounding
   mode_rounding,   ///< the same on modes
   wavenumber,      ///< along the axis that is its parameter
@@ -140,6 +140,8 @@ class Graph {
   Expr at(NodeId id) { return {this, id}; }
 
   Expr constant(double value);
+  /// Which constant() never gives.
+  Expr negative_zero();
   Expr input(HostInput which, int index = 0);
   Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
   Expr random(bool is_normal, std::uint64_t stream);
@@ -214,9 +216,13 @@ inline Expr operator/(Expr a, Expr b) { return apply(Op::divide, a, b); }
 inline Expr operator*(double a, Expr b) { return b.like(a) * b; }
 inline Expr where(Expr test, Expr a, Expr b) { return apply(Op::where, test, a, b); }
 
-/// Whether an operation is constant between jumps.
-constexpr bool is_step(Op op) {
-  return op == Op::sign || op == Op::floor || (op >= Op::less && op <= Op::equal);
+/// These two let the table's functions take nodes.
+template <class F, class... More>
+Expr on_reals(F /*function*/, Expr a, More... more) {
+  return apply(op_of<F>, a, more...);
+}
+inline Expr opposite(Expr a) {
+  return a.is(0) && !std::signbit(a.node().value) ? a.graph->negative_zero() : -a;
 }
 
 /// `base` to a positive whole power, by squaring.

@@ -175,10 +175,12 @@ Symmetry Parities::by_rule(const Node& node) const {
     either.rough |= rough_unless_even(a, walls_);
     return either;
   }
-  if (node.op == Op::sign) return {a.parity, rough_unless_even(a, walls_), a.is_free};
-  if (is_odd_function(node.op)) return a;
+  const FunctionTraits& traits = traits_of(node.op);
+  const bool is_smooth = traits.continuity == Continuity::smooth;
+  if (traits.symmetry == Reflection::odd)
+    return {a.parity, is_smooth ? a.rough : rough_unless_even(a, walls_), a.is_free};
+  if (traits.symmetry == Reflection::even && is_smooth) return {0, a.rough};
   // The others have a kink where their argument changes sign.
-  if (node.op == Op::cos || node.op == Op::cosh) return {0, a.rough};
   return {0, rough_unless_even(a, walls_) | rough_unless_even(b, walls_)};
 }
 

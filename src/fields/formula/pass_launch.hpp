@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/fields/formula/thread_setup.hpp>
 #include <meshwave/fields/formula/workspace.hpp>
 
 // How passes are launched on a GPU or `check`. On `cpu` they are not launches, and results are

@@ -1,8 +1,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/quadrature.hpp>
-#include <meshwave/fields/formula/wall_weights.hpp>
 
 namespace meshwave::detail {
 namespace {

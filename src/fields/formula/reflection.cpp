@@ -18,8 +18,7 @@ Reflection of_operation(Op op, Reflection a, Reflection b, Reflection c) {
   if (op == Op::add || op == Op::subtract) return a == b ? a : unknown;
   if (op == Op::equal) return a == b ? even : unknown;
   if (op == Op::where) return b == c ? b : unknown;
-  if (is_odd_function(op)) return a;
-  if (op == Op::abs || op == Op::cos || op == Op::cosh || op == Op::hypot) return even;
+  if (traits_of(op).symmetry != unknown) return traits_of(op).symmetry == odd ? a : even;
   return a == even && b == even ? even : unknown;
 }
 
@@ -104,11 +103,10 @@ class NormalForms {
         const int outer = sign_of(b != 0 ? b : c);
         return outer * number(op, {std::abs(a), outer * b, outer * c});
       }
-      case Op::abs:
-      case Op::cos:
-      case Op::cosh: return number(op, {std::abs(a)});
       default:
-        return is_odd_function(op) ? sign_of(a) * number(op, {std::abs(a)}) : number(op, {a, b});
+        if (traits_of(op).symmetry == unknown) return number(op, {a, b});
+        return (traits_of(op).symmetry == odd ? sign_of(a) : 1) *
+               number(op, {std::abs(a), std::abs(b)});
     }
   }
 

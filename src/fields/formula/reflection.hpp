@@ -1,12 +1,8 @@
 #pragma once
 
-#include <cstdint>
-
 #include <meshwave/fields/formula/graph.hpp>
 
 namespace meshwave::detail {
-
-enum class Reflection : std::uint8_t { even, odd, unknown };
 
 /// What can be proved of a value on modes when the wavenumbers of some axes, a bit each, change
 /// sign.

@@ -3,8 +3,8 @@
 #include <compare>
 #include <vector>
 
-#include <meshwave/fields/formula/bytecode.hpp>
 #include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/fields/formula/pass_program.hpp>
 
 namespace meshwave::detail {
 
@@ -32,12 +32,10 @@ struct Location {
 };
 
 /// The bytecode of one pass, before it is given memory.
-struct Program {
-  std::vector<Instruction> code;
+struct Program : Bytecode {
   std::vector<Location> arrays;
   /// Uniform nodes, whose values the host supplies.
   std::vector<NodeId> scalars;
-  int registers = 0;
 };
 
 /// One pass of a TransformEngine.

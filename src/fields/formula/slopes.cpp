@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <unordered_map>
 #include <vector>
 
@@ -10,34 +9,36 @@
 namespace meshwave::detail {
 namespace {
 
-/// The derivative of a function of one argument.
-Expr slope_of_function(Expr value) {
-  const Expr a = value.argument(0);
-  const Expr one = value.like(1);
-  switch (value.node().op) {
-    case Op::negate: return -one;
-    case Op::abs: return apply(Op::sign, a);
-    case Op::exp: return value;
-    case Op::log: return one / a;
-    case Op::erf: return 2 * std::numbers::inv_sqrtpi * apply(Op::exp, -(a * a));
-    case Op::sin: return apply(Op::cos, a);
-    case Op::cos: return -apply(Op::sin, a);
-    case Op::tan: return one + value * value;
-    case Op::asin: return one / apply(Op::sqrt, one - a * a);
-    case Op::acos: return -one / apply(Op::sqrt, one - a * a);
-    case Op::atan: return one / (one + a * a);
-    case Op::sinh: return apply(Op::cosh, a);
-    case Op::cosh: return apply(Op::sinh, a);
-    case Op::tanh: return one - value * value;
-    default: return one;
+struct ChainRule {
+  Expr value;
+  std::array<Expr, 3> rates;
+  Expr result = value.like(0);
+
+  template <class F>
+  void compute() {
+    const auto [a, b, c] = std::array{value.argument(0), value.argument(1), value.argument(2)};
+    // Neither a step nor a fusion has a slope, and no graph holds a fusion.
+    if constexpr (requires { F::slope(value, a, a); }) {
+      result = F::slope(value, a, rates[0]);
+    } else if constexpr (requires { F::slope(value, a, a, b, b); }) {
+      result = F::slope(value, a, rates[0], b, rates[1]);
+    } else if constexpr (requires { F::slope(value, a, a, b, b, c, c); }) {
+      result = F::slope(value, a, rates[0], b, rates[1], c, rates[2]);
+    } else {
+      static_assert(F::traits.continuity == Continuity::stepped || F::traits.cost == Cost::least,
+                    "This function needs a slope.");
+    }
   }
-}
+};
 
 /// What is zero where an operation has no finite derivative, if there is such a place.
 std::optional<Expr> distance_from_pole(Expr value) {
-  if (value.is(Op::sqrt) || value.is(Op::power)) return value.argument(0);
-  if (value.is(Op::asin) || value.is(Op::acos))
-    return value.like(1) - apply(Op::abs, value.argument(0));
+  const FunctionTraits& traits = traits_of(value.node().op);
+  if (traits.has_bounded_domain()) {
+    const Expr above = value.argument(0) - value.like(traits.lowest);
+    return traits.highest == HUGE_VAL ? above
+                                      : above * (value.like(traits.highest) - value.argument(0));
+  }
   if (value.is(Op::hypot) || value.is(Op::atan2))
     return apply(Op::abs, value.argument(0)) + apply(Op::abs, value.argument(1));
   return std::nullopt;
@@ -46,29 +47,9 @@ std::optional<Expr> distance_from_pole(Expr value) {
 }  // namespace
 
 Expr rate_of_change(Expr value, const std::array<Expr, 3>& rates) {
-  const auto [da, db, dc] = rates;
-  const Expr a = value.argument(0);
-  const Expr b = value.argument(1);
-  if (is_step(value.node().op)) return value.like(0);
-  switch (value.node().op) {
-    case Op::add: return da + db;
-    case Op::subtract: return da - db;
-    case Op::multiply: return da * b + a * db;
-    case Op::divide: {
-      // Far out in 1/cosh(x) or 1/(1 + exp(x)), both the divisor and its slope overflow.
-      const Expr rate = (da - value * db) / b;
-      return db.is(0) ? rate : where(value.like(1) / b, rate, value.like(0));
-    }
-    case Op::sqrt: return guarded_quotient(0.5 * da, value);
-    case Op::hypot: return guarded_quotient(a * da + b * db, value);
-    case Op::atan2: return guarded_quotient(b * da - a * db, a * a + b * b);
-    case Op::power:
-      return b * apply(Op::power, a, b - value.like(1)) * da + value * apply(Op::log, a) * db;
-    case Op::min: return where(apply(Op::less, a, b), da, db);
-    case Op::max: return where(apply(Op::less, a, b), db, da);
-    case Op::where: return where(a, db, dc);
-    default: return slope_of_function(value) * da;
-  }
+  ChainRule rule{value, rates};
+  dispatch(value.node().op, rule);
+  return rule.result;
 }
 
 Expr slope_of_profile(Expr profile, const Mesh& mesh, int axis) {

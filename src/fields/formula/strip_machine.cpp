@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include <meshwave/fields/formula/random_value.hpp>
 #include <meshwave/fields/formula/strip_machine.hpp>
+#include <meshwave/fields/pointwise/random.hpp>
 
 namespace meshwave::detail {
 
@@ -29,7 +29,7 @@ class StripMachine<Real>::Run {
           // A result that is stored next is written straight to its place.
           out_ = i_ + 1 != end && i_[1].b == i_->result ? dense_target(i_[1]) : nullptr;
           if (out_ == nullptr) out_ = own_register();
-          dispatch<Real>(i_->op, *this);
+          dispatch(i_->op, *this);
           operands_[i_->result] = out_;
           break;
         case Code::load: load(); break;
@@ -42,27 +42,34 @@ class StripMachine<Real>::Run {
         case Code::reduce: reduce(); break;
         case Code::random_uniform:
         case Code::random_normal: draw(); break;
+        case Code::load_coordinate: break;  // a formula has tables instead
       }
     }
   }
 
-  void unary(auto f) {
-    with_b([&](std::int64_t /*j*/, Real b) { return f(b); });
-  }
-  void binary(auto f) {
-    const Real* const a = operands_[i_->a];
-    with_b([&](std::int64_t j, Real b) { return f(a[j], b); });
-  }
-  void ternary(auto f) {
-    const Real* const a = operands_[i_->a];
-    const Real* const c = operands_[i_->c];
-    with_b([&](std::int64_t j, Real b) { return f(a[j], b, c[j]); });
-  }
-  void quaternary(auto f) {
-    const Real* const a = operands_[i_->a];
-    const Real* const c = operands_[i_->c];
-    const Real* const d = operands_[i_->d];
-    with_b([&](std::int64_t j, Real b) { return f(a[j], b, c[j], d[j]); });
+  template <class F>
+  void compute() const {
+    constexpr int count = F::traits.arity;
+    const auto operand = [&](int place, int r) { return place < count ? operands_[r] : nullptr; };
+    const Real* const a = operand(1, i_->a);
+    const Real* const c = operand(2, i_->c);
+    const Real* const d = operand(3, i_->d);
+    const auto with = [&](auto b) {
+      fill<F::traits.cost>(out_, count_, [&](std::int64_t j) {
+        return value_of<F>(count > 1 ? a[j] : b(j), b(j), count > 2 ? c[j] : 0,
+                           count > 3 ? d[j] : 0);
+      });
+    };
+    // The host works out a function of one scalar, so only a copy gets one.
+    if constexpr (count > 1 || std::is_same_v<F, fused::Copy>) {
+      if (i_->b < 0) return with([b = program_.scalars.data()[~i_->b]](std::int64_t) { return b; });
+    }
+    const Real* const b = operands_[i_->b];
+    if constexpr (requires { F::near(Real{}); }) {
+      if (are_near(b, count_))
+        return fill<Cost::series>(out_, count_, [&](std::int64_t j) { return F::near(b[j]); });
+    }
+    with([b](std::int64_t j) { return b[j]; });
   }
 
  private:
@@ -81,19 +88,15 @@ class StripMachine<Real>::Run {
   }
 
   /// A result may take the very place of an operand, but never overlaps one otherwise.
+  template <Cost Each = Cost::least>
   static void fill(Real* out, std::int64_t count, auto value_at) {
-    MESHWAVE_INDEPENDENT_ITERATIONS
+    if constexpr (Each == Cost::least) {
+      MESHWAVE_INDEPENDENT_ITERATIONS
 #pragma GCC unroll 4
-    for (std::int64_t j = 0; j < count; ++j) out[j] = value_at(j);
-  }
-
-  void with_b(auto f) const {
-    if (i_->b < 0) {
-      const Real b = program_.scalars.data()[~i_->b];
-      fill(out_, count_, [&](std::int64_t j) { return f(j, b); });
+      for (std::int64_t j = 0; j < count; ++j) out[j] = value_at(j);
     } else {
-      const Real* const b = operands_[i_->b];
-      fill(out_, count_, [&](std::int64_t j) { return f(j, b[j]); });
+      MESHWAVE_INDEPENDENT_ITERATIONS
+      for (std::int64_t j = 0; j < count; ++j) out[j] = value_at(j);
     }
   }
 
@@ -217,12 +220,14 @@ class StripMachine<Real>::Run {
     std::int64_t ranks[run_length];
     std::int64_t* next = ranks;
     each_rank_in(program_.whole, [&](std::int64_t rank) { *next++ = rank; });
-    // With its code as a constant, each loop is vectorised.
-    const auto draw_as = [&, seed = program_.seed](Code code) {
-      const Instruction own{.code = code, .a = i_->a, .b = i_->b};
-      fill(out, count_, [&](std::int64_t j) { return random_value<Real>(own, seed, ranks[j]); });
+    const auto draw_with = [&, seed = program_.seed, own = *i_](auto value) {
+      fill<Cost::series>(out, count_, [&](std::int64_t j) {
+        return value(RandomDraw(seed, own.a, own.b, ranks[j]));
+      });
     };
-    i_->code == Code::random_normal ? draw_as(Code::random_normal) : draw_as(Code::random_uniform);
+    i_->code == Code::random_normal
+        ? draw_with([](const RandomDraw& one) { return one.normal<Real>(); })
+        : draw_with([](const RandomDraw& one) { return one.uniform<Real>(); });
   }
 
   Register* registers_;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <meshwave/fields/formula/bytecode.hpp>
+#include <meshwave/fields/formula/pass_program.hpp>
 
 namespace meshwave::detail {
 

@@ -32,7 +32,7 @@ Expr compare(std::string_view symbol, Expr a, Expr b) {
 
 bool gives_real(const Syntax& syntax) {
   const std::string_view word = syntax.word;
-  return word == "real" || word == "imag" || word == "abs" || word == "arg" ||
+  return word == "real" || word == "imag" || word == "abs" || word == "arg" || word == "abs2" ||
          word.find_first_of("<>=") != std::string_view::npos;
 }
 

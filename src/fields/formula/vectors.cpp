@@ -98,7 +98,7 @@ Value Translator::vector_step(Scope& scope, const Syntax& syntax, std::span<Valu
   } else if (syntax.kind == Syntax::Kind::call) {
     const Function* const function = function_called(scope, syntax);
     acts_on_each = function == nullptr || function->acts_on_components();
-    if (function != nullptr && function->kind == Function::Kind::where)
+    if (function != nullptr && function->name == "where")
       acts_on_each = !is_vector(0) && is_vector(1) && is_vector(2);
   }
   if (!acts_on_each) {

@@ -49,9 +49,9 @@ void SpectralDerivatives<T>::gradient(const Field<T>& u, const VectorOut<T>& out
   for (int axis = 0; axis < out.size(); ++axis) transform.require_operands(operation, u, out[axis]);
   for (int part = 0; part < parts_of<T>; ++part) {
     transform.from_points(u, part);
-    transform.legs().to_modes(WriteModes<RealOf<T>>{spectrum.view()});
+    transform.passes().to_modes(WriteModes<RealOf<T>>{spectrum.view()});
     for (int axis = 0; axis < out.size(); ++axis) {
-      transform.legs().from_modes(ReadSlope<RealOf<T>>{spectrum.view(), axis});
+      transform.passes().from_modes(ReadSlope<RealOf<T>>{spectrum.view(), axis});
       transform.to_points(out[axis], part);
     }
   }
@@ -66,9 +66,9 @@ void SpectralDerivatives<T>::divergence(const VectorIn<T>& v, Field<T>& out) {
   for (int part = 0; part < parts_of<T>; ++part) {
     for (int axis = 0; axis < v.size(); ++axis) {
       transform.from_points(v[axis], part);
-      transform.legs().to_modes(AddSlope<RealOf<T>>{spectrum.view(), axis});
+      transform.passes().to_modes(AddSlope<RealOf<T>>{spectrum.view(), axis});
     }
-    transform.legs().from_modes(ReadModes<RealOf<T>>{spectrum.view()});
+    transform.passes().from_modes(ReadModes<RealOf<T>>{spectrum.view()});
     transform.to_points(out, part);
   }
 }

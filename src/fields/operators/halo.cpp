@@ -29,7 +29,7 @@ template <class T>
 void fill_from_all_ranks(const Mesh& mesh, GhostView<T> source, View<T> values) {
   const int axis = slab_axis(mesh);
   const Stretch layers{values.box().first[axis], values.box().extents[axis]};
-  const bool wraps = mesh.boundary(axis) == Boundary::periodic;
+  const bool wraps = mesh.basis(axis).is_periodic();
   Box fetched = intersection(values.box(), mesh.global_box());
   if (wraps) fetched = with_stretch(fetched, axis, layers);
   BoxExchange<T>(mesh.executor(), mesh.local_box(), fetched,

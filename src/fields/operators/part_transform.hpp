@@ -1,64 +1,57 @@
+// Real transforms of the parts of a field, in the bases of its axes.
+
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
-#include <meshwave/fields/box_exchange.hpp>
 #include <meshwave/fields/operand_checks.hpp>
 #include <meshwave/fields/operators/spectral_kernels.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
 
 namespace meshwave::detail {
 
-using AxisBoundaries = std::array<Boundary, 3>;
-
 template <class T>
 inline constexpr int parts_of = ScalarTraits<T>::components;
 
-/// A field's own boundaries; the mesh's if none are given.
+/// A field's own boundaries, and its parity; the mesh's if none are given.
 /// @throws InputError if they do not fit the mesh.
-AxisBoundaries field_boundaries(const char* operation, const Mesh& mesh,
-                                const std::vector<Boundary>& given);
+std::array<Boundary, 3> field_boundaries(const char* operation, const Mesh& mesh,
+                                         const std::vector<Boundary>& given);
+Parity parity_for(const char* operation, const Mesh& mesh, const std::vector<Boundary>& given);
 /// @throws InputError if the mesh has walls.
 Mesh periodic_mesh(const char* operation, const Mesh& mesh);
 Reciprocal reciprocal_of(const Mesh& mesh);
 
-/// The points of a field between walls that a rank's slab of the mirrored mesh is made of.
-template <class Real>
-struct MirroredSlab {
-  /// For fields with `parts` real values at each point.
-  MirroredSlab(const Mesh& mesh, const Mesh& periodic, int parts);
-  View<Real> values() const { return {memory.data(), box}; }
-
-  Box box;
-  DeviceArray<Real> memory;
-  BoxExchange<Real> from_field;
-  BoxExchange<Real> to_field;
+/// What the host needs to know of a mode.
+struct ModeFacts {
+  double k_squared;
+  /// How many of the field's waves it stands for, and what its amplitude's square counts for in
+  /// the field's mean square.
+  double waves;
+  double weight;
 };
 
-/// The ends of a trip through a real transform, for real and complex fields on any mesh.
-///
-/// An operator that keeps real fields real treats the two parts of a complex one apart. Between
-/// walls, a field and its mirror images make a periodic one of twice the length. Take the
-/// parts of a field in order, as ranks exchange all of them before the first and after the last.
+/// The ends of a chain of real transforms, for real and complex fields on any mesh. An operator
+/// that keeps real fields real treats the two parts of a complex one apart.
 template <class Real>
 class PartTransform {
  public:
-  /// `parts` is that of the fields, and matters only between walls.
-  explicit PartTransform(const Mesh& mesh, const AxisBoundaries& boundary = {}, int parts = 1);
+  explicit PartTransform(const Mesh& mesh, Parity parity = 0) : transform_(mesh, parity) {}
 
-  const Mesh& mesh() const { return mesh_; }
-  /// For the legs between. Its mesh is the periodic one.
-  SpectralTransform<Real>& legs() { return transform_; }
+  const Mesh& mesh() const { return transform_.mesh(); }
+  Basis basis(int axis) const { return mesh().basis(axis, transform_.parity_); }
+  const SpectralLayout& layout() const { return transform_.layout_; }
+  /// For the passes between.
+  SpectralTransform<Real>& passes() { return transform_; }
 
   template <class T>
   void from_points(const Field<T>& u, int part) {
-    read({real_view(u.view()), parts_of<T>, part, mesh_.points()});
+    read(real_view(u.view()), parts_of<T>, part);
   }
   template <class T>
   void to_points(Field<T>& out, int part) {
-    write({real_view(out.view()), parts_of<T>, part, mesh_.points()});
+    write(real_view(out.view()), parts_of<T>, part);
   }
 
   /// @throws MeshMismatch; InputError if the fields overlap in part.
@@ -74,23 +67,21 @@ class PartTransform {
 
   template <class T>
   void require_operands(const char* operation, const Field<T>& u, const Field<T>& out) const {
-    require_mesh(operation, u.name(), u.mesh(), mesh_);
-    require_mesh(operation, out.name(), out.mesh(), mesh_);
+    require_mesh(operation, u.name(), u.mesh(), mesh());
+    require_mesh(operation, out.name(), out.mesh(), mesh());
     require_same_or_apart(operation, u, out);
   }
 
-  /// By rank. Waits for the device.
+  /// By their slots.
   std::vector<ModeFacts> describe_modes() const;
 
  private:
-  void read(FieldPart<const Real> field);
-  void write(const FieldPart<Real>& field);
+  void read(const View<const Real>& values, int parts, int part);
+  void write(const View<Real>& values, int parts, int part);
+  template <class Value>
+  FieldPart<Value> part_of(const View<Value>& values, int parts, int part) const;
 
-  Mesh mesh_;
-  AxisBoundaries boundary_;
   SpectralTransform<Real> transform_;
-  /// Only if ranks share a mesh with walls.
-  std::optional<MirroredSlab<Real>> slab_;
 };
 
 }  // namespace meshwave::detail

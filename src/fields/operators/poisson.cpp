@@ -41,11 +41,9 @@ HelmholtzSolver<T>::HelmholtzSolver(const char* name, const Mesh& mesh, double s
   }
   // Nearer to a resonance than this, k^2 + screening is little but rounding.
   const double least = 16 * std::numeric_limits<Real>::epsilon() * std::abs(screening);
-  impl_.reset(
-      new Impl{std::string(name) + "::solve",
-               detail::PartTransform<Real>(mesh, detail::field_boundaries(name, mesh, boundary),
-                                           detail::parts_of<T>),
-               {static_cast<Real>(screening), static_cast<Real>(least)}});
+  impl_.reset(new Impl{std::string(name) + "::solve",
+                       detail::PartTransform<Real>(mesh, detail::parity_for(name, mesh, boundary)),
+                       {static_cast<Real>(screening), static_cast<Real>(least)}});
   if (screening >= 0) return;
   detail::together(mesh.executor().communicator(), [&] {
     refuse_resonance(impl_->transform.describe_modes(), screening, 2 * least);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
@@ -9,38 +8,38 @@
 namespace meshwave {
 namespace {
 
-/// No wave of a periodic mesh has a larger |k|.
-double corner_wavenumber(const Mesh& periodic) {
+/// No wave of a mesh has a larger |k|.
+double corner_wavenumber(const Mesh& mesh) {
   double greatest = 0;
   for (int corner = 0; corner < 4; ++corner) {
-    std::array<double, 3> k{};
-    for (int axis = 0; axis < periodic.dimension(); ++axis) {
-      const std::int64_t wave = periodic.points()[axis] / 2 * ((corner >> axis) % 2 == 0 ? 1 : -1);
-      for (int c = 0; c < 3; ++c)
-        k[c] += static_cast<double>(wave) * periodic.reciprocal_edge(axis)[c];
-    }
-    greatest = std::max(greatest, std::hypot(k[0], k[1], k[2]));
+    const auto wave = [&](int axis) {
+      return mesh.basis(axis).period() / 2 * ((corner >> axis) % 2 == 0 ? 1 : -1);
+    };
+    const auto k = [&](int c) {
+      return detail::reciprocal_of(mesh).k({wave(0), wave(1), wave(2)}, c);
+    };
+    greatest = std::max(greatest, std::hypot(k(0), k(1), k(2)));
   }
   return greatest;
 }
 
-/// `periodic` is the mesh with its mirror images, if it has walls.
-double shell_width(Extents points, const Mesh& periodic, double given) {
+double shell_width(const Mesh& mesh, double given) {
   if (given < 0 || !std::isfinite(given)) {
     throw InputError(fmt::format("Shells: the width must be positive, but {} was given.", given));
   }
   if (given > 0) return given;
   double least = 0;
-  for (int axis = 0; axis < periodic.dimension(); ++axis) {
-    const Point k = periodic.reciprocal_edge(axis);
+  for (int axis = 0; axis < mesh.dimension(); ++axis) {
+    const Point k = detail::fundamental_wave(mesh, axis);
     const double size = std::hypot(k.x, k.y, k.z);
-    if (periodic.points()[axis] > 1 && (least == 0 || size < least)) least = size;
+    if (mesh.basis(axis).period() > 1 && (least == 0 || size < least)) least = size;
   }
   if (least == 0) return 1;
   // In a long, thin box most shells of that width would be empty. A line keeps one for each wave.
+  const Extents points = mesh.points();
   const auto last_shell =
       static_cast<double>(std::max({points.count() - 1, points.x, points.y, points.z}));
-  const double shells = corner_wavenumber(periodic) / least * (1 - 1e-12);
+  const double shells = corner_wavenumber(mesh) / least * (1 - 1e-12);
   return least * std::max(1.0, std::ceil(shells / std::min(last_shell, 0x1p24 - 1)));
 }
 
@@ -49,6 +48,8 @@ struct ShellOrder {
   static constexpr std::int64_t longest_run = 256;
   /// The modes of each bin. Bin 0 is for k = 0 alone, and bin s + 1 for the rest of shell s.
   using Bins = std::vector<std::vector<std::int64_t>>;
+  /// The modes of a run have one bin and one weight.
+  using Run = std::pair<std::size_t, double>;
 
   /// Collective.
   ShellOrder(const Communicator& processes, const std::vector<detail::ModeFacts>& modes,
@@ -58,10 +59,13 @@ struct ShellOrder {
     bins.resize(std::ranges::max(detail::all_gather(processes, bins.size())));
     bin_waves.resize(bins.size());
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-      for (std::int64_t place = 0; const std::int64_t rank : bins[bin]) {
-        if (place++ % longest_run == 0) {
+      std::ranges::stable_sort(bins[bin], {},
+                               [&](std::int64_t slot) { return modes[slot].weight; });
+      for (const std::int64_t rank : bins[bin]) {
+        if (runs.empty() || runs.back() != Run{bin, modes[rank].weight} ||
+            std::ssize(ranks) - starts.back() == longest_run) {
           starts.push_back(std::ssize(ranks));
-          run_bins.push_back(bin);
+          runs.push_back({bin, modes[rank].weight});
         }
         ranks.push_back(rank);
         bin_waves[bin] += modes[rank].waves;
@@ -93,7 +97,7 @@ struct ShellOrder {
 
   std::vector<std::int64_t> ranks;
   std::vector<std::int64_t> starts;
-  std::vector<std::size_t> run_bins;
+  std::vector<Run> runs;
   std::vector<double> bin_waves;
 };
 
@@ -109,11 +113,11 @@ template <class T>
 struct Shells<T>::Impl {
   Impl(detail::PartTransform<RealOf<T>>&& planned, const ShellOrder& order, double width)
       : transform(std::move(planned)),
-        power(executor(), transform.legs().mode_count(), "power of modes"),
+        power(executor(), transform.passes().mode_count(), "power of modes"),
         ranks(executor(), order.ranks, "modes by shell"),
         starts(executor(), order.starts, "runs of modes"),
-        sums(executor(), std::ssize(order.run_bins), "sums of modes"),
-        run_bins(order.run_bins),
+        sums(executor(), std::ssize(order.runs), "sums of modes"),
+        runs(order.runs),
         bin_waves(order.bin_waves),
         wave_counts(bins_to_shells(bin_waves)) {
     for (std::size_t shell = 0; shell < wave_counts.size(); ++shell) {
@@ -129,10 +133,13 @@ struct Shells<T>::Impl {
     std::vector<double> bins(bin_waves.size());
     for (int part = 0; part < detail::parts_of<T>; ++part) {
       transform.from_points(u, part);
-      transform.legs().to_modes(detail::StorePower<RealOf<T>>{power.span()});
+      transform.passes().to_modes(detail::StorePower<RealOf<T>>{power.span()});
       executor().for_each(Extents{sums.size()},
                           detail::SumRuns{power.span(), ranks.span(), starts.span(), sums.span()});
-      for (std::size_t run = 0; const double sum : sums.to_host()) bins[run_bins[run++]] += sum;
+      for (std::size_t run = 0; const double sum : sums.to_host()) {
+        const auto [bin, weight] = runs[run++];
+        bins[bin] += weight * sum;
+      }
     }
     detail::sum_over_ranks(executor().communicator(), bins);
     return bins;
@@ -143,7 +150,7 @@ struct Shells<T>::Impl {
   DeviceArray<std::int64_t> ranks;
   DeviceArray<std::int64_t> starts;
   DeviceArray<double> sums;
-  std::vector<std::size_t> run_bins;
+  std::vector<ShellOrder::Run> runs;
   std::vector<double> bin_waves;
   std::vector<double> wave_counts;
   std::vector<double> wavenumbers;
@@ -151,9 +158,9 @@ struct Shells<T>::Impl {
 
 template <class T>
 Shells<T>::Shells(const Mesh& mesh, const ShellOptions& options) {
-  detail::PartTransform<RealOf<T>> transform(
-      mesh, detail::field_boundaries("Shells", mesh, options.boundary), detail::parts_of<T>);
-  const double width = shell_width(mesh.points(), transform.legs().mesh(), options.width);
+  detail::PartTransform<RealOf<T>> transform(mesh,
+                                             detail::parity_for("Shells", mesh, options.boundary));
+  const double width = shell_width(mesh, options.width);
   const ShellOrder order(mesh.executor().communicator(), transform.describe_modes(), width);
   impl_ = std::make_unique<Impl>(std::move(transform), order, width);
 }

@@ -5,8 +5,8 @@ using namespace meshwave;
 using namespace meshwave::detail;
 
 #define MESHWAVE_PRECOMPILE_SPECTRAL(Real)                                                \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, ReadMirrored<Real>, Role::source>>);       \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, WriteUnmirrored<Real>, Role::sink>>);      \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, ReadPart<Real>, Role::source>>);           \
+  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, WritePart<Real>, Role::sink>>);            \
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, ReadSlope<Real>, Role::source>>);           \
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, AddSlope<Real>, Role::sink>>);              \
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, Differentiate<Real>, Role::map>>);          \
@@ -17,7 +17,6 @@ using namespace meshwave::detail;
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StorePower<Real>, Role::sink>>);            \
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StoreWaves<Real>, Role::sink>>);            \
   MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, GatherWaves<Real>, Role::source>>);         \
-  MESHWAVE_PRECOMPILE(EachPoint<OnModes<Real, DescribeModes<Real>, std::nullptr_t>>);     \
   MESHWAVE_PRECOMPILE(EachPoint<ClearWaves<Real>>);                                       \
   MESHWAVE_PRECOMPILE(EachPoint<WriteStructureFactor<Real>>)
 

@@ -10,44 +10,48 @@
 
 namespace meshwave::detail {
 
-/// The real or imaginary parts of a complex field, or all of a real one.
+/// All of a real field, or one part of a complex one, as the passes of a transform see it.
 template <class Real>
 struct FieldPart {
-  /// As real_view gives them.
-  View<Real> values;
-  int parts;
-  int part;
-  Extents points;
-  MESHWAVE_HOST_DEVICE Real& operator()(Index p) const {
-    return values({p.x * parts + part, p.y, p.z});
+  Span<Real> values;
+  /// With the field's own strides.
+  NaturalOrder order;
+  /// What a pass adds to its places.
+  Index corner;
+  /// 1 for the axes of sines, whose transform wants the sign of each odd point changed.
+  std::int64_t alternates[3]{};
+  std::int64_t first_is_odd = 0;
+
+  /// Calls `use(value, sign)`.
+  template <class Use>
+  MESHWAVE_HOST_DEVICE auto at(Index p, const Use& use) const {
+    const Index i{order.index(0, p.x - corner.x), order.index(1, p.y - corner.y),
+                  order.index(2, p.z - corner.z)};
+    const std::int64_t is_odd =
+        first_is_odd ^ (i.x & alternates[0]) ^ (i.y & alternates[1]) ^ (i.z & alternates[2]);
+    const Index& step = order.strides;
+    return use(values[order.start + i.x * step.x + i.y * step.y + i.z * step.z],
+               static_cast<Real>(1 - 2 * static_cast<int>(is_odd)));
   }
 };
 
-/// Beyond its last points, a field goes on as its mirror image.
 template <class Real>
-struct ReadMirrored {
-  static constexpr const char* name = "read_mirrored";
+struct ReadPart {
+  static constexpr const char* name = "read_part";
   static constexpr bool precompiled = true;
   FieldPart<const Real> field;
-  /// What an image along each axis is multiplied by.
-  Real x_sign, y_sign, z_sign;
-
   MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
-    const Extents n = field.points;
-    const auto within = [&](int a) { return p[a] < n[a] ? p[a] : 2 * n[a] - 1 - p[a]; };
-    const Real sign =
-        (p.x < n.x ? 1 : x_sign) * (p.y < n.y ? 1 : y_sign) * (p.z < n.z ? 1 : z_sign);
-    return sign * field({within(0), within(1), within(2)});
+    return field.at(p, [](Real value, Real sign) { return sign * value; });
   }
 };
 
 template <class Real>
-struct WriteUnmirrored {
-  static constexpr const char* name = "write_unmirrored";
+struct WritePart {
+  static constexpr const char* name = "write_part";
   static constexpr bool precompiled = true;
   FieldPart<Real> field;
   MESHWAVE_HOST_DEVICE void operator()(Index p, Real value) const {
-    if (Box(field.points).contains(p)) field(p) = value;
+    field.at(p, [&](Real& target, Real sign) { target = sign * value; });
   }
 };
 
@@ -115,6 +119,7 @@ template <class Real>
 struct Differentiate {
   static constexpr const char* name = "differentiate";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   Reciprocal reciprocal;
   Index orders;
   /// i to the power of all orders.
@@ -149,8 +154,7 @@ struct InvertHelmholtz {
   static constexpr const char* name = "invert_helmholtz";
   static constexpr bool precompiled = true;
   Real screening;
-  /// Modes this near to having no inverse are dropped: the mean if there is no screening, and
-  /// those that hold only rounding because the walls forbid them.
+  /// Modes this near to having no inverse are dropped: the mean, if there is no screening.
   Real least;
   MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode, Complex<Real> value) const {
     const Real symbol = -mode.k_squared() - screening;
@@ -169,44 +173,14 @@ struct TimesSpectrum {
   }
 };
 
-/// What the host needs to know of a mode.
-struct ModeFacts {
-  double k_squared;
-  /// How many waves of the field it stands for. Between walls, mirror images share one.
-  double waves;
-};
-
-template <class Real>
-struct DescribeModes {
-  static constexpr const char* name = "describe_modes";
-  static constexpr bool precompiled = true;
-  Reciprocal reciprocal;
-  Boundary boundary[3];
-  Span<ModeFacts> facts;
-
-  MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode) const {
-    double waves = mode.weight();
-    for (int axis = 0; axis < 3; ++axis) {
-      if (boundary[axis] == Boundary::periodic) continue;
-      // There is no sine of index 0, and the last cosine is zero at every point.
-      const bool is_cosine = boundary[axis] == Boundary::neumann;
-      waves *= mode.index(axis) == 0 ? is_cosine : mode.is_nyquist(axis) ? !is_cosine : 0.5;
-    }
-    const double k_squared = mean_over_waves(mode, [&](Index index) {
-      const Point k{reciprocal.k(index, 0), reciprocal.k(index, 1), reciprocal.k(index, 2)};
-      return k.x * k.x + k.y * k.y + k.z * k.z;
-    });
-    facts[mode.slot()] = {k_squared, waves};
-  }
-};
-
 template <class Real>
 struct StorePower {
   static constexpr const char* name = "store_power";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   Span<double> power;
   MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
-    power[mode.slot()] = mode.weight() * norm(Complex<double>(value.re, value.im));
+    power[mode.slot()] = norm(Complex<double>(value.re, value.im));
   }
 };
 
@@ -214,6 +188,7 @@ struct StorePower {
 struct SumRuns {
   static constexpr const char* name = "sum_shells";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   Span<const double> power;
   Span<const std::int64_t> ranks;
   Span<const std::int64_t> starts;

@@ -1,5 +1,7 @@
 #include <meshwave/fields/operators/difference_kernels.hpp>
+#include <meshwave/fields/operators/slice_kernel.hpp>
 
+using namespace meshwave;
 using namespace meshwave::detail;
 
 #define MESHWAVE_PRECOMPILE_DIFFERENCES(Real, radius)                   \
@@ -16,3 +18,7 @@ using namespace meshwave::detail;
 
 MESHWAVE_PRECOMPILE_STENCILS(float);
 MESHWAVE_PRECOMPILE_STENCILS(double);
+MESHWAVE_PRECOMPILE(EachPoint<TakeSlice<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<TakeSlice<double>>);
+MESHWAVE_PRECOMPILE(EachPoint<TakeSlice<Complex<float>>>);
+MESHWAVE_PRECOMPILE(EachPoint<TakeSlice<Complex<double>>>);

@@ -1,8 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
-#include <optional>
 
+#include <meshwave/fields/box_exchange.hpp>
 #include <meshwave/fields/operators/part_transform.hpp>
 #include <meshwave/fields/operators/wave_table.hpp>
 #include <meshwave/fields/resample.hpp>
@@ -16,19 +16,40 @@ namespace {
 
 using namespace detail;
 
-/// The part of a table whose waves have indices of these sizes along an axis.
-Box with_sizes(const Box& waves, int axis, Stretch sizes) {
-  return intersection(waves, with_stretch(waves, axis, {2 * sizes.first - 1, 2 * sizes.count}));
+using Pieces = std::array<Box, WaveTable<double>::most_pieces>;
+
+/// The places of the waves that both meshes hold.
+Box shared_waves(const Mesh& a, const Mesh& b) {
+  const auto count = [&](int axis) {
+    const std::int64_t most = std::min(a.basis(axis).period(), b.basis(axis).period()) / 2;
+    return (a.basis(axis).is_periodic() ? 2 * most : most) + 1;
+  };
+  return Extents{count(0), count(1), count(2)};
 }
 
-/// The part that holds this rank's modes of a periodic mesh.
+/// The part of a table whose waves have indices of these sizes along an axis.
+Box with_sizes(const Box& waves, const Mesh& mesh, int axis, Stretch sizes) {
+  if (mesh.basis(axis).is_periodic()) sizes = {2 * sizes.first - 1, 2 * sizes.count};
+  return intersection(waves, with_stretch(waves, axis, sizes));
+}
+
+/// The parts that hold this rank's modes.
 template <class Real>
-Box waves_of_modes(const Box& waves, const Mesh& mesh) {
-  const Communicator& ranks = mesh.executor().communicator();
-  if (ranks.size() == 1) return waves;
-  const SpectralLayout layout(mesh, sizeof(Real));
-  return with_sizes(waves, layout.mesh_axis(layout.half_axis()),
-                    layout.frequencies_of(ranks.rank()));
+Pieces waves_of_modes(const Box& waves, const PartTransform<Real>& transform) {
+  const SpectralLayout& layout = transform.layout();
+  if (!layout.is_shared()) return {waves};
+  const int along = layout.shared_axis();
+  const int axis = layout.mesh_axis(along);
+  std::vector<std::int64_t> sizes(layout.modes().extents[along]);
+  for (std::int64_t i = 0; i < std::ssize(sizes); ++i)
+    sizes[i] = transform.basis(axis).wave_at(layout.index_at(along, i));
+  std::ranges::sort(sizes);
+  Pieces pieces{};
+  for (std::int64_t first = 0, end = 1, piece = 0; first < std::ssize(sizes); first = end++) {
+    while (end < std::ssize(sizes) && sizes[end] == sizes[end - 1] + 1) ++end;
+    pieces.at(piece++) = with_sizes(waves, layout.mesh(), axis, {sizes[first], end - first});
+  }
+  return pieces;
 }
 
 /// The part that holds the waves with the indices of this rank's points, wrapped round.
@@ -39,54 +60,50 @@ Box waves_of_points(const Box& waves, const Mesh& mesh) {
   const std::int64_t first = mesh.local_box().first[axis];
   const std::int64_t last = first + mesh.local_box().extents[axis] - 1;
   const std::int64_t least = std::min(first, n - last);
-  return with_sizes(waves, axis, {least, std::min(last, n - first) - least + 1});
+  return with_sizes(waves, mesh, axis, {least, std::min(last, n - first) - least + 1});
 }
 
-/// Owns a WaveTable, and brings it from the ranks and the device that fill it to those that read
-/// it.
+/// The memory of a WaveTable.
 template <class Real>
-class StoredWaves {
-  using Share = Complex<Real>;
-
- public:
-  /// Of the `waves` of a periodic mesh, this rank reads those `wanted`. Collective.
-  StoredWaves(const Mesh& mesh, const Box& waves, const MeshExecutor& reader, const Box& wanted)
-      : points_(mesh.points()),
-        held_(waves_of_modes<Real>(waves, mesh)),
-        wanted_(wanted),
-        own_(mesh.executor(), held_.count(), name) {
-    const MeshExecutor& executor = mesh.executor();
-    executor.for_each(held_, ClearWaves<Real>{{own_.data(), held_}});
-    if (executor.communicator().size() > 1 || wanted != held_) {
-      exchange_.emplace(executor, held_, wanted);
-      fetched_.emplace(executor, wanted.count(), name);
-    }
-    if (reader != executor) on_reader_.emplace(reader, wanted.count(), name);
+struct OwnedWaves {
+  OwnedWaves(const MeshExecutor& executor, const Mesh& mesh, const Pieces& pieces)
+      : memory(executor, pieces[0].count() + pieces[1].count() + pieces[2].count(),
+               "table of waves"),
+        table{{}, mesh.points(), wall_axes(mesh)} {
+    Complex<Real>* next = memory.data();
+    for (std::size_t i = 0; i < pieces.size(); next += pieces[i++].count())
+      table.pieces[i] = {next, pieces[i]};
+    const Box all = Extents{memory.size()};
+    executor.for_each(all, ClearWaves<Real>{{memory.data(), all}});
   }
 
-  /// The table lasts until the next call. Collective.
-  template <class T>
-  WaveTable<Real> take(PartTransform<Real>& transform, const Field<T>& u, int part) {
-    const View<Share> own(own_.data(), held_);
-    transform.from_points(u, part);
-    transform.legs().to_modes(StoreWaves<Real>{own});
-    const DeviceArray<Share>& here = fetched_ ? *fetched_ : own_;
-    if (exchange_) exchange_->run(own, {here.data(), wanted_});
-    if (on_reader_) on_reader_->assign(here.to_host());
-    return {{(on_reader_ ? *on_reader_ : here).data(), wanted_}, points_};
-  }
-
- private:
-  static constexpr const char* name = "table of waves";
-
-  Extents points_;
-  Box held_;
-  Box wanted_;
-  DeviceArray<Share> own_;
-  std::optional<BoxExchange<Share>> exchange_;
-  std::optional<DeviceArray<Share>> fetched_;
-  std::optional<DeviceArray<Share>> on_reader_;
+  DeviceArray<Complex<Real>> memory;
+  WaveTable<Real> table;
 };
+
+/// Takes the `waves` of a part of a field to the ranks and the device that read them. This rank
+/// reads those `wanted`. Collective.
+template <class T, class Real>
+OwnedWaves<Real> take_waves(PartTransform<Real>& transform, const Field<T>& u, int part,
+                            const Box& waves, const MeshExecutor& reader, const Pieces& wanted) {
+  const MeshExecutor& executor = u.mesh().executor();
+  const Pieces held = waves_of_modes(waves, transform);
+  OwnedWaves<Real> here(executor, u.mesh(), held);
+  transform.from_points(u, part);
+  transform.passes().to_modes(StoreWaves<Real>{here.table});
+  if (executor.communicator().size() > 1 || wanted != held) {
+    OwnedWaves<Real> fetched(executor, u.mesh(), wanted);
+    for (const auto& from : here.table.pieces) {
+      for (const auto& to : fetched.table.pieces)
+        BoxExchange<Complex<Real>>(executor, from.box(), to.box()).run(from, to);
+    }
+    here = std::move(fetched);
+  }
+  if (reader == executor) return here;
+  OwnedWaves<Real> there(reader, u.mesh(), wanted);
+  there.memory.assign(here.memory.to_host());
+  return there;
+}
 
 /// Lengths that were worked out in two ways may differ in their last bits.
 bool have_one_cell(const Mesh& a, const Mesh& b) {
@@ -98,36 +115,23 @@ bool have_one_cell(const Mesh& a, const Mesh& b) {
     const double slack = 1e-12 * a.length()[axis];
     if (distance(a.edge(axis), b.edge(axis)) > slack ||
         std::abs(a.origin()[axis] - b.origin()[axis]) > slack ||
-        (a.boundary(axis) == Boundary::periodic) != (b.boundary(axis) == Boundary::periodic)) {
+        (a.basis(axis).is_periodic()) != (b.basis(axis).is_periodic())) {
       return false;
     }
   }
   return true;
 }
 
-/// Between walls the first point is half a spacing in, and so moves with the spacing.
-Point shift_between(const Mesh& from, const Mesh& to) {
-  const auto along = [&](int axis) {
-    if (from.boundary(axis) == Boundary::periodic) return 0.0;
-    return std::numbers::pi / 2 *
-           (1 / static_cast<double>(to.points()[axis]) -
-            1 / static_cast<double>(from.points()[axis]));
-  };
-  return {along(0), along(1), along(2)};
-}
-
 template <class T>
-void resample_waves(const Field<T>& u, Field<T>& out, const AxisBoundaries& boundary) {
+void resample_waves(const Field<T>& u, Field<T>& out, Parity parity) {
   using Real = RealOf<T>;
-  PartTransform<Real> source(u.mesh(), boundary, parts_of<T>);
-  PartTransform<Real> target(out.mesh(), boundary, parts_of<T>);
-  const Mesh& from = source.legs().mesh();
-  const Mesh& to = target.legs().mesh();
-  const Box waves = shared_waves(from.points(), to.points());
-  StoredWaves<Real> stored(from, waves, to.executor(), waves_of_modes<Real>(waves, to));
+  PartTransform<Real> source(u.mesh(), parity);
+  PartTransform<Real> target(out.mesh(), parity);
+  const Box waves = shared_waves(u.mesh(), out.mesh());
   for (int part = 0; part < parts_of<T>; ++part) {
-    target.legs().from_modes(
-        GatherWaves<Real>{stored.take(source, u, part), shift_between(u.mesh(), out.mesh())});
+    const OwnedWaves<Real> taken =
+        take_waves(source, u, part, waves, out.mesh().executor(), waves_of_modes(waves, target));
+    target.passes().from_modes(GatherWaves<Real>{taken.table, out.mesh().points()});
     target.to_points(out, part);
   }
 }
@@ -154,7 +158,7 @@ void resample(const Field<T>& u, Field<T>& out, const std::vector<Boundary>& bou
         "from the geometry() of the first, changing only its points.",
         u.name(), out.name()));
   }
-  const AxisBoundaries own = field_boundaries("resample", u.mesh(), boundary);
+  const Parity own = parity_for("resample", u.mesh(), boundary);
   if (u.mesh().executor() == out.mesh().executor()) require_same_or_apart("resample", u, out);
   naming_fields("resample", u.name(), out.name(), [&] {
     if (u.mesh().points() != out.mesh().points()) return resample_waves(u, out, own);
@@ -171,16 +175,16 @@ void structure_factor(const Field<T>& u, Field<RealOf<T>>& out) {
   require_mesh(operation, out.name(), out.mesh(), mesh);
   naming_fields(operation, u.name(), out.name(), [&] {
     PartTransform<Real> transform(mesh);
-    const Box waves = shared_waves(mesh.points(), mesh.points());
-    std::vector<StoredWaves<Real>> stored;
-    std::vector<WaveTable<Real>> parts;
+    const Box waves = shared_waves(mesh, mesh);
+    std::vector<OwnedWaves<Real>> parts;
     for (int part = 0; part < parts_of<T>; ++part) {
-      stored.emplace_back(mesh, waves, mesh.executor(), waves_of_points(waves, mesh));
-      parts.push_back(stored.back().take(transform, u, part));
+      parts.push_back(
+          take_waves(transform, u, part, waves, mesh.executor(), {waves_of_points(waves, mesh)}));
     }
     mesh.executor().for_each(
-        mesh.local_box(), WriteStructureFactor<Real>{parts.front(), parts.back(), parts.size() == 2,
-                                                     static_cast<Real>(mesh.volume()), out.view()});
+        mesh.local_box(),
+        WriteStructureFactor<Real>{parts.front().table, parts.back().table, parts.size() == 2,
+                                   static_cast<Real>(mesh.volume()), out.view()});
   });
 }
 

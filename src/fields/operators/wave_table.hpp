@@ -1,50 +1,63 @@
+// Amplitudes by the indices of their waves, in an order that all devices and meshes share.
+
 #pragma once
 
 #include <meshwave/fields/operators/spectral_kernels.hpp>
-#include <meshwave/fields/phasor.hpp>
-
-// Amplitudes by the indices of their waves, in an order that all devices and meshes share.
 
 namespace meshwave::detail {
 
-/// A table's order along each axis is 0, -1, 1, -2, 2, ... So a box holds opposite waves together.
-MESHWAVE_HOST_DEVICE inline Index place_of(Index wave) {
-  const auto along = [&](int a) { return wave[a] < 0 ? -2 * wave[a] - 1 : 2 * wave[a]; };
-  return {along(0), along(1), along(2)};
-}
-
 /// The waves of a real field up to some indices. Each mode that a transform visits leaves its share
 /// in its own place, so nothing races, and a wave's amplitude is made of two opposite places.
+///
+/// Along a periodic axis the order is 0, -1, 1, -2, 2, ..., so a box holds opposite waves together.
 template <class Real>
 struct WaveTable {
+  /// Between walls, the waves of one rank lie in up to this many stretches.
+  static constexpr int most_pieces = 3;
   /// By place_of. Zero where no mode is.
-  View<Complex<Real>> shares;
-  /// Of the mesh that the waves come from.
+  View<Complex<Real>> pieces[most_pieces];
+  /// Of the mesh that the waves come from: its points, and a bit for each axis with walls.
   Extents points;
+  int walls;
 
-  MESHWAVE_HOST_DEVICE Complex<Real> amplitude(Index wave) const {
-    return shares(place_of(mode_of(wave))) +
-           conj(shares(place_of(mode_of({-wave.x, -wave.y, -wave.z}))));
+  MESHWAVE_HOST_DEVICE bool has_walls(int axis) const { return (walls >> axis & 1) != 0; }
+  MESHWAVE_HOST_DEVICE Index place_of(Index wave) const {
+    const auto along = [&](int a) {
+      return has_walls(a) ? wave[a] : wave[a] < 0 ? -2 * wave[a] - 1 : 2 * wave[a];
+    };
+    return {along(0), along(1), along(2)};
   }
   /// A Nyquist mode has the negative index.
-  MESHWAVE_HOST_DEVICE Index mode_of(Index wave) const {
+  MESHWAVE_HOST_DEVICE Index mode_of(Index wave, int sign = 1) const {
     const auto own = [&](int a) {
-      return 2 * wave[a] >= points[a] ? wave[a] - points[a] : wave[a];
+      if (has_walls(a)) return wave[a];
+      return 2 * sign * wave[a] >= points[a] ? sign * wave[a] - points[a] : sign * wave[a];
     };
     return {own(0), own(1), own(2)};
   }
-};
 
-/// The places of the waves that meshes of these sizes both hold.
-inline Box shared_waves(Extents a, Extents b) {
-  const auto most = [&](int axis) { return (a[axis] < b[axis] ? a[axis] : b[axis]) / 2; };
-  return Extents{2 * most(0) + 1, 2 * most(1) + 1, 2 * most(2) + 1};
-}
+  /// Calls `use(share)` if the table has this wave.
+  template <class Use>
+  MESHWAVE_HOST_DEVICE void with_share(Index wave, const Use& use) const {
+    const Index place = place_of(wave);
+    MESHWAVE_KEEP_DEVICE_LOOP
+    for (const View<Complex<Real>>& piece : pieces) {
+      if (piece.box().contains(place)) return use(piece(place));
+    }
+  }
+  MESHWAVE_HOST_DEVICE Complex<Real> amplitude(Index wave) const {
+    Complex<Real> sum;
+    with_share(mode_of(wave), [&](Complex<Real> share) { sum += share; });
+    with_share(mode_of(wave, -1), [&](Complex<Real> share) { sum += conj(share); });
+    return sum;
+  }
+};
 
 template <class Real>
 struct ClearWaves {
   static constexpr const char* name = "clear_waves";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   View<Complex<Real>> shares;
   MESHWAVE_HOST_DEVICE void operator()(Index p) const { shares(p) = Complex<Real>(); }
 };
@@ -53,10 +66,12 @@ template <class Real>
 struct StoreWaves {
   static constexpr const char* name = "store_waves";
   static constexpr bool precompiled = true;
-  View<Complex<Real>> shares;
+  static constexpr bool scalar = true;
+  WaveTable<Real> table;
   MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
-    const Index place = place_of({mode.index(0), mode.index(1), mode.index(2)});
-    if (shares.box().contains(place)) shares(place) = value * (mode.weight() / 2);
+    if (mode.weight() == 0) return;
+    table.with_share({mode.index(0), mode.index(1), mode.index(2)},
+                     [&](Complex<Real>& share) { share = value * (mode.weight() / 2); });
   }
 };
 
@@ -65,29 +80,25 @@ template <class Real>
 struct GatherWaves {
   static constexpr const char* name = "gather_waves";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   WaveTable<Real> table;
-  /// The phase, for each unit of a wave's index, from the first point of one mesh to the other's.
-  Point shift;
+  /// Of the mesh that the waves go to.
+  Extents points;
 
   MESHWAVE_HOST_DEVICE Complex<Real> operator()(const Mode<Real>& mode) const {
-    const Index own{mode.index(0), mode.index(1), mode.index(2)};
-    Complex<Real> sum;
-    if (!table.shares.box().contains(place_of(own))) return sum;
-    for_waves_of(mode, [&](Index wave) { sum += coefficient(wave); });
-    return sum;
-  }
-
-  MESHWAVE_HOST_DEVICE Complex<Real> coefficient(Index wave) const {
-    Complex<Real> value = table.amplitude(wave);
-    double phase = 0;
+    // A mesh's highest mode holds two waves of a finer one.
+    Real share = 1;
     for (int axis = 0; axis < 3; ++axis) {
-      if (2 * wave[axis] == table.points[axis] || 2 * wave[axis] == -table.points[axis])
-        value /= Real{2};
-      phase += shift[axis] * static_cast<double>(wave[axis]);
+      const std::int64_t size = mode.index(axis) * (table.has_walls(axis)  ? 1
+                                                    : mode.index(axis) < 0 ? -2
+                                                                           : 2);
+      if (size > table.points[axis]) return {};
+      if (size == table.points[axis]) share /= 2;
+      if (size == points[axis] && table.has_walls(axis)) share *= 2;
     }
-    if (phase == 0) return value;
-    const Complex<double> turn = phasor(phase);
-    return value * Complex<Real>(static_cast<Real>(turn.re), static_cast<Real>(turn.im));
+    Complex<Real> sum;
+    for_waves_of(mode, [&](Index wave) { sum += table.amplitude(wave); });
+    return share * sum;
   }
 };
 
@@ -95,6 +106,7 @@ template <class Real>
 struct WriteStructureFactor {
   static constexpr const char* name = "structure_factor";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   WaveTable<Real> real_part, imaginary_part;
   bool is_complex;
   Real volume;

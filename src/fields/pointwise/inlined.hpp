@@ -43,6 +43,7 @@ using PrecisionOf = std::conditional_t<Statement::contents.has_doubles, double, 
 template <class Statement, bool IsWatched = true>
 struct AssignPoint {
   static constexpr const char* name = "assignment";
+  static constexpr bool gpu_only = true;
   ArgumentsOf<Statement> arguments;
 
   MESHWAVE_HOST_DEVICE void operator()(Index p) const {

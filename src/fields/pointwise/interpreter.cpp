@@ -3,19 +3,7 @@
 
 #include <meshwave/fields/pointwise/interpreter.hpp>
 
-namespace meshwave::detail {
-
-// The cpu device never interprets, so it needs no loops for each instruction set.
-template <class Real>
-struct RunOnCpu<fused::InterpretAssignment<Real>> {
-  template <Simd>
-  static void run(const void* /*kernel*/, const BlockFrame& /*frame*/) {}
-};
-
-template <>
-struct RunOnCpu<fused::InterpretReduction> : RunOnCpu<fused::InterpretAssignment<double>> {};
-
-namespace fused {
+namespace meshwave::detail::fused {
 namespace {
 
 /// A field that is named several times takes one place among the arrays.
@@ -32,8 +20,8 @@ BoundProgram bind_program(const Invocation& invocation) {
     if (found == end) *end++ = array;
     *place++ = static_cast<std::uint8_t>(found - bound.arrays);
   }
-  for (Instruction& instruction : std::span(bound.program.code, bound.program.length)) {
-    if (instruction.code == Code::load) instruction.a = place_of.at(instruction.a);
+  for (PackedInstruction& i : std::span(bound.program.code, bound.program.length)) {
+    if (i.code == Code::load) i.a = static_cast<std::int8_t>(place_of.at(i.a & 0xff));
   }
   return bound;
 }
@@ -59,5 +47,4 @@ void interpret_reduction(const MeshExecutor& executor, const Invocation& invocat
   std::copy_n(all.of, invocation.program.output_count, results);
 }
 
-}  // namespace fused
-}  // namespace meshwave::detail
+}  // namespace meshwave::detail::fused

@@ -1,14 +1,83 @@
+// The tree of a C++ expression, which is a type and holds no data.
+//
+// Its fields and its numbers are two flat lists, in the order of the leaves. `at<F, N>(machine)`
+// evaluates a node whose own start at F and N.
+
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
-#include <meshwave/fields/pointwise/functions.hpp>
+#include <meshwave/fields/pointwise/bytecode.hpp>
 #include <meshwave/fields/pointwise/partial_reduction.hpp>
 
-// An expression's tree is a type, and holds no data. Its fields and its numbers are two flat lists,
-// in the order of the leaves. `at<F, N>(machine)` evaluates a node whose own start at F and N.
+// Some work is for the host alone, but in functions that nvcc also takes for device code.
+#ifdef __CUDA_ARCH__
+#define MESHWAVE_ON_HOST_ELSE(host, device) device
+#else
+#define MESHWAVE_ON_HOST_ELSE(host, device) host
+#endif
 
 namespace meshwave::detail::fused {
+
+template <class R>
+concept StandIn = R::stands_in;
+
+#define MESHWAVE_OPERATOR(symbol, Function)                        \
+  template <StandIn R>                                             \
+  MESHWAVE_HOST_DEVICE R operator symbol(const R& a, const R& b) { \
+    return call<Function>(a, b);                                   \
+  }
+MESHWAVE_OPERATOR(+, Add)
+MESHWAVE_OPERATOR(-, Subtract)
+MESHWAVE_OPERATOR(*, Multiply)
+MESHWAVE_OPERATOR(/, Divide)
+#undef MESHWAVE_OPERATOR
+
+template <StandIn R>
+MESHWAVE_HOST_DEVICE R operator-(const R& a) {
+  return call<Negate>(a);
+}
+
+struct MakeComplex {
+  static constexpr FunctionTraits traits{.cost = Cost::least};
+
+  template <class R>
+  MESHWAVE_HOST_DEVICE static Pair<R> real(R re) {
+    return as_pair(re);
+  }
+  template <class R>
+  MESHWAVE_HOST_DEVICE static Pair<R> real(R re, R im) {
+    return {re, im};
+  }
+  template <class R>
+  MESHWAVE_HOST_DEVICE static Pair<R> complex(Pair<R> z) {
+    return z;
+  }
+};
+
+template <int Exponent>
+struct WholePower {
+  static_assert(Exponent != 0, "pow<0> is 1.");
+  static constexpr FunctionTraits traits{.cost = Cost::low};
+
+  template <class A>
+  MESHWAVE_HOST_DEVICE static A real(A a) {
+    if constexpr (Exponent < 0) {
+      return like(as_pair(a).re, 1) / WholePower<-Exponent>::real(a);
+    } else if constexpr (Exponent == 1) {
+      return a;
+    } else if constexpr (Exponent % 2 == 0) {
+      return WholePower<Exponent / 2>::real(a * a);
+    } else {
+      return WholePower<Exponent - 1>::real(a) * a;
+    }
+  }
+  template <class A>
+  MESHWAVE_HOST_DEVICE static A complex(A z) {
+    return real(z);
+  }
+};
 
 /// What is in a tree.
 struct Contents {
@@ -18,6 +87,9 @@ struct Contents {
   bool has_doubles = false;
   bool has_coordinates = false;
   bool has_random = false;
+  bool has_complex = false;
+  /// Of the costliest function.
+  Cost cost = Cost::least;
 
   constexpr Contents operator+(const Contents& other) const {
     return {fields + other.fields,
@@ -25,18 +97,22 @@ struct Contents {
             outputs + other.outputs,
             has_doubles || other.has_doubles,
             has_coordinates || other.has_coordinates,
-            has_random || other.has_random};
+            has_random || other.has_random,
+            has_complex || other.has_complex,
+            std::max(cost, other.cost)};
   }
 };
 
 template <class T>
 struct Load {
-  static constexpr Contents contents{.fields = 1, .has_doubles = std::is_same_v<RealOf<T>, double>};
+  static constexpr Contents contents{.fields = 1,
+                                     .has_doubles = std::is_same_v<RealOf<T>, double>,
+                                     .has_complex = ScalarTraits<T>::components == 2};
 
   template <int F, int N, class Machine>
   MESHWAVE_HOST_DEVICE static auto at(const Machine& machine) {
     if constexpr (ScalarTraits<T>::components == 2) {
-      return MakeComplex::of(machine.template load<T>(F, 0), machine.template load<T>(F, 1));
+      return MakeComplex::real(machine.template load<T>(F, 0), machine.template load<T>(F, 1));
     } else {
       return machine.template load<T>(F, 0);
     }
@@ -73,40 +149,44 @@ struct Random {
   }
 };
 
+template <class Function>
+constexpr Contents contents_of{.has_complex = std::is_same_v<Function, MakeComplex>,
+                               .cost = Function::traits.cost};
+
 template <class Function, class... Arguments>
 struct Apply;
 
 template <class Function, class A>
 struct Apply<Function, A> {
-  static constexpr Contents contents = A::contents;
+  static constexpr Contents contents = contents_of<Function> + A::contents;
 
   template <int F, int N, class Machine>
   MESHWAVE_HOST_DEVICE static auto at(const Machine& machine) {
-    return Function::of(A::template at<F, N>(machine));
+    return call<Function>(A::template at<F, N>(machine));
   }
 };
 
 template <class Function, class A, class B>
 struct Apply<Function, A, B> {
-  static constexpr Contents contents = A::contents + B::contents;
+  static constexpr Contents contents = contents_of<Function> + A::contents + B::contents;
 
   template <int F, int N, class Machine>
   MESHWAVE_HOST_DEVICE static auto at(const Machine& machine) {
-    return Function::of(A::template at<F, N>(machine),
-                        B::template at<F + A::contents.fields, N + A::contents.numbers>(machine));
+    return call<Function>(A::template at<F, N>(machine),
+                          B::template at<F + A::contents.fields, N + A::contents.numbers>(machine));
   }
 };
 
 template <class Function, class A, class B, class C>
 struct Apply<Function, A, B, C> {
   static constexpr Contents before_c = A::contents + B::contents;
-  static constexpr Contents contents = before_c + C::contents;
+  static constexpr Contents contents = contents_of<Function> + before_c + C::contents;
 
   template <int F, int N, class Machine>
   MESHWAVE_HOST_DEVICE static auto at(const Machine& machine) {
-    return Function::of(A::template at<F, N>(machine),
-                        B::template at<F + A::contents.fields, N + A::contents.numbers>(machine),
-                        C::template at<F + before_c.fields, N + before_c.numbers>(machine));
+    return call<Function>(A::template at<F, N>(machine),
+                          B::template at<F + A::contents.fields, N + A::contents.numbers>(machine),
+                          C::template at<F + before_c.fields, N + before_c.numbers>(machine));
   }
 };
 
@@ -117,26 +197,53 @@ template <class T>
 constexpr auto storage_of = static_cast<Storage>(2 * (ScalarTraits<T>::components - 1) +
                                                  (std::is_same_v<RealOf<T>, double> ? 1 : 0));
 
+class Tracer;
+
+/// Stands in for a real number. Arithmetic on it is written down, so an expression that is
+/// evaluated once on these becomes a program, by the very code that is inlined elsewhere.
+struct Traced {
+  static constexpr bool stands_in = true;
+  Tracer* tracer = nullptr;
+  /// As in a PendingInstruction.
+  int operand = 0;
+
+  MESHWAVE_HOST_DEVICE Traced like(double value) const;
+};
+
+Traced trace_literal(Tracer& tracer, double value);
+Traced trace(Tracer& tracer, const Instruction& instruction, std::initializer_list<int> operands);
+
+MESHWAVE_HOST_DEVICE inline Traced Traced::like([[maybe_unused]] double value) const {
+  return MESHWAVE_ON_HOST_ELSE(trace_literal(*tracer, value), *this);
+}
+
+template <class F, class... More>
+MESHWAVE_HOST_DEVICE Traced on_reals(F /*function*/, const Traced& a,
+                                     [[maybe_unused]] const More&... more) {
+  return MESHWAVE_ON_HOST_ELSE(trace(*a.tracer, {.op = op_of<F>}, {a.operand, more.operand...}), a);
+}
+
 /// The machine that writes a program down.
 struct TracingMachine {
   Tracer* tracer;
 
   template <class T>
   MESHWAVE_HOST_DEVICE Traced load(int field, int part) const {
-    return leaf(Code::load, field, part, static_cast<int>(storage_of<T>));
+    return leaf(Code::load, field, static_cast<int>(storage_of<T>), part);
   }
-  MESHWAVE_HOST_DEVICE Traced number(int which) const { return leaf(Code::number, which, 0, 0); }
+  MESHWAVE_HOST_DEVICE Traced number(int which) const { return {tracer, ~which}; }
   MESHWAVE_HOST_DEVICE Traced coordinate(int axis) const {
-    return leaf(Code::coordinate, axis, 0, 0);
+    return leaf(Code::load_coordinate, axis);
   }
   MESHWAVE_HOST_DEVICE Traced random(int key, bool is_normal) const {
-    return leaf(Code::random, key, is_normal ? 1 : 0, 0);
+    return leaf(is_normal ? Code::random_normal : Code::random_uniform, key);
   }
 
  private:
-  MESHWAVE_HOST_DEVICE Traced leaf([[maybe_unused]] Code code, [[maybe_unused]] int a,
-                                   [[maybe_unused]] int b, [[maybe_unused]] int c) const {
-    return MESHWAVE_ON_HOST_ELSE(trace_leaf(*tracer, code, a, b, c), Traced());
+  MESHWAVE_HOST_DEVICE Traced leaf(Code code, int a, int b = 0, int c = 0) const {
+    [[maybe_unused]] const Instruction instruction{
+        .code = code, .a = a, .b = b, .c = static_cast<std::uint16_t>(c)};
+    return MESHWAVE_ON_HOST_ELSE(trace(*tracer, instruction, {}), Traced());
   }
 };
 

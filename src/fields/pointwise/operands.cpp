@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/fields/pointwise/operands.hpp>
-#include <meshwave/fields/pointwise/random_operand.hpp>
+#include <meshwave/fields/pointwise/random.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail::fused {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include <meshwave/fields/pointwise/real_functions.hpp>
+#include <meshwave/fields/pointwise/functions.hpp>
 #include <meshwave/mesh/backends/adapters.hpp>
 
 namespace meshwave::detail {
@@ -30,7 +30,7 @@ MESHWAVE_HOST_DEVICE inline PartialReduction empty_tally(Use use) {
 MESHWAVE_HOST_DEVICE inline PartialReduction merge(Use use, PartialReduction a,
                                                    PartialReduction b) {
   if (use == Use::sum) return {a.value + b.value, 0};
-  if (use == Use::max) return {call<Op::max>(a.value, b.value), 0};
+  if (use == Use::max) return {Maximum::real(a.value, b.value), 0};
   const bool is_tie = a.value == b.value || (math::is_nan(a.value) && math::is_nan(b.value));
   return (is_tie ? a.rank < b.rank : a.value > b.value || math::is_nan(a.value)) ? a : b;
 }
@@ -77,6 +77,7 @@ template <class Source>
 struct TallyOnThreads {
   static constexpr const char* name = "reduction";
   static constexpr bool precompiled = is_precompiled<Source>;
+  static constexpr bool gpu_only = true;
   Source source;
 
   SharedMemory shared_memory() const {
@@ -132,6 +133,7 @@ struct Reduce<fused::ByBlocks<Count>, Kernel> {
   using Value = fused::Tallies<Count>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
+  static constexpr bool gpu_only = is_gpu_only<Kernel>;
   Kernel kernel;
   Span<const Value> earlier{};
   Span<Value> partials{};

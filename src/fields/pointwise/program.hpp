@@ -1,12 +1,12 @@
+// A statement as bytecode. g++ cannot compile one for a GPU, so its type is turned into a program,
+// once, and the library's own kernels interpret that.
+
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include <meshwave/fields/pointwise/operands.hpp>
-
-// g++ cannot compile a statement for a GPU. So its type is turned into a program, once, and the
-// library's own kernels interpret that.
 
 namespace meshwave::detail::fused {
 
@@ -16,26 +16,24 @@ constexpr int most_numbers = 96;
 constexpr int most_arrays = 24;
 /// A field counts once among the arrays, and here each time that it is named.
 constexpr int most_mentions = 256;
-/// An operand below this is a register, and the others are numbers.
-constexpr int first_number = 128;
+constexpr int most_registers = 128;
 
-struct alignas(2) Instruction {
+/// An Instruction in as few bytes as those limits allow. A load has its array's Storage as b.
+struct alignas(2) PackedInstruction {
   Code code;
   Op op;
-  std::uint8_t result;
-  std::uint8_t a;
-  std::uint8_t b;
-  std::uint8_t c;
+  std::int8_t result;
+  std::int8_t a;
+  std::int8_t b;
+  std::int8_t c;
 };
 
 struct Program {
   int length = 0;
   int registers = 0;
   int output_count = 0;
-  /// The operands that hold the outputs at the end.
-  std::uint8_t outputs[most_outputs]{};
   Use uses[most_outputs]{};
-  Instruction code[most_instructions]{};
+  PackedInstruction code[most_instructions + most_outputs]{};
   /// The statement's own, which are filled in for each launch, and then the literals.
   double numbers[most_numbers]{};
 };
@@ -44,7 +42,7 @@ void trace_output(Tracer& tracer, Use use, const Traced& value);
 
 /// Merges equal parts, drops unused ones, and allots registers.
 /// @throws InputError if the program would be too large.
-Program compile(void (*trace)(Tracer&), const Contents& contents);
+Program compile(void (*write_down)(Tracer&), const Contents& contents);
 
 struct TracingSink {
   Tracer* tracer;

@@ -37,6 +37,59 @@ MESHWAVE_HOST_DEVICE void in_vectors(std::int64_t count, const Work& work) {
 #pragma nv_diagnostic pop
 #endif
 
+/// Some neighbouring values of a row. A function that must look at its arguments before it can be
+/// vectorised, or that calls the mathematical library, gets a loop of its own this way.
+template <class Real>
+struct Batch {
+  static constexpr bool stands_in = true;
+  static constexpr int size = 16;
+  Real of[size];
+
+  template <class Value>
+  MESHWAVE_HOST_DEVICE static Batch from(const Value& value) {
+    Batch batch;
+    for (int i = 0; i < size; ++i) batch.of[i] = value(i);
+    return batch;
+  }
+  MESHWAVE_HOST_DEVICE Batch like(double value) const {
+    return from([&](int /*i*/) { return static_cast<Real>(value); });
+  }
+};
+
+template <class F, class Real, class... More>
+MESHWAVE_HOST_DEVICE Batch<Real> on_reals(F /*function*/, const Batch<Real>& a,
+                                          const More&... more) {
+#ifndef __CUDA_ARCH__
+  if constexpr (requires { F::near(Real{}); }) {
+    if (are_near(a.of, a.size)) return a.from([&](int i) { return F::near(a.of[i]); });
+  }
+#endif
+  return a.from([&](int i) { return F::real(a.of[i], more.of[i]...); });
+}
+
+/// Evaluates a tree on a batch of points.
+template <class Real>
+struct BatchMachine {
+  PointMachine<Real, false> first;
+
+  MESHWAVE_HOST_DEVICE PointMachine<Real, false> at(int i) const {
+    return {first.frame, first.arrays, first.numbers, first.p.shift_x(i)};
+  }
+  template <class T>
+  MESHWAVE_HOST_DEVICE Batch<Real> load(int field, int part) const {
+    return Batch<Real>::from([&](int i) { return at(i).template load<T>(field, part); });
+  }
+  MESHWAVE_HOST_DEVICE Batch<Real> number(int which) const {
+    return Batch<Real>::from([&](int /*i*/) { return first.number(which); });
+  }
+  MESHWAVE_HOST_DEVICE Batch<Real> coordinate(int axis) const {
+    return Batch<Real>::from([&](int i) { return at(i).coordinate(axis); });
+  }
+  MESHWAVE_HOST_DEVICE Batch<Real> random(int key, bool is_normal) const {
+    return Batch<Real>::from([&](int i) { return at(i).random(key, is_normal); });
+  }
+};
+
 /// Walks through one of several equal parts of a tile, a short piece of a row at a time.
 struct Pieces {
   static constexpr int length = 64;
@@ -91,10 +144,31 @@ struct AssignRows {
       const Box tile = block.box();
       for (std::int64_t z = 0; z < tile.extents.z; ++z) {
         for (std::int64_t y = 0; y < tile.extents.y; ++y) {
-          const Index start = tile.first.shift_y(y).shift_z(z);
-          in_vectors(tile.extents.x, [&](std::int64_t x) { assign(start.shift_x(x)); });
+          assign_row(tile.first.shift_y(y).shift_z(z), tile.extents.x);
         }
       }
+    }
+  }
+
+ private:
+  MESHWAVE_HOST_DEVICE void assign_row(Index start, std::int64_t count) const {
+    using Real = PrecisionOf<Statement>;
+    constexpr Contents all = Statement::contents;
+    if constexpr (all.cost == Cost::call || (all.cost == Cost::series && all.has_complex)) {
+      const auto& [frame, arrays, numbers] = assign.arguments;
+      for (; count >= Batch<Real>::size; count -= Batch<Real>::size, start.x += Batch<Real>::size) {
+        Batch<Real> parts[2]{};
+        Statement::template emit<0, 0, 0>(
+            BatchMachine<Real>{{frame, arrays, numbers, start}},
+            [&](int i, Use, const Batch<Real>& value) { parts[i] = value; });
+        for (int i = 0; i < Batch<Real>::size; ++i) {
+          arrays[0].template store<typename Statement::Target, false>(
+              frame.box, start.shift_x(i), parts[0].of[i], parts[1].of[i]);
+        }
+      }
+      for (std::int64_t x = 0; x < count; ++x) assign(start.shift_x(x));
+    } else {
+      in_vectors(count, [&](std::int64_t x) { assign(start.shift_x(x)); });
     }
   }
 };
@@ -136,7 +210,7 @@ struct TallyRows {
         ranks[i][lane] =
             choose(math::is_nan(value), rank, choose(more.value <= value, rank, more.rank));
       }
-      value = use == Use::sum ? value + more.value : call<Op::max>(value, more.value);
+      value = use == Use::sum ? value + more.value : Maximum::real(value, more.value);
     }
   };
 

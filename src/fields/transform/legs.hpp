@@ -22,6 +22,7 @@ struct PointLeg {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = true;
+  static constexpr bool scalar = is_scalar<Kernel>;
   static constexpr int vectors_in_a_row = 2;
   static constexpr bool is_complex = ScalarTraits<T>::components == 2;
   Kernel kernel;
@@ -72,11 +73,14 @@ struct ModeLeg {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = true;
+  static constexpr bool scalar = is_scalar<Kernel>;
   static constexpr int vectors_in_a_row = 1;
   Kernel kernel;
   ModeMap map;
-  /// 1 / points, which normalises what arrives.
+  /// 1 / points, which normalises the inputs. For real modes, whose parts share one place, the
+  /// second is 0.
   Real scale;
+  Real imaginary_scale;
   Box piece{};
   Channels<Real> channels{};
 
@@ -114,15 +118,15 @@ struct ModeLeg {
     if constexpr (Plays == Role::source) {
       return {};
     } else {
-      return {channels(channel, 0, i) * scale, channels(channel, 1, i) * scale};
+      return {channels(channel, 0, i) * scale, channels(channel, 1, i) * imaginary_scale};
     }
   }
 
   MESHWAVE_HOST_DEVICE void put([[maybe_unused]] int channel, [[maybe_unused]] std::int64_t i,
                                 [[maybe_unused]] Amplitude value) const {
     if constexpr (Plays != Role::sink) {
-      channels(channel, 0, i) = value.re;
       channels(channel, 1, i) = value.im;
+      channels(channel, 0, i) = value.re;
     }
   }
 };
@@ -134,18 +138,22 @@ class LegWork final : public PassWork<typename Leg::Real> {
 
  public:
   LegWork(const MeshExecutor& executor, const StripLayout& layout, const Leg& leg)
-      : executor_(executor), whole_(layout.extents), simd_(simd_of(executor)), leg_(leg) {}
+      : executor_(executor), layout_(layout), simd_(simd_of(executor)), leg_(leg) {}
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int /*thread*/) const override {
-    SimdVersions<LegWork, const Leg&, const Box&, const Channels<Real>&>::pick(simd_)(leg_, strip,
-                                                                                      channels);
+    Box piece = strip;
+    if constexpr (requires { leg_.map; }) {
+      if (leg_.map.is_one_row) piece = {{layout_.rank_of_strip(strip)}, {strip.count()}};
+    }
+    using Versions = SimdVersions<LegWork, const Leg&, const Box&, const Channels<Real>&>;
+    Versions::template pick<Leg::scalar>(simd_)(leg_, piece, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
     Leg leg = leg_;
-    leg.piece = whole_;
+    leg.piece = layout_.extents;
     leg.channels = channels;
-    executor_.for_each<Leg, Compiler>(whole_, leg);
+    executor_.for_each<Leg, Compiler>(leg.piece, leg);
   }
 
   template <Simd Set>
@@ -158,7 +166,7 @@ class LegWork final : public PassWork<typename Leg::Real> {
     leg.channels.step = 1;
     // As a constant, the usual width makes each row one or two vectors.
     constexpr std::int64_t width = Leg::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
-    if (strip.extents.x == width) {
+    if (!Leg::scalar && strip.extents.x == width) {
       leg.piece.extents = {width, strip.extents.y, 1};
       SimdLanes().over_box({}, leg.piece, leg);
     } else {
@@ -168,7 +176,7 @@ class LegWork final : public PassWork<typename Leg::Real> {
 
  private:
   const MeshExecutor& executor_;
-  Box whole_;
+  const StripLayout& layout_;
   Simd simd_;
   Leg leg_;
 };

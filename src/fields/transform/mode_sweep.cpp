@@ -65,10 +65,10 @@ struct StripEngine<Real>::ModeSweep {
       if (is_folded_wall)
         engine.folded_wall_.template turn<true>(box, part_of(c, 0), part_of(c, 1), parity);
     }
-    share.work.on_strip(boxes[0], channels, share.thread);
-    if (engine.has_real_modes_ && !boxes[1].empty()) {
-      const Span<Real> second(part_of(0, 1), channels.values.size() - channels.part_stride);
-      share.work.on_strip(boxes[1], {second, channels.channel_stride}, share.thread);
+    if (!engine.has_real_modes_) share.work.on_strip(box, channels, share.thread);
+    for (int part = 0; part < 2 && engine.has_real_modes_ && !boxes[part].empty(); ++part) {
+      const Span<Real> own(part_of(0, part), channels.values.size() - part * channels.part_stride);
+      share.work.on_strip(boxes[part], {own, channels.channel_stride}, share.thread);
     }
     for (int c = 0; c < share.leaving; ++c) {
       const Parity parity = share.traffic.parity(c, false);

@@ -39,8 +39,7 @@ Extents fold(std::int64_t n, std::int64_t lanes) {
 
 Parity wall_axes(const Mesh& mesh) {
   Parity bits = 0;
-  for (int axis = 0; axis < 3; ++axis)
-    bits |= mesh.boundary(axis) == Boundary::periodic ? 0 : 1 << axis;
+  for (int axis = 0; axis < 3; ++axis) bits |= mesh.basis(axis).is_periodic() ? 0 : 1 << axis;
   return bits;
 }
 
@@ -70,7 +69,7 @@ void SpectralLayout::order_points() {
   natural_order_ = {stored(slab.extents), strides(slab.extents), 0, !mesh_.has_walls()};
   for (int axis = 0; axis < 3; ++axis) {
     const int own = point_axis(axis);
-    if (n[own] > 1 ? mesh_.boundary(own) == Boundary::periodic : !has_real_modes_) continue;
+    if (n[own] > 1 ? mesh_.basis(own).is_periodic() : !has_real_modes_) continue;
     wall_axes_ |= 1 << axis;
     if (!is_shared() || own != slab_axis(mesh_)) natural_order_.wall_axes |= 1 << axis;
   }
@@ -144,8 +143,7 @@ Stretch SpectralLayout::frequencies_of(int rank) const {
 std::vector<std::int64_t> SpectralLayout::cut_positions() const {
   const int axis = slab_axis(mesh_);
   const std::int64_t n = mesh_.points()[axis];
-  const NaturalOrder line{.extents = {n},
-                          .wall_axes = mesh_.boundary(axis) == Boundary::periodic ? 0 : 1};
+  const NaturalOrder line{.extents = {n}, .wall_axes = mesh_.basis(axis).is_periodic() ? 0 : 1};
   std::vector<std::int64_t> positions(n);
   for (std::int64_t position = 0; position < n; ++position)
     positions[line.index(0, position)] = position;
@@ -182,23 +180,13 @@ bool SpectralLayout::is_self_conjugate(std::int64_t position) const {
   return axis.first + position == 0 || 2 * (axis.first + position) == axis.length;
 }
 
-std::vector<double> SpectralLayout::index_table(int axis) const {
+std::vector<double> SpectralLayout::index_table(int axis, Parity parity) const {
+  const Basis basis = mesh_.basis(axis, parity);
   std::vector<double> table;
-  for (int mode_axis = 0; mode_axis < 3; ++mode_axis) {
-    for (std::int64_t i = 0; i < modes_.extents[mode_axis]; ++i) {
-      table.push_back(mesh_axis(mode_axis) == axis ? static_cast<double>(index_at(mode_axis, i))
-                                                   : 0);
-    }
-  }
-  return table;
-}
-
-std::vector<double> SpectralLayout::weight_table() const {
-  std::vector<double> table;
-  for (int mode_axis = 0; mode_axis < 3; ++mode_axis) {
-    for (std::int64_t i = 0; i < modes_.extents[mode_axis]; ++i) {
-      table.push_back(mode_axis != half_axis_ ? 0 : is_self_conjugate(i) ? 1 : 2);
-    }
+  for (int along = 0; along < 3; ++along) {
+    for (std::int64_t i = 0; i < modes_.extents[along]; ++i)
+      table.push_back(
+          mesh_axis(along) == axis ? static_cast<double>(basis.wave_at(index_at(along, i))) : 0);
   }
   return table;
 }

@@ -11,10 +11,6 @@
 
 namespace meshwave::detail {
 
-/// A bit for each axis of the mesh along which a field is a sine series. Along other axes with
-/// walls it is a cosine series.
-using Parity = int;
-
 /// The bits of the axes that have walls.
 Parity wall_axes(const Mesh& mesh);
 
@@ -62,6 +58,8 @@ class SpectralLayout {
   /// first.
   Stretch points_of(int rank) const;
   Stretch frequencies_of(int rank) const;
+  /// The axis of modes() that those frequencies run along.
+  int shared_axis() const { return runs_on_cpu(mesh_.executor()) && whole_points_.z > 1 ? 2 : 0; }
   /// For each index along the cut axis, its position in a line to be transformed. A slab keeps the
   /// mesh's order, so between walls the exchange must reorder it.
   std::vector<std::int64_t> cut_positions() const;
@@ -70,10 +68,8 @@ class SpectralLayout {
   /// have lines to share out. points() then has those extents, and not the mesh's.
   bool is_folded() const { return points_.extents != natural_order_.extents; }
 
-  /// A separable table over modes() of the signed index of each mode along an axis of the mesh.
-  std::vector<double> index_table(int axis) const;
-  /// The same of how many modes of the whole spectrum each stands for: 1 or 2. Not for walls.
-  std::vector<double> weight_table() const;
+  /// A separable table over modes() of each mode's wave along an axis of the mesh.
+  std::vector<double> index_table(int axis, Parity parity = 0) const;
   /// The modes that half a spectrum holds together with their conjugates.
   std::vector<ConjugatePair> conjugate_pairs() const;
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <meshwave/fields/pointwise/slice_kernel.hpp>
+#include <meshwave/fields/operators/slice_kernel.hpp>
 #include <meshwave/io/picture/averaging.hpp>
 #include <meshwave/io/picture/map_plot.hpp>
 #include <meshwave/io/picture/section.hpp>

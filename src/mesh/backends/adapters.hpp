@@ -11,6 +11,7 @@ struct EachPoint {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = is_gpu_only<Kernel>;
+  static constexpr bool scalar = is_scalar<Kernel>;
   static constexpr bool tunable = true;
   Kernel kernel;
 

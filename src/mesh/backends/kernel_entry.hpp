@@ -68,6 +68,10 @@ constexpr bool is_precompiled = requires { requires Kernel::precompiled; };
 template <class Kernel>
 constexpr bool is_gpu_only = requires { requires Kernel::gpu_only; };
 
+/// One that wide vectors would not speed up says `scalar = true`, and gets a single loop.
+template <class Kernel>
+constexpr bool is_scalar = requires { requires Kernel::scalar; };
+
 template <class Kernel>
 constexpr bool is_tunable = requires { requires Kernel::tunable; };
 
@@ -139,7 +143,8 @@ const KernelEntry& entry_of() {
     if constexpr (is_gpu_only<Kernel>) {
       return nullptr;
     } else {
-      return SimdVersions<RunOnCpu<Kernel>, const void*, const BlockFrame&>::pick;
+      return SimdVersions<RunOnCpu<Kernel>, const void*,
+                          const BlockFrame&>::template pick<is_scalar<Kernel>>;
     }
   };
   static const KernelEntry entry{.name = name_of<Kernel>(),

@@ -39,8 +39,13 @@ struct SimdVersions {
     Task::template run<Simd::avx512>(arguments...);
   }
 
-  static constexpr Function pick(Simd simd) {
-    return simd == Simd::avx512 ? avx512 : simd == Simd::avx2 ? avx2 : baseline;
+  template <bool IsScalar = false>
+  static constexpr Function pick([[maybe_unused]] Simd simd) {
+    if constexpr (IsScalar) {
+      return baseline;
+    } else {
+      return simd == Simd::avx512 ? avx512 : simd == Simd::avx2 ? avx2 : baseline;
+    }
   }
 };
 

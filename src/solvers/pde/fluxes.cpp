@@ -275,7 +275,7 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
       for (const auto& [slope, coefficient] : coefficients_of_slopes(flux, axis)) {
         const Expr potential = graph.at(graph[slope].args[0]);
         // Lowering merges the two derivatives if only constants lie between them.
-        if (!has_nyquist_mode(mesh, axis, parities.of(potential.id).parity) ||
+        if (!mesh.basis(axis, parities.of(potential.id).parity).has_nyquist() ||
             (coefficient.constant() && flux.node().kind != Kind::as_series))
           continue;
         // At that one mode, the derivatives along the axis are a number.

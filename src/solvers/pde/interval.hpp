@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <meshwave/fields/formula/operations.hpp>
+#include <meshwave/fields/pointwise/operations.hpp>
 
 namespace meshwave::detail {
 

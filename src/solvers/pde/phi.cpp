@@ -15,7 +15,7 @@ ComplexExpr inverse_factorial(int n, ComplexExpr like) { return like.like(1 / st
 }  // namespace
 
 ComplexExpr phi(int n, ComplexExpr z) {
-  ComplexExpr recurrence = *apply_function(Op::exp, z, true);
+  ComplexExpr recurrence = fused::Exp::complex(z.pair());
   if (n == 0) return recurrence;
   if (z.constant() == 0.0) return inverse_factorial(n, z);
   for (int j = 0; j < n; ++j) recurrence = (recurrence - inverse_factorial(j, z)) / z;

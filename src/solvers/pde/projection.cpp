@@ -19,7 +19,7 @@ Projection::Projection(Graph& graph, const Mesh& mesh, const PdeProblem& problem
     const bool is_dealiased =
         problem.dealias == Dealias::two_thirds || problem.dealias == Dealias::half;
     vectors_.back().kept.push_back(
-        !is_dealiased && has_nyquist_mode(mesh, axis, unknown.parity)
+        !is_dealiased && mesh.basis(axis, unknown.parity).has_nyquist()
             ? graph.geometry(Geometry::below_nyquist, axis, unknown.parity)
             : graph.constant(1));
     axis = (axis + 1) % mesh.dimension();

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <meshwave/fields/phasor.hpp>
+#include <meshwave/fields/pointwise/phasor.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
 #include <meshwave/mesh/math.hpp>
 #include <meshwave/mesh/view.hpp>

@@ -1,5 +1,5 @@
 meshwave_add_tests(expression
-  arithmetic_test.cpp functions_test.cpp reductions_test.cpp slices_test.cpp)
+  arithmetic_test.cpp functions_test.cpp reductions_test.cpp slices_test.cpp table_test.cpp)
 target_link_libraries(expression_tests PRIVATE Eigen3::Eigen)
 
 if(MESHWAVE_HAS_CUDA)

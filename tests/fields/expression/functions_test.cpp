@@ -140,6 +140,8 @@ TEST_P(Functions, OfComplexValues) {
   EXPECT_POINTWISE(sin(z), std::sin(z));
   EXPECT_POINTWISE(cos(z), std::cos(z));
   EXPECT_POINTWISE(tan(z), std::tan(z));
+  EXPECT_POINTWISE(asin(z) + 2 * acos(conj(w)), std::asin(z) + 2.0 * std::acos(std::conj(w)));
+  EXPECT_POINTWISE(atan(z * 1.125), std::atan(z * 1.125));
   EXPECT_POINTWISE(sinh(z), std::sinh(z));
   EXPECT_POINTWISE(cosh(z), std::cosh(z));
   EXPECT_POINTWISE(tanh(z) + tanh(400 * w), std::tanh(z) + std::tanh(400.0 * w));
@@ -147,36 +149,56 @@ TEST_P(Functions, OfComplexValues) {
   EXPECT_POINTWISE(pow<-3>(z + 0.3), std::pow(z + 0.3, -3));
 }
 
-/// Against long double, from where the result vanishes to where it overflows.
+/// `assign` against the C library's function of long doubles, in units of the last place.
 template <class Real>
-void check_exp(const MeshExecutor& executor, double reach) {
+void check_last_place(const MeshExecutor& executor, std::vector<Real> arguments,
+                      void (*assign)(Field<Real>&), long double (*exact)(long double), int units) {
   using Limits = std::numeric_limits<Real>;
-  std::vector<Real> arguments{0,
-                              Limits::infinity(),
-                              -Limits::infinity(),
-                              Limits::quiet_NaN(),
-                              Limits::max(),
-                              Limits::lowest(),
-                              1e-30F};
-  for (int i = -10000; i <= 10000; ++i) arguments.push_back(static_cast<Real>(reach * i / 10000));
+  arguments.insert(arguments.begin(),
+                   {0, 1, Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN(),
+                    Limits::max(), Limits::lowest(), Limits::denorm_min(), 1e-30F});
   Field<Real> u(Mesh(executor, {.points = {std::ssize(arguments)}}));
   u.assign(arguments);
-  u = exp(u);
+  assign(u);
   const std::vector<Real> found = u.to_host();
-  // CUDA promises 1 unit in the last place for double, and 2 for float.
-  const int units = sizeof(Real) == 4 ? 2 : 1;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const auto want = static_cast<Real>(std::exp(static_cast<long double>(arguments[i])));
+    const auto want = static_cast<Real>(exact(arguments[i]));
     if (found[i] == want || (std::isnan(want) && std::isnan(found[i]))) continue;
     ASSERT_TRUE(std::isfinite(want)) << arguments[i];
-    ASSERT_NEAR(found[i], want, units * (std::nextafter(want, Limits::infinity()) - want))
+    const Real size = std::abs(want);
+    ASSERT_NEAR(found[i], want, units * (std::nextafter(size, Limits::infinity()) - size))
         << arguments[i];
   }
 }
 
-TEST_P(Functions, ExpIsRightToTheLastPlaceOverItsWholeRange) {
-  check_exp<double>(executor(), 777.7);
-  check_exp<float>(executor(), 111.1);
+template <class Real>
+std::vector<Real> spread(const std::function<double(double)>& of_share) {
+  std::vector<Real> values;
+  for (int i = -10000; i <= 10000; ++i) values.push_back(static_cast<Real>(of_share(i / 1e4)));
+  return values;
+}
+
+/// `reach` is beyond the logarithms of the least and greatest numbers.
+template <class Real>
+void check_series(const MeshExecutor& executor, double reach) {
+  // CUDA promises 1 unit for exp of a double, and 2 of a float.
+  check_last_place<Real>(
+      executor, spread<Real>([&](double s) { return reach * s; }), [](auto& u) { u = exp(u); },
+      expl, sizeof(Real) == 4 ? 2 : 1);
+  // Cubes crowd about 1, where a logarithm is small.
+  const auto sizes = spread<Real>([&](double s) { return std::exp(reach * s * s * s); });
+  check_last_place<Real>(executor, sizes, [](auto& u) { u = log(u); }, logl, 1);
+  const auto quarter_turns =
+      spread<Real>([](double s) { return std::round(7e5 * s * s * s) * (math::pi<> / 2); });
+  for (const auto& angles : {sizes, quarter_turns, spread<Real>([](double s) { return 40 * s; })}) {
+    check_last_place<Real>(executor, angles, [](auto& u) { u = sin(u); }, sinl, 2);
+    check_last_place<Real>(executor, angles, [](auto& u) { u = cos(u); }, cosl, 2);
+  }
+}
+
+TEST_P(Functions, ExpLogAndSinesAreRightToTheLastPlacesOverTheirWholeRange) {
+  check_series<double>(executor(), 777.7);
+  check_series<float>(executor(), 111.1);
 }
 
 }  // namespace

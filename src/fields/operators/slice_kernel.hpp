@@ -9,6 +9,7 @@ template <class T>
 struct TakeSlice {
   static constexpr const char* name = "slice";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   View<const T> from;
   View<T> to;
   Index corner;

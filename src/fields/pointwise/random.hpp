@@ -1,11 +1,11 @@
+// Random numbers that depend only on a seed and a place.
+
 #pragma once
 
 #include <cstdint>
-#include <cstring>
-#include <numbers>
 #include <type_traits>
 
-#include <meshwave/mesh/math.hpp>
+#include <meshwave/fields/pointwise/series.hpp>
 
 // Random123 would otherwise mark its functions for the GPU alone.
 #define R123_CUDA_DEVICE MESHWAVE_HOST_DEVICE
@@ -36,7 +36,7 @@ class RandomDraw {
   /// Of mean 0 and variance 1, by the method of Box and Muller.
   template <class Real>
   MESHWAVE_HOST_DEVICE Real normal() const {
-    const double radius = math::sqrt(-2 * logarithm(1 - fraction(first_)));
+    const double radius = math::sqrt(-2 * log_of_normal(1 - fraction(first_)));
     return static_cast<Real>(radius * cosine_of_turns(fraction(second_)));
   }
 
@@ -50,31 +50,7 @@ class RandomDraw {
            static_cast<std::int32_t>(bits >> 11 & 0x3ffffff) * 0x1p-53;
   }
 
-  // The library's log and cos would keep a loop of draws from being vectorised. These are series.
-
-  /// Of a positive, normal number.
-  MESHWAVE_HOST_DEVICE static double logarithm(double x) {
-    constexpr std::uint64_t half_root2 = 0x3fe6a09e667f3bcd;
-    constexpr std::uint64_t mantissa_bits = (std::uint64_t{1} << 52) - 1;
-    std::uint64_t bits = 0;
-    memcpy(&bits, &x, sizeof x);
-    // x = 2^exponent m, for m within a factor sqrt(2) of 1.
-    const std::int32_t exponent = static_cast<std::int32_t>((bits - half_root2) >> 32) >> 20;
-    bits = ((bits - half_root2) & mantissa_bits) + half_root2;
-    double m = 0;
-    memcpy(&m, &bits, sizeof m);
-    const double s = (m - 1) / (m + 1);
-    return exponent * std::numbers::ln2 + 2 * s * atanh_series<1>(s * s);
-  }
-  template <int Power>
-  MESHWAVE_HOST_DEVICE static double atanh_series(double square) {
-    if constexpr (Power > 21)
-      return 0;
-    else
-      return 1.0 / Power + square * atanh_series<Power + 2>(square);
-  }
-
-  /// For turns from 0 to 1.
+  /// For turns from 0 to 1, which need only one series.
   MESHWAVE_HOST_DEVICE static double cosine_of_turns(double turns) {
     const double angle = 2 * math::pi<> * (math::abs(turns - 0.5) - 0.25);
     return angle * sine_series<2>(angle * angle);
@@ -90,5 +66,14 @@ class RandomDraw {
   std::uint64_t first_;
   std::uint64_t second_;
 };
+
+/// The value of a statement's random operand, whose numbers start at `key`: the low and high halves
+/// of the seed, and the stream.
+template <class Real>
+MESHWAVE_HOST_DEVICE Real random_operand(const double* key, bool is_normal, std::int64_t point) {
+  const auto word = [&](int i) { return static_cast<std::uint32_t>(key[i]); };
+  const RandomDraw draw(std::uint64_t{word(1)} << 32 | word(0), word(2), 0, point);
+  return is_normal ? draw.normal<Real>() : draw.uniform<Real>();
+}
 
 }  // namespace meshwave::detail

@@ -1,3 +1,6 @@
+// Sines and cosines for a GPU. CUDA's own keep an array on the stack for huge angles, which gives
+// a stack frame to every kernel that names them.
+
 #pragma once
 
 #include <cmath>
@@ -6,9 +9,6 @@
 #include <numbers>
 
 #include <meshwave/mesh/math.hpp>
-
-// CUDA's sin, cos and tan keep an array on the stack for huge angles, which gives a stack frame to
-// every kernel that names them. The library's kernels use this instead.
 
 namespace meshwave::detail {
 
@@ -92,15 +92,20 @@ MESHWAVE_HOST_DEVICE Real alternating_series(Real square) {
   }
 }
 
+/// cos(angle) + i sin(angle), for an angle of about pi / 4 at most.
+template <class Real>
+MESHWAVE_HOST_DEVICE Complex<Real> small_phasor(Real angle) {
+  const Real square = angle * angle;
+  return {1 - square * alternating_series<2, 2>(square),
+          angle - angle * square * alternating_series<3, 6>(square)};
+}
+
 /// cos(angle) + i sin(angle). For any angle, each part is within two units in its last place.
 template <class Real>
 MESHWAVE_HOST_DEVICE Complex<Real> phasor(Real angle) {
   const auto [quarters, rest] = reduce_angle(math::abs(angle));
-  const Real square = rest * rest;
-  const Real cosine = 1 - square * alternating_series<2, 2>(square);
-  const Real sine = rest - rest * square * alternating_series<3, 6>(square);
-  const Complex<Real> turned =
-      (quarters & 1) != 0 ? Complex<Real>(-sine, cosine) : Complex<Real>(cosine, sine);
+  const Complex<Real> near = small_phasor(rest);
+  const Complex<Real> turned = (quarters & 1) != 0 ? Complex<Real>(-near.im, near.re) : near;
   const Complex<Real> result = (quarters & 2) != 0 ? -turned : turned;
   return std::signbit(angle) ? conj(result) : result;
 }

@@ -1,9 +1,19 @@
+// The quadrature rules of a basis between walls.
+
 #include <algorithm>
 #include <numeric>
 
-#include <meshwave/fields/formula/wall_weights.hpp>
+#include <meshwave/mesh/basis.hpp>
 
-namespace meshwave::detail {
+namespace meshwave {
+
+std::string to_string(Boundary boundary) {
+  return boundary == Boundary::periodic  ? "periodic"
+         : boundary == Boundary::neumann ? "neumann"
+                                         : "dirichlet";
+}
+
+namespace detail {
 namespace {
 
 using PowerSeries = std::vector<double>;
@@ -72,10 +82,11 @@ std::vector<double> weights_for_any(int count) {
 
 }  // namespace
 
-std::vector<double> WallRule::weights(std::int64_t points) const {
+std::vector<double> Basis::wall_weights(bool is_for_odd) const {
   const auto count = static_cast<int>(std::min<std::int64_t>(points, 128));
   if (is_for_odd) return weights_for_odd(count);
   return weights_for_any(count >= 16 ? 9 : std::min(count / 2, 6));
 }
 
-}  // namespace meshwave::detail
+}  // namespace detail
+}  // namespace meshwave
