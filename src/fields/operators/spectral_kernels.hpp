@@ -39,6 +39,7 @@ template <class Real>
 struct ReadPart {
   static constexpr const char* name = "read_part";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   FieldPart<const Real> field;
   MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
     return field.at(p, [](Real value, Real sign) { return sign * value; });
@@ -49,6 +50,7 @@ template <class Real>
 struct WritePart {
   static constexpr const char* name = "write_part";
   static constexpr bool precompiled = true;
+  static constexpr bool scalar = true;
   FieldPart<Real> field;
   MESHWAVE_HOST_DEVICE void operator()(Index p, Real value) const {
     field.at(p, [&](Real& target, Real sign) { target = sign * value; });

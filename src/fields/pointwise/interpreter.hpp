@@ -93,23 +93,23 @@ struct InterpretAssignment {
     const int threads = block.threads();
     Real* const file = block.template shared_array<Real>(bound.registers() * threads).data();
     block.point_phase([&](Index p, int thread) {
-      Real re = 0;
-      Real im = 0;
       bound.emit(p, file + thread, threads,
-                 [&](int i, Use, Real value) { (i == 0 ? re : im) = value; });
-      store(p, re, im);
+                 [&](int part, Use, Real value) { store(p, part, value); });
     });
   }
 
  private:
-  MESHWAVE_HOST_DEVICE void store(Index p, Real re, Real im) const {
-    const Array& array = bound.arrays[0];
-    const Box& box = bound.points.box;
+  template <class T>
+  MESHWAVE_HOST_DEVICE void store_as(Index p, int part, Real value) const {
+    T& place = bound.arrays[0].template at<T>(bound.points.box, p);
+    reinterpret_cast<RealOf<T>*>(&place)[part] = static_cast<RealOf<T>>(value);
+  }
+  MESHWAVE_HOST_DEVICE void store(Index p, int part, Real value) const {
     switch (target) {
-      case Storage::real32: return array.store<float>(box, p, re, im);
-      case Storage::real64: return array.store<double>(box, p, re, im);
-      case Storage::complex32: return array.store<Complex<float>>(box, p, re, im);
-      case Storage::complex64: return array.store<Complex<double>>(box, p, re, im);
+      case Storage::real32: return store_as<float>(p, part, value);
+      case Storage::real64: return store_as<double>(p, part, value);
+      case Storage::complex32: return store_as<Complex<float>>(p, part, value);
+      case Storage::complex64: return store_as<Complex<double>>(p, part, value);
     }
   }
 };

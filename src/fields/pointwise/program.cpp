@@ -46,6 +46,10 @@ class Tracer {
 
   Program program() && {
     is_placed_.resize(values_.size());
+    // A target may be an operand, so neither of its parts is stored until both are known.
+    for (const int output : outputs_) {
+      if (program_.uses[0] == Use::store) place(values_[output].operands[0]);
+    }
     for (const int output : outputs_) place(output);
     if (std::ssize(order_) - program_.output_count > most_instructions)
       refuse_statement("operations", most_instructions);

@@ -166,7 +166,10 @@ class LegWork final : public PassWork<typename Leg::Real> {
     leg.channels.step = 1;
     // As a constant, the usual width makes each row one or two vectors.
     constexpr std::int64_t width = Leg::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
-    if (!Leg::scalar && strip.extents.x == width) {
+    bool is_usual = !Leg::scalar && strip.extents.x == width;
+    if constexpr (requires { leg.map; }) is_usual &= !leg.map.is_skew;
+    if (is_usual) {
+      if constexpr (requires { leg.map; }) leg.map.is_skew = false;
       leg.piece.extents = {width, strip.extents.y, 1};
       SimdLanes().over_box({}, leg.piece, leg);
     } else {

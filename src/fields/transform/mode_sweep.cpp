@@ -24,18 +24,22 @@ struct StripEngine<Real>::ModeSweep {
 
   /// Between some rows of a plane, with x across the lanes, and a line along x with a row in each.
   template <class L, bool ToLine>
-  static void transpose(const Strides& strides, Real* plane,
+  static void transpose(const StripEngine& engine, Real* plane,
                         std::array<std::int64_t, L::count> rows, Real* line) {
-    const std::int64_t chunk_stride = strides.chunk;
-    for (std::int64_t left = strides.chunks; left > 0; --left) {
-      for (const int part : {0, L::count}) {
-        const auto in_plane = [&](int i) { return plane + rows[i] + part; };
-        const auto in_line = [&](int i) { return line + 2 * L::count * i + part; };
-        ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
+    const auto with = [&, chunks = engine.strides_.chunks,
+                       step = engine.strides_.chunk](auto position_of) {
+      for (std::int64_t x = 0; x < chunks * L::count; x += L::count, plane += step) {
+        for (const int part : {0, L::count}) {
+          const auto in_plane = [&](int i) { return plane + rows[i] + part; };
+          const auto in_line = [&](int i) {
+            return line + 2 * L::count * position_of(x + i) + part;
+          };
+          ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
+        }
       }
-      plane += chunk_stride;
-      line += 2 * L::count * L::count;
-    }
+    };
+    if (engine.x_positions_.empty()) return with([](std::int64_t x) { return x; });
+    with([positions = engine.x_positions_.data()](std::int64_t x) { return positions[x]; });
   }
 
   /// The real modes that are one part of some values in transit. There may be none.
@@ -157,7 +161,7 @@ struct StripEngine<Real>::ModeSweep {
       for (int c = 0; c < share.arriving; ++c) {
         if (first == 0) {
           is_in_slabs ? transpose_slabs<L, true>(*engine.slabs_, c, strip.first.x, line_of(c))
-                      : transpose<L, true>(strides, plane_of(c), rows, line_of(c));
+                      : transpose<L, true>(engine, plane_of(c), rows, line_of(c));
           twiddle<L>(engine, strip, line_of(c), 1);
           along_x.forward_outer(line_of(c), context);
         }
@@ -174,7 +178,7 @@ struct StripEngine<Real>::ModeSweep {
           twiddle<L>(engine, strip, line_of(c), -1);
           std::fill(line_of(c) + length * cell, line_of(c) + strides.chunks * L::count * cell, 0);
           is_in_slabs ? transpose_slabs<L, false>(*engine.slabs_, c, strip.first.x, line_of(c))
-                      : transpose<L, false>(strides, plane_of(c), rows, line_of(c));
+                      : transpose<L, false>(engine, plane_of(c), rows, line_of(c));
         }
       }
     }

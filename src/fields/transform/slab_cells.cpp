@@ -56,7 +56,7 @@ SlabCells<Real>::SlabCells(const SpectralLayout& layout, int channels)
       rank_(ranks_.rank()),
       row_unit_(row_unit(layout)),
       slabs_(stored_slabs<Real>(layout)),
-      positions_(layout.cut_positions()),
+      positions_(layout.line_positions(slab_axis(layout.mesh()))),
       memory_(layout.mesh().executor(), bytes(layout, channels) / sizeof(Real),
               "fields in transit") {
   std::fill_n(memory_.data(), memory_.size(), 0);  // padding must hold zeros

@@ -54,8 +54,8 @@ SlabTransform<Real>::SlabTransform(const SpectralLayout& layout)
   if (half_planes_.z > 0)
     of_planes_ = make_array_transform<Real>(executor_, plane_of(layout), half_planes_.z);
   if (lines > 0)
-    across_planes_ =
-        make_column_transform<Real>(executor_, std::ssize(layout.cut_positions()), lines);
+    across_planes_ = make_column_transform<Real>(
+        executor_, std::ssize(layout.line_positions(slab_axis(layout.mesh()))), lines);
 }
 
 template <class Real>
@@ -66,7 +66,7 @@ std::size_t SlabTransform<Real>::bytes(const SpectralLayout& layout) {
 template <class Real>
 void SlabTransform<Real>::plan_messages(const SpectralLayout& layout) {
   const Communicator& ranks = executor_.communicator();
-  const std::vector<std::int64_t> positions = layout.cut_positions();
+  const std::vector<std::int64_t> positions = layout.line_positions(slab_axis(layout.mesh()));
   const Stretch slab = layout.points_of(ranks.rank());
   const std::vector<Stretch> own_stretches = stretches_of(slab, positions);
   const std::int64_t own_plane = layout.frequencies_of(ranks.rank()).count * half_planes_.y;

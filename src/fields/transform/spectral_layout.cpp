@@ -71,7 +71,10 @@ void SpectralLayout::order_points() {
     const int own = point_axis(axis);
     if (n[own] > 1 ? mesh_.basis(own).is_periodic() : !has_real_modes_) continue;
     wall_axes_ |= 1 << axis;
-    if (!is_shared() || own != slab_axis(mesh_)) natural_order_.wall_axes |= 1 << axis;
+    // Where lines are gathered anyway, they are reordered then.
+    const bool is_transposed = axis == 0 && runs_on_cpu(mesh_.executor()) && whole_points_.y > 1;
+    if (!is_transposed && (!is_shared() || own != slab_axis(mesh_)))
+      natural_order_.wall_axes |= 1 << axis;
   }
   whole_order_ = natural_order_;
   whole_order_.strides = strides(n);
@@ -140,8 +143,7 @@ Stretch SpectralLayout::frequencies_of(int rank) const {
   return {first, std::min(units.end() * frequency_unit_, frequencies_) - first};
 }
 
-std::vector<std::int64_t> SpectralLayout::cut_positions() const {
-  const int axis = slab_axis(mesh_);
+std::vector<std::int64_t> SpectralLayout::line_positions(int axis) const {
   const std::int64_t n = mesh_.points()[axis];
   const NaturalOrder line{.extents = {n}, .wall_axes = mesh_.basis(axis).is_periodic() ? 0 : 1};
   std::vector<std::int64_t> positions(n);

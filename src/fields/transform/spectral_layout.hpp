@@ -60,9 +60,9 @@ class SpectralLayout {
   Stretch frequencies_of(int rank) const;
   /// The axis of modes() that those frequencies run along.
   int shared_axis() const { return runs_on_cpu(mesh_.executor()) && whole_points_.z > 1 ? 2 : 0; }
-  /// For each index along the cut axis, its position in a line to be transformed. A slab keeps the
-  /// mesh's order, so between walls the exchange must reorder it.
-  std::vector<std::int64_t> cut_positions() const;
+  /// For each index along an axis of the mesh, its position in a line to be transformed. The cut
+  /// axis, and the one that a CPU transposes, keep the mesh's order until a line is gathered.
+  std::vector<std::int64_t> line_positions(int axis) const;
 
   /// Whether a line of points is treated as rows, x = column + columns * row, so that SIMD lanes
   /// have lines to share out. points() then has those extents, and not the mesh's.

@@ -126,6 +126,11 @@ void StripEngine<Real>::find_offsets(const SpectralLayout& layout) {
     row_offsets_.push_back((planes > 1 && row < planes ? z_order.position_of(row) : row) *
                            points_.width);
   }
+  if (layout.has_walls_along(0) && (layout.natural_order().wall_axes & 1) == 0) {
+    x_positions_ = layout.line_positions(layout.point_axis(0));
+    while (std::ssize(x_positions_) < strides_.chunks * strides_.lanes)
+      x_positions_.push_back(std::ssize(x_positions_));
+  }
   if (!has_real_modes_ || layout.is_folded()) return;
   const std::int64_t lanes = strides_.lanes;
   const std::int64_t run = planes > 1 ? 1 : lanes;

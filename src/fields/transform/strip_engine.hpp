@@ -121,6 +121,8 @@ class StripEngine final : public TransformEngine<Real> {
   /// For each row of a plane of modes, padding included, its offset within a chunk. Along z this
   /// undoes the order of the butterflies, so that the rows outside a band are neighbours.
   std::vector<std::int64_t> row_offsets_;
+  /// Between walls, where each x goes in its line, padding included.
+  std::vector<std::int64_t> x_positions_;
   /// On a folded mesh, the factors between the two transforms, laid out as strips of modes.
   std::vector<Real> fold_twiddles_;
   std::int64_t strips_size_;

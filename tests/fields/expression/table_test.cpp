@@ -15,6 +15,7 @@ namespace meshwave::test {
 namespace {
 
 namespace fused = detail::fused;
+using Number = std::complex<double>;
 using ComplexField = Field<Complex<double>>;
 
 class FunctionTable : public OnEachDevice {
@@ -72,13 +73,12 @@ TEST_P(FunctionTable, GivesTheSameInCppAndInFormulas){
 }
 
 TEST(ConstantsOnBranchCuts, TakeTheSideThatStdComplexDoes) {
-  using Z = std::complex<double>;
-  const std::pair<const char*, Z (*)(const Z&)> functions[] = {{"sqrt", std::sqrt},
-                                                               {"log", std::log},
-                                                               {"asin", std::asin},
-                                                               {"acos", std::acos},
-                                                               {"atan", std::atan}};
-  const std::pair<const char*, Z> arguments[] = {
+  const std::pair<const char*, Number (*)(const Number&)> functions[] = {{"sqrt", std::sqrt},
+                                                                         {"log", std::log},
+                                                                         {"asin", std::asin},
+                                                                         {"acos", std::acos},
+                                                                         {"atan", std::atan}};
+  const std::pair<const char*, Number> arguments[] = {
       {"-4 + 0*I", {-4, 0}}, {"conj(-4 + 0*I)", {-4, -0.0}}, {"conj(conj(-4 + 0*I))", {-4, 0}},
       {"4 + 0*I", {4, 0}},   {"conj(4 + 0*I)", {4, -0.0}},   {"3*I", {0, 3}},
       {"0 - 3*I", {0, -3}}};
@@ -87,7 +87,7 @@ TEST(ConstantsOnBranchCuts, TakeTheSideThatStdComplexDoes) {
       const auto part = [call = fmt::format("{}({})", name, text)](const char* which) {
         return evaluate_constant({fmt::format("{}({})", which, call)});
       };
-      EXPECT_LT(std::abs(Z(part("real"), part("imag")) - function(z)), 2e-15)
+      EXPECT_LT(std::abs(Number(part("real"), part("imag")) - function(z)), 2e-15)
           << name << " " << text;
     }
   }
