@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/solvers/polymer/reduced_mesh.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
-#include <meshwave/solvers/scft/reduced_mesh.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
 #include <meshwave/solvers/scft/symmetric_mesh.hpp>
 

@@ -7,8 +7,8 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
-#include <meshwave/solvers/scft/shells.hpp>
 
 #include "solvers/diblock.hpp"
 

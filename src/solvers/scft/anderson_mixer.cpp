@@ -1,12 +1,15 @@
+// The history of Anderson mixing, and its least-squares fit.
+
 #include <algorithm>
+#include <cmath>
 
 #include <Eigen/Cholesky>
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/archive.hpp>
+#include <meshwave/solvers/polymer/kernels.hpp>
 #include <meshwave/solvers/scft/anderson_mixer.hpp>
-#include <meshwave/solvers/scft/orbit_kernels.hpp>
 
 namespace meshwave {
 
@@ -90,15 +93,21 @@ std::vector<double> AndersonMixer::fit(const std::vector<double>& overlaps) cons
   // Steps differ in size by many orders, so they are normalised. The ridge then stops those that
   // are almost parallel from magnifying rounding.
   constexpr double ridge = 1e-10;
-  const auto gram =
-      Eigen::MatrixXd::Map(gram_.data(), history_, history_).topLeftCorner(depth_, depth_);
-  const Eigen::VectorXd scale = gram.diagonal().unaryExpr(
-      [](double square) { return square > 0 ? 1 / std::sqrt(square) : 0; });
-  Eigen::MatrixXd normal = scale.asDiagonal() * gram * scale.asDiagonal();
-  normal.diagonal().array() += ridge;
-  const Eigen::VectorXd shares = scale.cwiseProduct(
-      normal.ldlt().solve(scale.cwiseProduct(Eigen::VectorXd::Map(overlaps.data(), depth_))));
-  return {shares.begin(), shares.end()};
+  // Loops, since each of Eigen's expressions is slow to compile.
+  std::vector<double> scale(depth_);
+  Eigen::MatrixXd normal(depth_, depth_);
+  Eigen::VectorXd shares(depth_);
+  for (int i = 0; i < depth_; ++i) {
+    const double square = gram_[i * history_ + i];
+    scale[i] = square > 0 ? 1 / std::sqrt(square) : 0;
+    shares[i] = scale[i] * overlaps[i];
+    for (int j = 0; j <= i; ++j)
+      normal(i, j) = normal(j, i) = scale[i] * gram_[i * history_ + j] * scale[j];
+    normal(i, i) += ridge;
+  }
+  shares = Eigen::LDLT<Eigen::MatrixXd>(normal).solve(shares);
+  for (int i = 0; i < depth_; ++i) scale[i] *= shares[i];
+  return scale;
 }
 
 }  // namespace meshwave

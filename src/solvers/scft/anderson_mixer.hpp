@@ -1,3 +1,4 @@
+// Anderson mixing of any vector on a device.
 #pragma once
 
 #include <cstdint>

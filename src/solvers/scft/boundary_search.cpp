@@ -1,3 +1,5 @@
+// Surveys a range, and brackets each crossing of two potentials by secants.
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -84,8 +86,8 @@ bool BoundarySearch::is_outrun(int phase, double x) const {
 }
 
 void BoundarySearch::survey(std::vector<double> values) {
-  for (int rank = 0; const int phase : landscape_.order) {
-    const bool is_cheap = rank++ < landscape_.cheap || landscape_.order.size() == 2;
+  for (int place = 0; const int phase : landscape_.order) {
+    const bool is_cheap = place++ < landscape_.cheap || landscape_.order.size() == 2;
     // From where it does best outwards, so that each solution starts the next.
     std::ranges::sort(values, {},
                       [&](double x) { return std::pair(std::abs(x - homes_[phase]), x); });

@@ -1,3 +1,4 @@
+// The search for boundaries between phases along one parameter.
 #pragma once
 
 #include <cmath>

@@ -1,9 +1,11 @@
+// The propagator of one block of a chain.
 #pragma once
 
 #include <functional>
 #include <vector>
 
 #include <meshwave/fields/spectral_transform.hpp>
+#include <meshwave/solvers/polymer/mixture.hpp>
 #include <meshwave/solvers/scft/symmetric_mesh.hpp>
 
 namespace meshwave {
@@ -34,9 +36,9 @@ struct Contour {
 /// Solves  dq/ds = (b^2 / 6) laplacian(q) - w q  along one block, or its counterpart for beads.
 ///
 /// A thread's step is a symmetric split step, Richardson-extrapolated to fourth order in ds, and
-/// costs three round trips. A bead's costs one. All arrays have a value for each orbit of the mesh,
-/// which must outlive this. Construction takes all workspace, and work is queued on its executor.
-/// An array of another size, or a slice that no prepared block has, throws InputError.
+/// costs three pairs of transforms. A bead's costs one. All arrays have a value for each orbit of
+/// the mesh, which must outlive this. Construction takes all workspace, and work is queued on its
+/// executor. An array of another size, or a slice that no prepared block has, throws InputError.
 class ChainPropagator {
  public:
   /// @throws OutOfMemory

@@ -1,128 +1,190 @@
+// Sorts a mixture's monomers into shells, and estimates the size of its domains.
+
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
-#include <tuple>
+#include <set>
+
+#include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/polymer/mixed_state.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
-#include <meshwave/solvers/scft/host_spectrum.hpp>
-#include <meshwave/solvers/scft/mixed_state.hpp>
-#include <meshwave/solvers/scft/shortest_wave.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-constexpr double full_turn = 2 * std::numbers::pi;
-
-double ball_volume(double radius, int dimension) {
-  constexpr std::array of_unit_ball{2.0, full_turn / 2, full_turn * 2 / 3};
-  return of_unit_ball.at(dimension - 1) * std::pow(radius, dimension);
+bool holds(const Monomers& monomers, int monomer) {
+  return std::ranges::count(monomers, monomer) > 0;
 }
 
-/// The mean of a wave over a ball at its crest. `x` is the wavenumber times the radius.
-double form_factor(double x, int dimension) {
-  if (x < 1e-4) return 1;
-  if (dimension == 1) return std::sin(x) / x;
-  if (dimension == 2) return 2 * std::cyl_bessel_j(1, x) / x;
-  return 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
-}
-
-std::vector<Sphere> with_radii(std::vector<Sphere> spheres, double core_volume, int dimension) {
-  double weights = 0;
-  for (const Sphere& sphere : spheres) {
-    sphere.radius ? core_volume -= ball_volume(*sphere.radius, dimension)
-                  : weights += sphere.weight;
+/// For each vertex, the monomers of the blocks that meet there.
+std::vector<Monomers> junctions_of(const Polymer& polymer) {
+  std::vector<Monomers> junctions(polymer.blocks.size() + 1);
+  for (int i = 0; i < std::ssize(polymer.blocks); ++i) {
+    for (const int vertex : ends_of(polymer, i))
+      junctions[vertex].push_back(polymer.blocks[i].monomer);
   }
-  for (Sphere& sphere : spheres) {
-    if (sphere.radius) continue;
-    if (core_volume <= 0) {
-      throw InputError(
-          "The spheres with a radius take all of the core's volume. Make them smaller, or give "
-          "every sphere a radius.");
+  return junctions;
+}
+
+/// The other monomers that some chain joins to this one.
+std::set<int> bonded_to(const Mixture& mixture, int monomer) {
+  std::set<int> others;
+  for (const Polymer& polymer : mixture.polymers) {
+    for (const Monomers& junction : junctions_of(polymer)) {
+      if (holds(junction, monomer)) others.insert(junction.begin(), junction.end());
     }
-    const double volume = core_volume * sphere.weight / weights;
-    sphere.radius = std::pow(volume / ball_volume(1, dimension), 1.0 / dimension);
   }
-  return spheres;
+  others.erase(monomer);
+  return others;
 }
 
-GridValues sampled(LevelFunction level, const Mesh& mesh) {
-  GridValues values;
-  values.reserve(mesh.local_box().count());
-  for_grid_points(mesh.local_box(), [&](Index p) {
-    const auto angle = [&](int axis) {
-      return full_turn * static_cast<double>(p[axis]) / static_cast<double>(mesh.points()[axis]);
-    };
-    values.push_back(level(angle(0), angle(1), angle(2)));
+/// Whether a copolymer can gather this monomer into domains. The middle of an ABC chain lies
+/// between the domains of its ends instead.
+bool forms_domains(const Mixture& mixture, int monomer) {
+  return std::ranges::any_of(mixture.polymers, [&](const Polymer& polymer) {
+    std::set<int> types;
+    for (const PolymerBlock& block : polymer.blocks) types.insert(block.monomer);
+    return types.size() > 2 ? std::ranges::count(junctions_of(polymer), Monomers{monomer}) > 0
+                            : types.size() == 2 && types.contains(monomer);
   });
-  return values;
 }
 
-/// From 0 to 1, highest where `levels` is, with a mean of `fraction`. The step is a ramp, so that
-/// points which symmetry makes equal stay so despite rounding.
-GridValues highest_part(GridValues levels, double fraction, const Mesh& mesh) {
-  const Communicator& ranks = mesh.executor().communicator();
-  double low = 0;
-  double high = 0;
-  std::tie(low, high) = range_over(ranks, levels);
-  const double ramp = 0.1 * (high - low) + 1e-9;
-  const auto part = [&](double level) {
-    return std::clamp((level - (low + high) / 2) / ramp, 0.0, 1.0);
+/// Those of the copolymers; or if there are none, all.
+Monomers pattern_makers(const Mixture& mixture) {
+  Monomers all(mixture.chi.size());
+  std::iota(all.begin(), all.end(), 0);
+  Monomers bonded = all;
+  std::erase_if(bonded, [&](int each) { return bonded_to(mixture, each).empty(); });
+  return bonded.empty() ? all : bonded;
+}
+
+/// Whether it is in no copolymer, and its molecules gain well under 1 kT by choosing among those.
+bool is_neutral(const Mixture& mixture, int monomer) {
+  const Monomers makers = pattern_makers(mixture);
+  if (holds(makers, monomer)) return false;
+  double size = 0;
+  for (const Solvent& solvent : mixture.solvents)
+    size = std::max(size, solvent.monomer == monomer ? solvent.size : 0);
+  for (const Polymer& polymer : mixture.polymers)
+    size = std::max(size, polymer.blocks[0].monomer == monomer ? length_of(polymer) : 0);
+  const auto dislike_of = [&](int other) { return dislike(mixture, monomer, other); };
+  const auto [best, worst] = std::ranges::minmax(makers, {}, dislike_of);
+  return size * (dislike_of(worst) - dislike_of(best)) < 0.25;
+}
+
+/// How differently the two are treated, by each other or by a solvent.
+double contrast(const Mixture& mixture, int a, int b) {
+  double largest = dislike(mixture, a, b);
+  const Monomers makers = pattern_makers(mixture);
+  for (int other = 0; other < std::ssize(mixture.chi); ++other) {
+    if (!holds(makers, other))
+      largest =
+          std::max(largest, std::abs(dislike(mixture, a, other) - dislike(mixture, b, other)));
+  }
+  return largest;
+}
+
+/// The monomer itself, those whose contrast with it is below this share of the greatest, and the
+/// solvents and homopolymers that prefer any of them.
+Monomers monomers_like(const Mixture& mixture, int monomer, double share) {
+  const Monomers makers = pattern_makers(mixture);
+  double greatest = 0;
+  for (const int other : makers) greatest = std::max(greatest, contrast(mixture, monomer, other));
+  const auto is_alike = [&](int other) {
+    return other == monomer ||
+           (greatest > 0 && contrast(mixture, monomer, other) < share * greatest);
   };
-  low -= ramp;
-  for (int halving = 0; halving < 40; ++halving) {
-    const double sum = total_over(
-        ranks, std::transform_reduce(levels.begin(), levels.end(), 0.0, std::plus(), part));
-    (sum > fraction * static_cast<double>(mesh.points().count()) ? low : high) = (low + high) / 2;
+  Monomers alike;
+  for (int other = 0; other < std::ssize(mixture.chi); ++other) {
+    const int favourite =
+        std::ranges::min(makers, {}, [&](int each) { return dislike(mixture, other, each); });
+    if (holds(makers, other) ? is_alike(other) : is_alike(favourite) && !is_neutral(mixture, other))
+      alike.push_back(other);
   }
-  std::ranges::transform(levels, levels.begin(), part);
-  return levels;
+  return alike;
 }
 
-/// From 0 to 1, where these spheres fill about this share of the cell.
-GridValues inside_spheres(const Pattern& pattern, double share, double blur,
-                          const ScftProblem& problem, const MeshExecutor& executor) {
-  const int dimension = pattern.dimension;
-  double volume = problem.cell.volume();
-  for (int axis = dimension; axis < 3; ++axis) volume /= problem.cell.edge_length(axis);
-  const std::vector<Sphere> sized = with_radii(pattern.spheres, share * volume, dimension);
-
-  const ShortestWave shortest(problem.cell, problem.points);
-  HostSpectrum spectrum(mesh_of_points(executor, problem.points));
-  spectrum.for_each([&](Index index, HostSpectrum::Amplitude& amplitude) {
-    if ((dimension < 2 && index.y != 0) || (dimension < 3 && index.z != 0)) return;
-    const double k = std::sqrt(shortest.k_squared(shortest(index)));
-    const double damping = std::exp(-k * k * blur * blur / 2);
-    if (damping < 1e-16) return;
-    shortest.for_ties(shortest(index), [&](Index wave) {
-      for (const Sphere& sphere : sized) {
-        double turns = 0;
-        for (int i = 0; i < dimension; ++i)
-          turns += static_cast<double>(wave[i]) * sphere.centre.at(i);
-        amplitude += std::polar(damping * ball_volume(*sphere.radius, dimension) / volume,
-                                -full_turn * turns) *
-                     form_factor(k * *sphere.radius, dimension);
-      }
-    });
-  });
-  return spectrum.to_grid();
-}
-
-/// Likewise for a network.
-GridValues inside_network(LevelFunction level, double share, double blur,
-                          const ScftProblem& problem, const MeshExecutor& executor) {
-  const ShortestWave shortest(problem.cell, problem.points);
-  const Mesh mesh = mesh_of_points(executor, problem.points);
-  HostSpectrum spectrum(mesh, highest_part(sampled(level, mesh), share, mesh));
-  spectrum.for_each([&](Index index, HostSpectrum::Amplitude& amplitude) {
-    amplitude *= std::exp(-shortest.k_squared(shortest(index)) * blur * blur / 2);
-  });
-  return spectrum.to_grid();
-}
+/// Of the greatest contrast: monomers usually mix below the middle one, and may do either in
+/// between.
+constexpr double surely_mixed = 0.1;
+constexpr double likely_mixed = 0.25;
+constexpr double surely_apart = 0.6;
 
 }  // namespace
+
+MonomerShells::MonomerShells(const Mixture& mixture, const Monomers& core) : shells{core} {
+  const MixedState state(mixture);
+  const auto types = static_cast<int>(mixture.chi.size());
+  std::set<int> placed(core.begin(), core.end());
+  if (core.empty() || placed.size() != core.size() || *placed.begin() < 0 ||
+      *placed.rbegin() >= types) {
+    throw InputError("The core must list one or more of the mixture's monomers, each once.");
+  }
+  const double fraction = state.fraction_of(core);
+  if (fraction < 1e-9 || fraction > 1 - 1e-9) {
+    throw InputError(fmt::format(
+        "The core has a volume fraction of {:.3g}, but domains need both a core and a matrix.",
+        fraction));
+  }
+
+  while (!shells.back().empty()) {
+    Monomers next;
+    for (const int inner : shells.back()) {
+      for (const int outer : bonded_to(mixture, inner)) {
+        if (state.fractions()[outer] > 0 && placed.insert(outer).second) next.push_back(outer);
+      }
+    }
+    shells.push_back(next);
+  }
+  if (shells.size() > 2) shells.pop_back();
+
+  for (int monomer = 0; monomer < types; ++monomer) {
+    if (placed.contains(monomer)) continue;
+    const auto dislike_of = [&](const Monomers& shell) {
+      return shell.empty() ? 0 : dislike(mixture, monomer, shell.front());
+    };
+    const bool has_matrix = state.fraction_of(shells[1]) > 0;
+    (has_matrix && is_neutral(mixture, monomer)
+         ? neutral
+         : *std::ranges::min_element(shells.begin() + 1, shells.end(), {}, dislike_of))
+        .push_back(monomer);
+  }
+}
+
+Monomers usual_core(const Mixture& mixture) {
+  const MixedState state(mixture);
+  Monomers core;
+  double least = HUGE_VAL;
+  for (const int monomer : pattern_makers(mixture)) {
+    const Monomers alike = monomers_like(mixture, monomer, likely_mixed);
+    // Those that form domains come before the rest, and of equals the first wins.
+    const double score = state.fraction_of(alike) + (forms_domains(mixture, monomer) ? 0 : 1);
+    if (state.fractions()[monomer] > 0 && score < least - 1e-9) {
+      core = alike;
+      least = score;
+    }
+  }
+  return MonomerShells(mixture, core).shells.front();
+}
+
+std::optional<Monomers> rival_core(const Mixture& mixture, const Monomers& core) {
+  const auto leader =
+      std::ranges::find_if(core, [&](int each) { return forms_domains(mixture, each); });
+  if (leader == core.end()) return std::nullopt;
+  for (const double share : {surely_mixed, surely_apart}) {
+    Monomers rival = core;
+    const Monomers alike = monomers_like(mixture, *leader, share);
+    for (int other = 0; other < std::ssize(mixture.chi); ++other) {
+      if (!forms_domains(mixture, other) || bonded_to(mixture, *leader).contains(other)) continue;
+      std::erase(rival, other);
+      if (holds(alike, other)) rival.push_back(other);
+    }
+    if (!std::ranges::is_permutation(rival, core)) return rival;
+  }
+  return std::nullopt;
+}
 
 DomainScales domain_scales(const Mixture& mixture, const Monomers& core) {
   const auto [shells, neutral] = MonomerShells(mixture, core);
@@ -151,55 +213,6 @@ double instability_of(Mixture mixture, const Thermodynamics& uniform) {
   for (std::size_t i = 0; Solvent & solvent : mixture.solvents)
     solvent.amount = {.value = uniform.solvents[i++].phi / total};
   return MixedState(mixture).instability();
-}
-
-std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,
-                                     const ScftProblem& problem, const Monomers& core,
-                                     const MeshExecutor& executor) {
-  const double blur = domain_scales(problem.mixture, core).blur;
-  const MixedState state(problem.mixture);
-  const auto [shells, neutral] = MonomerShells(problem.mixture, core);
-  const double room = 1 - state.fraction_of(neutral);
-  const auto inside = [&](const Pattern& of, double fraction) {
-    return of.level != nullptr ? inside_network(of.level, fraction / room, blur, problem, executor)
-                               : inside_spheres(of, fraction / room, blur, problem, executor);
-  };
-
-  const auto count = mesh_of_points(executor, problem.points).local_box().count();
-  std::vector<GridValues> densities;
-  for (const double fraction : state.fractions()) densities.emplace_back(count, fraction);
-  GridValues taken(count);
-  const auto fill = [&](const Monomers& shell, const auto& share_at) {
-    const double whole = std::max(state.fraction_of(shell), 1e-300);
-    for (std::int64_t point = 0; point < count; ++point) {
-      const double share = std::clamp(share_at(point), 0.0, 1 - taken[point]);
-      for (const int monomer : shell) densities[monomer][point] *= room * share / whole;
-      taken[point] = std::min(taken[point] + share, 1.0);
-    }
-  };
-
-  const bool alternates = second && shells.size() > 2;
-  // A sphere with a radius of its own has no larger one.
-  const bool can_grow =
-      !alternates && std::ranges::none_of(pattern.spheres, [](const Sphere& each) {
-        return each.radius.has_value();
-      });
-  const std::size_t nested = can_grow ? shells.size() - 1 : 1;
-  double within = 0;
-  for (std::size_t i = 0; i < nested; ++i) {
-    within += state.fraction_of(shells[i]);
-    const GridValues all = inside(pattern, within);
-    fill(shells[i], [&](std::int64_t point) { return all[point] - taken[point]; });
-  }
-  if (alternates) {
-    const GridValues own = inside(*second, state.fraction_of(shells.back()));
-    fill(shells.back(), [&](std::int64_t point) { return own[point]; });
-  }
-  Monomers matrix;
-  for (std::size_t i = nested; i < shells.size() - (alternates ? 1 : 0); ++i)
-    matrix.insert(matrix.end(), shells[i].begin(), shells[i].end());
-  fill(matrix, [](std::int64_t) { return 1.0; });
-  return densities;
 }
 
 }  // namespace meshwave::detail

@@ -1,14 +1,32 @@
+// Which monomers a start puts where, and how large their domains are likely to be.
 #pragma once
-
-// What the starts from spheres and from named phases share.
 
 #include <optional>
 #include <vector>
 
-#include <meshwave/solvers/scft/shells.hpp>
-#include <meshwave/solvers/scft/starting_fields.hpp>
+#include <meshwave/solvers/polymer/mixture.hpp>
 
 namespace meshwave::detail {
+
+using Monomers = std::vector<int>;
+
+/// The monomers of a mixture, by how far they lie from the centre of a domain.
+struct MonomerShells {
+  /// @throws InputError unless the core has some of the volume, and leaves some.
+  MonomerShells(const Mixture& mixture, const Monomers& core);
+
+  /// The core, what is bonded to it, and so on along the chains. There are two at least.
+  std::vector<Monomers> shells;
+  /// Solvents and homopolymers that prefer no shell, and so are everywhere.
+  Monomers neutral;
+};
+
+/// As minority_monomers.
+Monomers usual_core(const Mixture& mixture);
+
+/// Where the two ends of a chain dislike each other only mildly, they may share a domain or each
+/// have their own. This is the core of the choice that `core` is not.
+std::optional<Monomers> rival_core(const Mixture& mixture, const Monomers& core);
 
 /// The pattern that a mixture is likely to form.
 struct DomainScales {
@@ -23,23 +41,5 @@ DomainScales domain_scales(const Mixture& mixture, const Monomers& core);
 
 /// As MixedState::instability, with the amounts that a uniform solution has.
 double instability_of(Mixture mixture, const Thermodynamics& uniform);
-
-/// A function of 2 pi times the fractions of the cell's edges.
-using LevelFunction = double (*)(double x, double y, double z);
-
-/// The shape of some domains, at any size.
-struct Pattern {
-  /// With all their copies. They extend along the axes from `dimension` on, as cylinders or layers.
-  std::vector<Sphere> spheres{};
-  int dimension = 3;
-  /// Or else the domains are where this is highest.
-  LevelFunction level = nullptr;
-};
-
-/// Densities with the core in the `pattern`, and the other monomers around it in their shells. If
-/// there are three shells or more, the outermost fills any `second` pattern instead.
-std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,
-                                     const ScftProblem& problem, const Monomers& core,
-                                     const MeshExecutor& executor);
 
 }  // namespace meshwave::detail

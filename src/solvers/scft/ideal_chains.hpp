@@ -1,12 +1,19 @@
+// A mixture's molecules in given fields.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <vector>
 
+#include <meshwave/solvers/polymer/mixture.hpp>
 #include <meshwave/solvers/scft/symmetric_mesh.hpp>
 
 namespace meshwave {
+namespace detail {
+class Propagators;
+/// How many arrays on orbits IdealChains takes for a mixture.
+std::int64_t ideal_chain_arrays(const Mixture& mixture, ChainMemory memory);
+}  // namespace detail
 
 /// The densities, partition functions and stress of a mixture's molecules in given fields.
 ///
@@ -47,11 +54,11 @@ class IdealChains {
   void shift_fields(const std::vector<double>& shifts);
 
   /// Of each monomer, from the last solve().
-  Span<const double> densities() const;
+  Span<const double> densities() const { return densities_.span(); }
   /// Polymers, and then solvents.
-  const std::vector<Species>& species() const;
+  const std::vector<Species>& species() const { return species_; }
   /// The derivative of the free energy for each monomer by each parameter of the cell.
-  const std::vector<double>& stress() const;
+  const std::vector<double>& stress() const { return stress_; }
 
   /// Write one array each. A solvent has the one block 0.
   /// @throws InputError for an index out of range, or an array of another size.
@@ -59,12 +66,24 @@ class IdealChains {
   void propagator(int polymer, int block, int direction, int slice, Span<double> out);
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  Span<const double> solvent_weight(const Solvent& solvent) const;
+  /// `q` is the partition function without the `energy` of the fields' offsets.
+  void add_species(const Amount& amount, double length, double q, double energy);
+  void add_polymer(std::size_t index);
+  void normalise();
+
+  const SymmetricMesh* mesh_;
+  Mixture mixture_;
+  std::unique_ptr<detail::Propagators> propagators_;
+  DeviceArray<double> densities_;
+  DeviceArray<double> scratch_;
+  Span<const double> w_;
+  double volume_ = 1;
+  std::vector<double> offsets_;
+  std::vector<Species> species_;
+  /// For each species, what turns the integral of its weight into a density.
+  std::vector<double> factors_;
+  std::vector<double> stress_;
 };
 
-namespace detail {
-/// How many arrays on orbits IdealChains takes for a mixture.
-std::int64_t ideal_chain_arrays(const Mixture& mixture, ChainMemory memory);
-}  // namespace detail
 }  // namespace meshwave

@@ -1,3 +1,5 @@
+// Steps, coarse cycles and retreats of the SCFT iteration.
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -5,7 +7,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/solvers/scft/chain_graph.hpp>
+#include <meshwave/solvers/polymer/propagators.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
 
 namespace meshwave::detail {
@@ -44,7 +46,7 @@ Iteration::Iteration(ScftSystem& system, const IterationOptions& options)
       cycle_mixer_(executor(), map_.weights(), std::min(options.history, cycle_history)),
       vectors_(executor(), own_vectors * map_.weights().size(), "iterates"),
       sound_cell_(system.problem().cell),
-      fine_ds_(system.problem().mixture.ds) {
+      fine_ds_(system.mixture().ds) {
   map_.read(step_);
 }
 
@@ -131,29 +133,29 @@ void Iteration::serialize(Archive& archive, bool with_history) {
   if (archive.has("iteration.first_cell")) archive.serialize("iteration.first_cell", first_cell_);
   if (!with_history) return;
 
-  const auto keep = [&](const std::string& name, auto& value) {
+  const auto serialize_value = [&](const std::string& name, auto& value) {
     archive.serialize("iteration." + name, value);
   };
-  const auto keep_vector = [&](const std::string& name, Values values) {
+  const auto serialize_vector = [&](const std::string& name, Values values) {
     archive.serialize("iteration." + name, executor(), values);
   };
-  keep("best_error", best_error_);
-  keep("mixing", mixing_);
-  keep("seeks_stability", seeks_stability_);
-  keep("least_size", least_size_);
-  keep("idle_iterations", idle_iterations_);
-  keep("coarse_ds", coarse_ds_);
-  keep("coarse_left", coarse_left_);
-  keep("coarse_goal", coarse_goal_);
-  keep("last_true_size", last_true_size_);
-  keep("error_for_size", error_for_size_);
-  keep("poor_cycles", poor_cycles_);
-  keep_vector("x", x_);
-  keep_vector("best", best_);
-  keep_vector("last_sound", last_sound_);
+  serialize_value("best_error", best_error_);
+  serialize_value("mixing", mixing_);
+  serialize_value("seeks_stability", seeks_stability_);
+  serialize_value("least_size", least_size_);
+  serialize_value("idle_iterations", idle_iterations_);
+  serialize_value("coarse_ds", coarse_ds_);
+  serialize_value("coarse_left", coarse_left_);
+  serialize_value("coarse_goal", coarse_goal_);
+  serialize_value("last_true_size", last_true_size_);
+  serialize_value("error_for_size", error_for_size_);
+  serialize_value("poor_cycles", poor_cycles_);
+  serialize_vector("x", x_);
+  serialize_vector("best", best_);
+  serialize_vector("last_sound", last_sound_);
   if (coarse_left_ > 0) {
-    keep_vector("defect", defect_);
-    keep_vector("cycle_start", cycle_start_);
+    serialize_vector("defect", defect_);
+    serialize_vector("cycle_start", cycle_start_);
   }
   mixer_.serialize(archive, "mixer");
   cycle_mixer_.serialize(archive, "cycle_mixer");
@@ -171,7 +173,7 @@ void Iteration::serialize(Archive& archive, bool with_history) {
 }
 
 double Iteration::choose_coarse_ds() const {
-  const Mixture& mixture = system_.problem().mixture;
+  const Mixture& mixture = system_.mixture();
   if (mixture.model == ChainModel::bead) return 0;
   // Beyond these, the coarse response strays so far that more cycles cost what was saved.
   const double ds = std::min(0.33 / map_.field_scale(), 0.06 * system_.chain_length());
@@ -270,8 +272,7 @@ bool Iteration::has_run_away() const {
 }
 
 bool Iteration::has_collapsed() const {
-  const Environment& environment = system_.environment();
-  if (environment.has_mask() || environment.has_external_fields()) return false;
+  if (system_.external().has_mask || system_.external().has_fields) return false;
   return first_order_ > 1e-5 && system_.order() < std::min(1e-3, first_order_ / 10);
 }
 

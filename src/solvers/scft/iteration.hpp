@@ -1,3 +1,4 @@
+// The iteration that takes a system to self-consistency.
 #pragma once
 
 #include <cmath>
@@ -58,7 +59,7 @@ class Iteration {
   static constexpr int cycle_history = 6;
   static constexpr double least_mixing = 1e-3;
 
-  const MeshExecutor& executor() const { return system_.mesh().executor(); }
+  const MeshExecutor& executor() const { return system_.executor(); }
   Values vector(int index) const { return piece(vectors_.span(), index, map_.weights().size()); }
   void copy(ConstValues from, Values to) const { apply_to_each(executor(), Scale{to, from}); }
   double size() const { return std::sqrt(map_.overlap(r_, r_)); }

@@ -1,9 +1,10 @@
+// The kernels of polymer/ and scft/, in one list, since nvcc takes seconds to read the headers.
+
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/transform/legs.hpp>
-#include <meshwave/solvers/scft/chain_kernels.hpp>
-#include <meshwave/solvers/scft/film_kernels.hpp>
-#include <meshwave/solvers/scft/residual_kernels.hpp>
-#include <meshwave/solvers/scft/wave_kernels.hpp>
+#include <meshwave/solvers/polymer/kernels.hpp>
+#include <meshwave/solvers/polymer/waves.hpp>
+#include <meshwave/solvers/scft/kernels.hpp>
 
 using namespace meshwave;
 using namespace meshwave::detail;
@@ -23,7 +24,6 @@ MESHWAVE_PRECOMPILE(EachPoint<FindKSquared>);
 MESHWAVE_PRECOMPILE(Reduce<Sum<IndexProducts>, WeighIndexProducts>);
 MESHWAVE_PRECOMPILE(Reduce<Max<double>, OnModes<double, StarCoefficient, double>>);
 
-MESHWAVE_PRECOMPILE(EachPoint<SpreadField>);
 MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, Spread, Role::source>>);
 MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, BeginBlock, Role::source>>);
 MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, BeginShortSteps, Role::map>>);
@@ -32,15 +32,12 @@ MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, Extrapolate, Role::map>>);
 MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, WeighBead, Role::map>>);
 MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, Diffuse<true>, Role::map>>);
 MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, Diffuse<false>, Role::map>>);
-MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, KeepAmplitudes, Role::sink>>);
 MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, AddSpectralProduct, Role::sink>>);
 
-MESHWAVE_PRECOMPILE(EachPoint<WallMask>);
-MESHWAVE_PRECOMPILE(EachPoint<WallField>);
+MESHWAVE_PRECOMPILE(EachPoint<WallProfile>);
 MESHWAVE_PRECOMPILE(Reduce<Sum<double>, WallForce>);
 
-MESHWAVE_PRECOMPILE(EachPoint<FindMismatch>);
+MESHWAVE_PRECOMPILE(EachPoint<FindResidual>);
 MESHWAVE_PRECOMPILE(EachPoint<SplitResidual>);
 MESHWAVE_PRECOMPILE(EachPoint<PressureUnderMask>);
 MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, MultiplyByTable, Role::map>>);
-MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, KeepValues, Role::sink>>);

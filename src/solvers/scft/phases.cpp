@@ -1,3 +1,5 @@
+// The table of phases: lattices, groups, sites and level surfaces.
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>

@@ -1,3 +1,4 @@
+// The well-known phases of block polymers, with all that a solver needs to find them.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 #include <meshwave/solvers/scft/starting_fields.hpp>
 
-// The well-known phases of block polymers, with all that a solver needs to find them:
+// To find a phase:
 //
 //     const std::vector<int> core = minority_monomers(mixture);
 //     ScftSolver solver(executor, phase_problem(Phase::gyroid, mixture, {32, 32, 32}, core));

@@ -1,79 +1,16 @@
+// What an SCFT solver is asked, and how its iteration goes.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
+#include <meshwave/solvers/polymer/mixture.hpp>
 #include <meshwave/solvers/scft/space_group.hpp>
 #include <meshwave/solvers/scft/unit_cell.hpp>
 
-// What an SCFT solver is asked. Units are PSCF's: a monomer's volume is 1, and energies are in kT.
-
 namespace meshwave {
-
-/// On the host, a value for each point of a cell's mesh that this rank has: those in the
-/// local_box() of ScftSolver::mesh(). The first axis runs fastest.
-using GridValues = std::vector<double>;
-
-/// What a polymer is made of.
-enum class ChainModel : std::uint8_t {
-  thread,  ///< A continuous Gaussian chain
-  bead,    ///< Beads joined by Gaussian springs
-};
-
-/// How much of the propagators is stored.
-enum class ChainMemory : std::uint8_t {
-  automatic,  ///< `full` if it fits, and otherwise `low` with a warning
-  full,       ///< Keeps every slice of every propagator
-  low,        ///< Keeps about the square root of that, and takes about twice as long
-};
-
-/// How much of a species there is.
-struct Amount {
-  /// Whether `value` is its chemical potential mu, and not its volume fraction phi.
-  bool is_open = false;
-  double value = 1;
-};
-
-/// A stretch of one type of monomer.
-struct PolymerBlock {
-  /// Its type, numbered from 0.
-  int monomer = 0;
-  /// For beads, a whole number.
-  double length = 1;
-  /// The ends that it joins, numbered from 0. Without them, block i joins i and i + 1.
-  std::optional<std::array<int, 2>> vertices{};
-};
-
-/// Blocks that form a tree.
-struct Polymer {
-  /// At least one.
-  std::vector<PolymerBlock> blocks;
-  Amount amount{};
-};
-
-/// A molecule without extent.
-struct Solvent {
-  /// Its type, numbered from 0.
-  int monomer = 0;
-  /// Its volume, in monomers.
-  double size = 1;
-  Amount amount{};
-};
-
-/// The molecules, and how they interact.
-struct Mixture {
-  /// The statistical segment length of each type of monomer.
-  std::vector<double> segment_lengths;
-  /// Symmetric, with a row and a column for each type of monomer.
-  std::vector<std::vector<double>> chi;
-  std::vector<Polymer> polymers;
-  std::vector<Solvent> solvents{};
-  ChainModel model = ChainModel::thread;
-  /// The contour step aimed at. Each block of a thread takes an even number of steps.
-  double ds = 0.01;
-};
 
 /// Two flat walls, which meet across the cell's boundary. They set the mask and external fields.
 struct Film {
@@ -101,20 +38,62 @@ struct ScftProblem {
   std::optional<Film> film{};
 };
 
-/// Each throws InputError, naming what is wrong: an index out of range, blocks that are no tree,
-/// fractions that do not sum to 1, a mesh, cell or film that does not fit the group, and so on.
-void validate(const Polymer& polymer, int monomer_types, ChainModel model);
-void validate(const Mixture& mixture);
+/// How the residual is measured. These are PSCF's four norms of its coefficients in the basis, but
+/// with fields in kT for each chain and stress for a relative change of the cell, so that no unit
+/// matters.
+enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
+
+/// When ScftSolver::iterate stops, and what it may move.
+struct IterationOptions {
+  /// It has converged when the error, in this norm, is below the tolerance.
+  double tolerance = 1e-8;
+  ErrorNorm norm = ErrorNorm::relative;
+  int max_iterations = 1000;
+  /// The most earlier steps that Anderson mixing uses.
+  int history = 50;
+  /// For each parameter of the cell, whether it moves until its stress is zero. Empty: none do.
+  std::vector<bool> flexible{};
+  /// The weight of stress in the residual.
+  double stress_scale = 10;
+  /// Whether the error is in PSCF's own units, unless that is far too lenient in the problem's.
+  bool has_pscf_units = false;
+};
+
+/// What an IterationObserver is told.
+struct IterationProgress {
+  /// Counted from 0. On a coarse contour, the error is an estimate.
+  int iteration = 0;
+  double error = 0;
+  /// Whether the contour was coarser than asked, as it is in early iterations.
+  bool is_coarse = false;
+  UnitCell cell;
+};
+
+/// Called after each iteration. Returning false stops.
+using IterationObserver = std::function<bool(const IterationProgress&)>;
+
+/// How an iteration ended.
+struct IterationResult {
+  /// `stopped` means by the observer.
+  enum class Status : std::uint8_t { converged, not_converged, stopped };
+  Status status = Status::not_converged;
+  int iterations = 0;
+  /// Of the fields that the solver now holds.
+  double error = 0;
+  /// Whether an ordered start ended as the disordered state.
+  bool has_collapsed = false;
+  /// Whether it gave up, as a length of the cell had grown or shrunk tenfold.
+  bool has_run_away = false;
+};
+
+/// @throws InputError for a bad mixture, or a mesh, cell or film that does not fit the group.
 void validate(const ScftProblem& problem);
 
 namespace detail {
-double length_of(const Polymer& polymer);
-/// A typical polymer's, which sets the scale of fields and energies.
-double chain_length(const Mixture& mixture);
-/// Whether every species has a fixed amount.
-bool is_closed(const Mixture& mixture);
-/// The chi of two monomers, less the mean of their own.
-double dislike(const Mixture& mixture, int a, int b);
+/// @throws InputError if an int cannot count the points. No product overflows on the way.
+void require_countable(Extents points);
+/// Two propagators' workspaces, the preconditioner's, and the tables of waves.
+inline constexpr double arrays_on_points = 20;
 }  // namespace detail
 
 }  // namespace meshwave

@@ -1,17 +1,68 @@
+// Checks what users give a solver, and chooses how it stores propagators.
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/backends/memory_limits.hpp>
+#include <meshwave/mesh/backends/shared_memory.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/solvers/polymer/reduced_mesh.hpp>
 #include <meshwave/solvers/scft/chain_propagator.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
-#include <meshwave/solvers/scft/memory_needs.hpp>
+#include <meshwave/solvers/scft/scft_solver.hpp>
 
 namespace meshwave {
 
 using namespace detail;
+
+namespace {
+
+/// `surplus` is the number of orbits, over what it would be if all had the size of the group.
+double bytes_of(const SolveSize& size, ChainMemory memory, double surplus) {
+  const auto& [mixture, points, group, options] = size;
+  const auto primitive = static_cast<double>(PrimitiveMesh(points, group).points().count());
+  const double orbits = std::min(primitive, surplus * static_cast<double>(points.count()) /
+                                                static_cast<double>(group.operations().size()));
+  const auto types = std::ssize(mixture.segment_lengths);
+  const auto on_orbits = static_cast<double>(ideal_chain_arrays(mixture, memory) +
+                                             types * (Iteration::vector_count(options) + 2));
+  return sizeof(double) * (on_orbits * orbits + arrays_on_points * primitive);
+}
+
+void refuse_for_a_film(const ScftProblem& problem, const char* what) {
+  if (problem.film)
+    throw InputError(fmt::format("A film's walls set the {}, so none can be given.", what));
+}
+
+}  // namespace
+
+std::size_t detail::memory_for_each_rank(const MeshExecutor& executor) {
+  // With equal needs, the fullest memory is the one that has least for each of its ranks.
+  const MemoryDemand fullest = greatest_demand(executor, 1);
+  return fullest.available / fullest.ranks;
+}
+
+double SolveSize::bytes(ChainMemory memory) const {
+  // Points on axes and mirrors have short orbits, which adds up to about a half on small meshes.
+  return bytes_of(*this, memory, 1.5);
+}
+
+void SolveSize::require_fit(const MeshExecutor& executor, ChainMemory memory) const {
+  const int ranks = executor.communicator().size();
+  DeviceInfo device = executor.device();
+  device.memory_bytes = memory_for_each_rank(executor);
+  // By the fewest orbits there can be, so that no solve that would fit is refused.
+  const bool is_full = memory == ChainMemory::full;
+  require_memory(device, bytes_of(*this, is_full ? ChainMemory::full : ChainMemory::low, 1) / ranks,
+                 fmt::format("{} solve on a mesh of {}", ranks > 1 ? "Each rank of a" : "A",
+                             to_string(points)),
+                 is_full ? "Use a smaller mesh or history, or the setting for low memory."
+                         : "Use a smaller mesh or history.");
+}
 
 class ScftSolver::Impl {
  public:
@@ -87,15 +138,17 @@ void ScftSolver::set_cell(const UnitCell& cell) {
 }
 
 void ScftSolver::set_fields(const std::vector<GridValues>& fields) {
-  impl_->system.set_fields(on_orbits(impl_->system.mesh(), fields, impl_->system.types()));
+  impl_->system.set_fields(impl_->system.on_orbits(fields, impl_->system.types()));
 }
 
 void ScftSolver::set_external_fields(const std::vector<GridValues>& fields) {
-  impl_->system.change_environment().set_external_fields(fields);
+  refuse_for_a_film(problem(), "external fields");
+  impl_->system.set_external_fields(fields);
 }
 
 void ScftSolver::set_mask(const GridValues& mask) {
-  impl_->system.change_environment().set_mask(mask);
+  refuse_for_a_film(problem(), "mask");
+  impl_->system.set_mask(mask);
 }
 
 std::vector<GridValues> ScftSolver::fields() const {
@@ -103,14 +156,14 @@ std::vector<GridValues> ScftSolver::fields() const {
 }
 
 std::vector<GridValues> ScftSolver::external_fields() const {
-  const Environment& environment = impl_->system.environment();
-  if (!environment.has_external_fields()) return {};
-  return impl_->system.to_grids(environment.external_fields());
+  const ExternalFields& external = impl_->system.external();
+  if (!external.has_fields) return {};
+  return impl_->system.to_grids(external.fields.span());
 }
 
 GridValues ScftSolver::mask() const {
-  const Environment& environment = impl_->system.environment();
-  return environment.has_mask() ? impl_->system.to_grid(environment.mask()) : GridValues();
+  const ExternalFields& external = impl_->system.external();
+  return external.has_mask ? impl_->system.to_grid(external.mask.span()) : GridValues();
 }
 
 IterationResult ScftSolver::iterate(const IterationOptions& options,

@@ -1,10 +1,8 @@
+// The SCFT solver, and the memory that it needs.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,73 +16,24 @@ class ScftSolver;
 namespace detail {
 class ScftSystem;
 ScftSystem& system_of(ScftSolver& solver);
+
+/// The least that any has. Ranks share the memory of a node or a GPU, but each has its own
+/// `ulimit`. Collective.
+std::size_t memory_for_each_rank(const MeshExecutor& executor);
+
+/// What sets the memory of a solve. Unlike a whole problem, it is known before there is a cell.
+struct SolveSize {
+  const Mixture& mixture;
+  Extents points;
+  const SpaceGroup& group;
+  IterationOptions options{};
+
+  /// An estimate for all ranks together, which errs on the high side.
+  double bytes(ChainMemory memory) const;
+  /// @throws OutOfMemory with the bytes needed and available.
+  void require_fit(const MeshExecutor& executor, ChainMemory memory) const;
+};
 }  // namespace detail
-
-/// How the residual is measured. These are PSCF's four norms of its coefficients in the basis, but
-/// with fields in kT for each chain and stress for a relative change of the cell, so that no unit
-/// matters.
-enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
-
-/// When ScftSolver::iterate stops, and what it may move.
-struct IterationOptions {
-  /// It has converged when the error, in this norm, is below the tolerance.
-  double tolerance = 1e-8;
-  ErrorNorm norm = ErrorNorm::relative;
-  int max_iterations = 1000;
-  /// The most earlier steps that Anderson mixing uses.
-  int history = 50;
-  /// For each parameter of the cell, whether it moves until its stress is zero. Empty: none do.
-  std::vector<bool> flexible{};
-  /// The weight of stress in the residual.
-  double stress_scale = 10;
-  /// Whether the error is in PSCF's own units, unless that is far too lenient in the problem's.
-  bool has_pscf_units = false;
-};
-
-/// What an IterationObserver is told.
-struct IterationProgress {
-  /// Counted from 0. On a coarse contour, the error is an estimate.
-  int iteration = 0;
-  double error = 0;
-  /// Whether the contour was coarser than asked, as it is in early iterations.
-  bool is_coarse = false;
-  UnitCell cell;
-};
-
-/// Called after each iteration. Returning false stops.
-using IterationObserver = std::function<bool(const IterationProgress&)>;
-
-/// How an iteration ended.
-struct IterationResult {
-  /// `stopped` means by the observer.
-  enum class Status : std::uint8_t { converged, not_converged, stopped };
-  Status status = Status::not_converged;
-  int iterations = 0;
-  /// Of the fields that the solver now holds.
-  double error = 0;
-  /// Whether an ordered start ended as the disordered state.
-  bool has_collapsed = false;
-  /// Whether it gave up, as a length of the cell had grown or shrunk tenfold.
-  bool has_run_away = false;
-};
-
-/// For each monomer, in kT.
-struct Thermodynamics {
-  /// A volume fraction, and the chemical potential of a molecule.
-  struct Species {
-    double phi = 0;
-    double mu = 0;
-  };
-  /// Helmholtz's free energy, and the pressure.
-  double free_energy = 0;
-  double pressure = 0;
-  /// The three parts of the free energy.
-  double ideal = 0;
-  double interaction = 0;
-  double external = 0;
-  std::vector<Species> polymers{};
-  std::vector<Species> solvents{};
-};
 
 /// Self-consistent field theory of an incompressible melt or solution in a periodic cell:
 ///

@@ -1,3 +1,4 @@
+// Line, plane and space groups, and the meshes and cells that fit them.
 #pragma once
 
 #include <array>

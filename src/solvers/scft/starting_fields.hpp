@@ -1,3 +1,4 @@
+// Starts for an SCFT solver: from spheres, from densities, and from another mesh.
 #pragma once
 
 #include <array>
@@ -7,7 +8,7 @@
 
 #include <meshwave/solvers/scft/scft_solver.hpp>
 
-// Starts for an SCFT solver. Each function throws InputError if an argument is not valid.
+// Each function throws InputError if an argument is not valid.
 //
 // A `core` lists the types of monomer that fill the domains; the others lie around them, in
 // the order that they have along the chains.
@@ -47,6 +48,24 @@ GridValues resample(const GridValues& grid, Extents from, Extents to, const Unit
                     const MeshExecutor& executor = MeshExecutor("cpu"));
 
 namespace detail {
+
+/// A function of 2 pi times the fractions of the cell's edges.
+using LevelFunction = double (*)(double x, double y, double z);
+
+/// The shape of some domains, at any size.
+struct Pattern {
+  /// With all their copies. They extend along the axes from `dimension` on, as cylinders or layers.
+  std::vector<Sphere> spheres{};
+  int dimension = 3;
+  /// Or else the domains are where this is highest.
+  LevelFunction level = nullptr;
+};
+
+/// Densities with the core in the `pattern`, and the other monomers around it in their shells. If
+/// there are three shells or more, the outermost fills any `second` pattern instead.
+std::vector<GridValues> densities_of(const Pattern& pattern, const std::optional<Pattern>& second,
+                                     const ScftProblem& problem, const std::vector<int>& core,
+                                     const MeshExecutor& executor);
 
 /// The spheres and their images in one cell. Those within a hundredth of each edge count as one, so
 /// that a third may be given as 0.333.

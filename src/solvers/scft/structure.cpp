@@ -1,14 +1,14 @@
+// Counts connected domains, and reads the peaks and tails of spectra.
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <optional>
 
-#include <Eigen/LU>
-
-#include <meshwave/solvers/scft/grids.hpp>
-#include <meshwave/solvers/scft/host_spectrum.hpp>
-#include <meshwave/solvers/scft/shortest_wave.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
+#include <meshwave/solvers/polymer/mixed_state.hpp>
+#include <meshwave/solvers/polymer/waves.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
 
 namespace meshwave::detail {
@@ -58,7 +58,7 @@ class DomainWalk {
   Mark& mark_of(Index p) { return marks_[p.x + points_.x * (p.y + points_.y * p.z)]; }
 
   int extent_from(Index first) {
-    Eigen::Matrix3d shifts = Eigen::Matrix3d::Zero();
+    SmallMatrix shifts(3, std::vector<double>(3));
     const Box neighbours({-1, dimension_ > 1 ? -1 : 0, dimension_ > 2 ? -1 : 0},
                          {3, dimension_ > 1 ? 3 : 1, dimension_ > 2 ? 3 : 1});
     mark_of(first).is_met = true;
@@ -77,9 +77,8 @@ class DomainWalk {
           Mark& mark = mark_of(to);
           if (!mark.is_inside || (mark.is_met && mark.copy == copy)) return;
           if (mark.is_met) {
-            const Eigen::Vector3d shift(copy[0] - mark.copy[0], copy[1] - mark.copy[1],
-                                        copy[2] - mark.copy[2]);
-            shifts += shift * shift.transpose();
+            const auto shift = [&](int axis) { return copy.at(axis) - mark.copy.at(axis); };
+            for (int i = 0; i < 9; ++i) shifts[i / 3][i % 3] += shift(i / 3) * shift(i % 3);
           } else {
             mark = {true, true, copy};
             next.push_back(to);
@@ -87,7 +86,9 @@ class DomainWalk {
         });
       }
     }
-    return static_cast<int>(Eigen::FullPivLU<Eigen::Matrix3d>(shifts).setThreshold(1e-9).rank());
+    const double noise = 1e-9 * (shifts[0][0] + shifts[1][1] + shifts[2][2]);
+    return static_cast<int>(std::ranges::count_if(
+        eigenpairs(shifts), [&](const Eigenpair& direction) { return direction.value > noise; }));
   }
 
   Extents points_;

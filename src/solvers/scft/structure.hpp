@@ -1,6 +1,5 @@
-#pragma once
-
 // What the densities of a solution show. Among several ranks, every function is collective.
+#pragma once
 
 #include <array>
 #include <vector>

@@ -1,3 +1,4 @@
+// Symmetric fields, as one value for each orbit.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 #include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/mesh.hpp>
-#include <meshwave/solvers/scft/problem.hpp>
+#include <meshwave/solvers/scft/space_group.hpp>
 
 namespace meshwave {
 

@@ -1,6 +1,8 @@
+// The 13 lattices, and the geometry of a cell.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,6 +38,10 @@ int dimension_of(Lattice lattice);
 /// "a", "gamma" and so on. Those of one letter are lengths, and the rest angles.
 std::vector<std::string> parameter_names(Lattice lattice);
 
+/// On the host, a value for each point of a cell's mesh that this rank has: those in the
+/// local_box() of ScftSolver::mesh(). The first axis runs fastest.
+using GridValues = std::vector<double>;
+
 /// By rows.
 using Matrix3 = std::array<std::array<double, 3>, 3>;
 
@@ -67,8 +73,12 @@ class UnitCell {
 };
 
 namespace detail {
+/// Whether this parameter is a length, and not an angle.
+bool is_length(Lattice lattice, std::size_t parameter);
 /// The largest change of any angle, or of the logarithm of any length. The lattice is the same.
 double change_between(const UnitCell& from, const UnitCell& to);
+/// For messages: "tetragonal cell (1.4, 1.9)".
+std::string describe_cell(const UnitCell& cell);
 /// With each length multiplied.
 UnitCell scaled(const UnitCell& cell, double factor);
 }  // namespace detail

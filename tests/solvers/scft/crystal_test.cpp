@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/solvers/scft/primitive_mesh.hpp>
-#include <meshwave/solvers/scft/shortest_wave.hpp>
+#include <meshwave/solvers/polymer/reduced_mesh.hpp>
+#include <meshwave/solvers/polymer/waves.hpp>
 
 #include "solvers/scft/mixtures.hpp"
 

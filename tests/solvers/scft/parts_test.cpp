@@ -1,11 +1,14 @@
 // The solver's parts, used as the author of another field theory would.
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/solvers/polymer/mixed_state.hpp>
+#include <meshwave/solvers/polymer/polymer_system.hpp>
 #include <meshwave/solvers/scft/chain_propagator.hpp>
 #include <meshwave/solvers/scft/ideal_chains.hpp>
 
@@ -74,6 +77,58 @@ TEST_P(ScftParts, InUniformFieldsChainsHaveTheirBoltzmannWeight) {
 
   EXPECT_NEAR(chains.species().at(0).log_q, -(2 * 0.25 - 0.75), 1e-13);
   EXPECT_NEAR(mesh.mean({chains.densities().data(), mesh.orbit_count()}), 0.25, 1e-13);
+}
+
+TEST_P(ScftParts, AUniformSystemHasTheFreeEnergyOfFloryAndHuggins) {
+  detail::PolymerSystem system(executor(), diblock(0.25, 8, 0.125), points, {},
+                               {Lattice::cubic, {edge}}, ChainMemory::full);
+  const auto free_energy = [&] {
+    system.chains();
+    return system.thermodynamics().free_energy;
+  };
+  const auto uniform = [](double value) { return GridValues(points.count(), value); };
+  // Uniform fields move no chain, so they drop out of -1 + chi f (1 - f).
+  system.set_fields(system.on_orbits({uniform(2), uniform(-1)}, 2));
+  EXPECT_NEAR(free_energy(), -1 + 8 * 0.25 * 0.75, 1e-13);
+  system.set_mixture(diblock(0.5, 8, 0.125));
+  EXPECT_NEAR(free_energy(), -1 + 8 * 0.5 * 0.5, 1e-13);
+  system.set_external_fields({uniform(3), uniform(0)});
+  EXPECT_NEAR(free_energy(), -1 + 8 * 0.5 * 0.5 + 3 * 0.5, 1e-13);
+}
+
+TEST_P(ScftParts, AFilmThatIsTakenAwayLeavesNoWalls) {
+  ScftProblem problem = lamellae(diblock(0.5, 8, 0.125), 2, 16);
+  problem.film = Film{0, 0.2, 0.4, {3, 0}, {3, 0}};
+  ScftSolver solver(executor(), problem);
+  EXPECT_THROW(solver.set_mask(GridValues(16, 1.0)), InputError);
+  solver.thermodynamics();
+  problem.film.reset();
+  solver.set_problem(problem);
+  EXPECT_TRUE(solver.mask().empty());
+  EXPECT_NEAR(solver.thermodynamics().free_energy, -1 + 8 * 0.5 * 0.5, 1e-13);
+}
+
+TEST(Eigenpairs, OfARingAreItsWaves) {
+  // The diagonal is zero, as chi's is, and most eigenvalues come twice.
+  for (const int n : {3, 4, 9}) {
+    detail::SmallMatrix ring(n, std::vector<double>(n));
+    std::vector<double> exact(n);
+    for (int i = 0; i < n; ++i) {
+      ring[i][(i + 1) % n] = ring[(i + 1) % n][i] = 1;
+      exact[i] = 2 * std::cos(turn * i / n);
+    }
+    std::vector<double> found;
+    detail::SmallMatrix rebuilt(n, std::vector<double>(n));
+    for (const auto& [value, vector] : detail::eigenpairs(ring)) {
+      found.push_back(value);
+      for (int i = 0; i < n * n; ++i)
+        rebuilt[i / n][i % n] += value * vector[i / n] * vector[i % n];
+    }
+    std::ranges::sort(exact);
+    std::ranges::sort(found);
+    EXPECT_THAT(found, Pointwise(DoubleNear(1e-14), exact));
+    EXPECT_LT(largest_difference(rebuilt, ring), 1e-14);
+  }
 }
 
 TEST_P(ScftParts, RefuseArraysOfAnotherSizeAndSlicesBeyondTheBlock) {

@@ -1,0 +1,23 @@
+// The host loops of the kernels for plain arrays.
+
+#include <meshwave/solvers/polymer/kernels.hpp>
+
+namespace meshwave::detail {
+
+template <class Kernel>
+void apply_to_each(const MeshExecutor& executor, const Kernel& kernel) {
+  executor.for_each(Extents{kernel.out.size()}, kernel);
+}
+template void apply_to_each(const MeshExecutor&, const Fill&);
+template void apply_to_each(const MeshExecutor&, const Scale&);
+template void apply_to_each(const MeshExecutor&, const AddScaled&);
+template void apply_to_each(const MeshExecutor&, const MultiplyBy&);
+template void apply_to_each(const MeshExecutor&, const AddProduct&);
+template void apply_to_each(const MeshExecutor&, const Exponential&);
+template void apply_to_each(const MeshExecutor&, const Gather&);
+
+double weighted_sum(const MeshExecutor& executor, const WeightedProduct& terms) {
+  return executor.reduce(Extents{terms.x.size()}, Sum<double>{}, terms);
+}
+
+}  // namespace meshwave::detail

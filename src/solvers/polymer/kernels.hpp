@@ -1,0 +1,228 @@
+// Kernels for plain arrays, such as those on orbits, and for a propagator's steps.
+#pragma once
+
+#include <cstdint>
+
+#include <meshwave/fields/mode.hpp>
+#include <meshwave/mesh/executor.hpp>
+#include <meshwave/mesh/math.hpp>
+
+namespace meshwave::detail {
+
+using Values = Span<double>;
+using ConstValues = Span<const double>;
+
+/// The piece of this index, among pieces of `size` values.
+template <class T>
+Span<T> piece(Span<T> all, std::int64_t index, std::int64_t size) {
+  return {all.data() + index * size, size};
+}
+
+/// Runs one of the kernels from Fill to Gather over its `out`. Their loops are compiled only once.
+template <class Kernel>
+void apply_to_each(const MeshExecutor& executor, const Kernel& kernel);
+
+struct Fill {
+  static constexpr const char* name = "fill";
+  static constexpr bool precompiled = true;
+  Values out;
+  double value;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] = value; }
+};
+
+/// out = factor * x + offset
+struct Scale {
+  static constexpr const char* name = "scale";
+  static constexpr bool precompiled = true;
+  Values out;
+  ConstValues x;
+  double factor = 1;
+  double offset = 0;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] = factor * x[p.x] + offset; }
+};
+
+/// out = x + factor * y
+struct AddScaled {
+  static constexpr const char* name = "add_scaled";
+  static constexpr bool precompiled = true;
+  Values out;
+  ConstValues x;
+  double factor;
+  ConstValues y;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] = x[p.x] + factor * y[p.x]; }
+};
+
+/// out *= x
+struct MultiplyBy {
+  static constexpr const char* name = "multiply_by";
+  static constexpr bool precompiled = true;
+  Values out;
+  ConstValues x;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] *= x[p.x]; }
+};
+
+/// out += factor * x * y
+struct AddProduct {
+  static constexpr const char* name = "add_product";
+  static constexpr bool precompiled = true;
+  Values out;
+  double factor;
+  ConstValues x;
+  ConstValues y;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] += factor * x[p.x] * y[p.x]; }
+};
+
+/// out = exp(factor * (x - offset))
+struct Exponential {
+  static constexpr const char* name = "exponential";
+  static constexpr bool precompiled = true;
+  Values out;
+  double factor;
+  ConstValues x;
+  double offset = 0;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const {
+    out[p.x] = math::exp(factor * (x[p.x] - offset));
+  }
+};
+
+struct Gather {
+  static constexpr const char* name = "gather";
+  static constexpr bool precompiled = true;
+  Values out;
+  ConstValues from;
+  Span<const std::int32_t> indices;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { out[p.x] = from[indices[p.x]]; }
+};
+
+/// A symmetric field's value at a point.
+struct Spread {
+  static constexpr const char* name = "spread";
+  static constexpr bool precompiled = true;
+  View<const std::int32_t> orbit_of;
+  ConstValues on_orbits;
+  MESHWAVE_HOST_DEVICE double operator()(Index p) const { return on_orbits[orbit_of(p)]; }
+};
+
+/// To be summed. An empty `y` counts as 1.
+struct WeightedProduct {
+  static constexpr const char* name = "weighted_product";
+  static constexpr bool precompiled = true;
+  ConstValues weights;
+  ConstValues x;
+  ConstValues y{};
+  MESHWAVE_HOST_DEVICE double operator()(Index p) const {
+    return weights[p.x] * x[p.x] * (y.size() > 0 ? y[p.x] : 1);
+  }
+};
+
+double weighted_sum(const MeshExecutor& executor, const WeightedProduct& terms);
+
+// The kernels of ChainPropagator. With P for diffusion and e = exp(-w ds / 4), a thread's step is
+//
+//     long = e^2 P(ds) e^2 q,    short = e P(ds/2) e^2 P(ds/2) e q,    q <- (4 short - long) / 3,
+//
+// and each kernel on points is all the work between two of the P.
+
+struct BeginBlock {
+  static constexpr const char* name = "begin_block";
+  static constexpr bool precompiled = true;
+  Spread start;
+  View<double> q;
+  View<const double> e;
+  bool is_thread;
+
+  MESHWAVE_HOST_DEVICE double operator()(Index p) const {
+    const double value = start(p);
+    q(p) = value;
+    return is_thread ? value * e(p) * e(p) : value;
+  }
+};
+
+/// As a member, the flag would slow a whole solve by a twentieth.
+template <bool IsHalf>
+struct Diffuse {
+  static constexpr const char* name = IsHalf ? "diffuse_half_step" : "diffuse";
+  static constexpr bool precompiled = true;
+  ConstValues half_decay;
+
+  MESHWAVE_HOST_DEVICE Complex<double> operator()(const Mode<double>& mode,
+                                                  Complex<double> amplitude) const {
+    const double half = half_decay[mode.slot()];
+    return amplitude * (IsHalf ? half : half * half);
+  }
+};
+
+/// `long_step` may be `q` itself.
+struct BeginShortSteps {
+  static constexpr const char* name = "begin_short_steps";
+  static constexpr bool precompiled = true;
+  View<const double> q;
+  View<double> long_step;
+  View<const double> e;
+
+  MESHWAVE_HOST_DEVICE double operator()(Index p, double diffused) const {
+    const double weight = e(p);
+    const double start = q(p);
+    long_step(p) = diffused * weight * weight;
+    return start * weight;
+  }
+};
+
+struct BetweenShortSteps {
+  static constexpr const char* name = "between_short_steps";
+  static constexpr bool precompiled = true;
+  View<const double> e;
+  MESHWAVE_HOST_DEVICE double operator()(Index p, double diffused) const {
+    return diffused * e(p) * e(p);
+  }
+};
+
+/// Replaces the long step by the new slice, and begins the next long step.
+struct Extrapolate {
+  static constexpr const char* name = "extrapolate";
+  static constexpr bool precompiled = true;
+  View<double> q;
+  View<const double> e;
+
+  MESHWAVE_HOST_DEVICE double operator()(Index p, double diffused) const {
+    const double weight = e(p);
+    const double short_steps = diffused * weight;
+    const double next = short_steps + (short_steps - q(p)) * (1.0 / 3);
+    q(p) = next;
+    return next * weight * weight;
+  }
+};
+
+struct WeighBead {
+  static constexpr const char* name = "weigh_bead";
+  static constexpr bool precompiled = true;
+  View<double> q;
+  View<const double> e;
+  bool is_vertex;
+
+  MESHWAVE_HOST_DEVICE double operator()(Index p, double diffused) const {
+    const double weight = e(p);
+    const double next = is_vertex ? diffused : diffused * weight;
+    q(p) = next;
+    return next;
+  }
+};
+
+/// sums += factor Re(a conj(b)), times the decay over as many half bonds as lie between them.
+struct AddSpectralProduct {
+  static constexpr const char* name = "add_spectral_product";
+  static constexpr bool precompiled = true;
+  SpectrumView<const double> a;
+  ConstValues half_decay;
+  int half_bonds;
+  double factor;
+  Values sums;
+
+  MESHWAVE_HOST_DEVICE void operator()(const Mode<double>& mode, Complex<double> b) const {
+    const double half = half_decay[mode.slot()];
+    const double decay = (half_bonds > 0 ? half : 1) * (half_bonds > 1 ? half : 1);
+    sums[mode.slot()] += factor * mode.weight() * decay * (a(mode).re * b.re + a(mode).im * b.im);
+  }
+};
+
+}  // namespace meshwave::detail
