@@ -5,8 +5,8 @@
 
 #include <meshwave/run/phase_solver.hpp>
 #include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
 

@@ -8,7 +8,7 @@
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/run/pscf_interpreter.hpp>
-#include <meshwave/solvers/scft/memory_needs.hpp>
+#include <meshwave/solvers/scft/scft_solver.hpp>
 
 namespace meshwave::detail {
 namespace {

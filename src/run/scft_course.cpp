@@ -7,8 +7,8 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_course.hpp>
 #include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
 namespace {

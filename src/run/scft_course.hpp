@@ -6,7 +6,7 @@
 
 #include <meshwave/run/scft_errors.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
-#include <meshwave/solvers/scft/sweep_walk.hpp>
+#include <meshwave/solvers/scft/sweep.hpp>
 
 namespace meshwave::detail {
 

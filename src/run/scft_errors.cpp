@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include <meshwave/run/scft_errors.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
 #include <meshwave/solvers/scft/system.hpp>
 

@@ -7,7 +7,7 @@
 #include <meshwave/run/scft_tables.hpp>
 #include <meshwave/run/scft_views.hpp>
 #include <meshwave/run/setup.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 
 namespace meshwave::detail {
 namespace {

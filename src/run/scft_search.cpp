@@ -4,8 +4,8 @@
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_search.hpp>
+#include <meshwave/solvers/polymer/mixed_state.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
-#include <meshwave/solvers/scft/mixed_state.hpp>
 #include <meshwave/solvers/scft/structure.hpp>
 
 namespace meshwave::detail {

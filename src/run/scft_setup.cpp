@@ -7,8 +7,8 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/run/setup.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
-#include <meshwave/solvers/scft/memory_needs.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
+#include <meshwave/solvers/scft/scft_solver.hpp>
 
 namespace meshwave::detail {
 namespace {

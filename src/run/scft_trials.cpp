@@ -7,7 +7,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/run/scft_trials.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
 
 namespace meshwave::detail {

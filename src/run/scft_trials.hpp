@@ -7,7 +7,7 @@
 
 #include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/run/observer.hpp>
-#include <meshwave/solvers/scft/shells.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 
 namespace meshwave::detail {
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include <meshwave/mesh/collectives.hpp>
-#include <meshwave/solvers/scft/memory_needs.hpp>
+#include <meshwave/solvers/scft/scft_solver.hpp>
 
 #include "mpi/ranks.hpp"
 #include "support/same_files.hpp"

@@ -8,8 +8,8 @@
 #include <meshwave/io/hdf5/stored_start.hpp>
 #include <meshwave/io/input/scft_sections.hpp>
 #include <meshwave/io/text.hpp>
+#include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
-#include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
 namespace {

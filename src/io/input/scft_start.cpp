@@ -8,7 +8,7 @@
 #include <meshwave/io/input/input_keys.hpp>
 #include <meshwave/io/input/scft_sections.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/solvers/scft/shells.hpp>
+#include <meshwave/solvers/scft/domains.hpp>
 
 namespace meshwave::detail {
 namespace {

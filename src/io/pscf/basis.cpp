@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include <meshwave/io/pscf/basis.hpp>
-#include <meshwave/solvers/scft/shortest_wave.hpp>
+#include <meshwave/solvers/polymer/waves.hpp>
 
 namespace meshwave::detail {
 namespace {

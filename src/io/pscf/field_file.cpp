@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/pscf/field_file.hpp>
-#include <meshwave/solvers/scft/memory_needs.hpp>
+#include <meshwave/solvers/scft/problem.hpp>
 
 namespace meshwave::detail {
 namespace {
