@@ -20,6 +20,7 @@ dependencies:
   - libpng
   - zlib
   - nlohmann_json
+  - pugixml
   - spglib
   - tomlplusplus
   # For scripts/test

@@ -15,6 +15,8 @@ if(MESHWAVE_PROGRAM)
   find_package(nlohmann_json REQUIRED)
 endif()
 
+find_package(Iconv REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Freetype REQUIRED)
 find_file(MESHWAVE_FONT DejaVuSans.ttf DOC "The font that is built in, for pictures" REQUIRED

@@ -111,7 +111,7 @@ install_build_dependencies() {
   forget_other_environment system
   local packages=(g++ cmake ninja-build pkg-config libfftw3-dev libhdf5-dev libfmt-dev libcli11-dev
     nlohmann-json3-dev librandom123-dev libeigen3-dev libsymspg-dev libpng-dev libfreetype-dev
-    fonts-dejavu-core libgtest-dev libgmock-dev libbenchmark-dev git zlib1g-dev
+    fonts-dejavu-core libgtest-dev libgmock-dev libbenchmark-dev git zlib1g-dev libpugixml-dev
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libfftw3-mpi-dev)
   if grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; then
     install_packages "${packages[@]}" curl ca-certificates

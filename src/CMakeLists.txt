@@ -72,7 +72,8 @@ target_include_directories(meshwave SYSTEM PRIVATE
 # BUILD_INTERFACE keeps a target out of the installed package, whose users may lack it.
 target_link_libraries(meshwave PRIVATE
   $<BUILD_INTERFACE:fmt::fmt> OpenMP::OpenMP_CXX PkgConfig::FFTW Eigen3::Eigen ${SPGLIB_LIBRARY}
-  hdf5::hdf5 hdf5::hdf5_hl ZLIB::ZLIB PNG::PNG Freetype::Freetype)
+  hdf5::hdf5 hdf5::hdf5_hl ZLIB::ZLIB PNG::PNG Freetype::Freetype pugixml::pugixml
+  Iconv::Iconv)
 if(MESHWAVE_HAS_CUDA)
   # Never libcuda: a program linked to that cannot start without a driver.
   target_link_libraries(meshwave PRIVATE CUDA::cudart CUDA::cufft ${CMAKE_DL_LIBS})

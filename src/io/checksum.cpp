@@ -1,3 +1,4 @@
+// CRC-32 by zlib, with a share of the file for each rank.
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
@@ -58,25 +59,19 @@ uLong shared_checksum(const std::filesystem::path& path, Stretch bytes, const Co
   return checksum;
 }
 
-std::string seal_for(const std::filesystem::path& path, const Communicator& ranks) {
-  constexpr std::int64_t first = seal_bytes;
+std::string block_for(const std::filesystem::path& path, const Communicator& ranks) {
+  constexpr std::int64_t first = checksum_block_bytes;
   const std::int64_t bytes = std::max<std::int64_t>(size_of_file(path, ranks) - first, 0);
   const uLong checksum = shared_checksum(path, {first, bytes}, ranks);
   std::string text = fmt::format("meshwave seal\nbytes {}\ncrc32 {:08x}\n", bytes, checksum);
-  text.resize(seal_bytes);
+  text.resize(checksum_block_bytes);
   return text;
-}
-
-std::string seal_in(const std::filesystem::path& path) {
-  std::string found(seal_bytes, '\0');
-  std::ifstream(path, std::ios::binary).read(found.data(), seal_bytes);
-  return found;
 }
 
 }  // namespace
 
-void seal(const std::filesystem::path& path, const Communicator& ranks) {
-  const std::string text = seal_for(path, ranks);
+void write_checksum(const std::filesystem::path& path, const Communicator& ranks) {
+  const std::string text = block_for(path, ranks);
   on_first_rank(ranks, [&] {
     std::ofstream file(path, std::ios::binary | std::ios::in);
     file << text;
@@ -85,9 +80,9 @@ void seal(const std::filesystem::path& path, const Communicator& ranks) {
   });
 }
 
-bool has_intact_seal(const std::filesystem::path& path, const Communicator& ranks) {
-  const std::string expected = seal_for(path, ranks);
-  return !on_any_rank(ranks, seal_in(path) != expected);
+bool has_valid_checksum(const std::filesystem::path& path, const Communicator& ranks) {
+  const std::string expected = block_for(path, ranks);
+  return !on_any_rank(ranks, first_bytes(path, checksum_block_bytes) != expected);
 }
 
 std::uint32_t checksum_of(const std::filesystem::path& path, const Communicator& ranks) {

@@ -1,6 +1,5 @@
+// Checksums of whole files, and those that checkpoints carry in their first bytes.
 #pragma once
-
-// A seal is the first bytes of a file: the size and checksum of all the rest, as text.
 
 #include <cstddef>
 #include <cstdint>
@@ -10,16 +9,17 @@
 
 namespace meshwave::detail {
 
-enum class Sealing { off, on };
+enum class Checksum { off, on };
 
-/// HDF5 leaves a *user block* of this size alone.
-inline constexpr std::size_t seal_bytes = 512;
+/// The first bytes of a file may hold the size and checksum of all the rest, as text. HDF5 leaves a
+/// *user block* of this size alone.
+inline constexpr std::size_t checksum_block_bytes = 512;
 
 /// Collective, as is the next: each rank reads a share of the file.
 /// @throws IoError, as does the next.
-void seal(const std::filesystem::path& path, const Communicator& ranks = {});
-/// Whether the file is exactly as it was when it was sealed.
-bool has_intact_seal(const std::filesystem::path& path, const Communicator& ranks = {});
+void write_checksum(const std::filesystem::path& path, const Communicator& ranks = {});
+/// Whether the file is exactly as it was when its checksum was written.
+bool has_valid_checksum(const std::filesystem::path& path, const Communicator& ranks = {});
 /// The CRC-32 of any whole file.
 std::uint32_t checksum_of(const std::filesystem::path& path, const Communicator& ranks);
 

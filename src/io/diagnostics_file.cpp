@@ -1,3 +1,4 @@
+// Writes, resumes and recognises CSV tables.
 #include <algorithm>
 #include <charconv>
 #include <limits>

@@ -1,3 +1,4 @@
+// The CSV tables that grow during a run.
 #pragma once
 
 #include <cstdint>

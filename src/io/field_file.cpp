@@ -1,3 +1,4 @@
+// Checks what is to be saved, and fits what is loaded to the mesh.
 #include <algorithm>
 #include <cmath>
 #include <set>

@@ -1,3 +1,4 @@
+// Saves and loads fields, in the HDF5 format of snapshots.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +11,8 @@
 
 #include <meshwave/fields/field.hpp>
 
-// Fields in HDF5 files, in the format of a run's snapshots. Where a function takes a `name`, it is
-// that of a saved field, or the path of any dataset, which is read as a run reads its start.
-// Among several ranks, saving and loading are collective.
+// Where a function takes a `name`, it is that of a saved field, or the path of any dataset, which
+// is read as a run reads its start. Among several ranks, saving and loading are collective.
 
 namespace meshwave {
 

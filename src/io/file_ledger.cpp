@@ -1,3 +1,4 @@
+// Keeps the list of a folder's files as a journal, which survives a kill.
 #include <algorithm>
 #include <sstream>
 #include <system_error>
@@ -63,7 +64,7 @@ std::vector<fs::path> FileLedger::files() const {
 
 bool FileLedger::lists(const fs::path& file) const { return entries_.contains(name_of(file)); }
 
-bool FileLedger::vouches_for(const fs::path& file) {
+bool FileLedger::is_intact(const fs::path& file) {
   const auto found = entries_.find(name_of(file));
   if (found == entries_.end() || !is_plain_file(file)) return false;
   std::optional<Contents>& contents = found->second;
@@ -126,7 +127,7 @@ void FileLedger::claim(const fs::path& file) {
 }
 
 void FileLedger::make_way_for(const fs::path& file) {
-  if (is_present(file) && !vouches_for(file)) {
+  if (is_present(file) && !is_intact(file)) {
     const fs::path aside = unused_name(file);
     std::error_code error;
     fs::rename(file, aside, error);

@@ -1,3 +1,4 @@
+// The list that tells a run's files from a user's.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +40,7 @@ class FileLedger {
   std::vector<std::filesystem::path> files() const;
   bool lists(const std::filesystem::path& file) const;
   /// Whether the file is listed, and is as it was written. That may take reading it, once.
-  bool vouches_for(const std::filesystem::path& file);
+  bool is_intact(const std::filesystem::path& file);
   bool has_shrunk(const std::filesystem::path& file) const;
 
   /// Writes the list anew, without the files that are gone. Changes then go into it as they come.

@@ -1,3 +1,4 @@
+// The folder that a run writes to, and what becomes of an earlier run in it.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@
 #include <vector>
 
 #include <meshwave/io/file_ledger.hpp>
-#include <meshwave/io/folder_lock.hpp>
+#include <meshwave/io/pending_file.hpp>
 #include <meshwave/mesh/communicator.hpp>
 
 namespace meshwave::detail {
@@ -119,11 +120,11 @@ class OutputFolder {
   void require_clear_way(std::int64_t kept_snapshots) const;
 
   bool is_finished() const;
-  bool is_shelved(const std::filesystem::path& file) const;
+  bool is_in_backup(const std::filesystem::path& file) const;
   /// A run's files that a checkpoint which counted so many snapshots does not cover.
   std::vector<std::filesystem::path> files_to_clear(std::int64_t kept_snapshots) const;
   void clear(std::int64_t kept_snapshots);
-  void empty_shelves() const;
+  void remove_backups() const;
   void prepare(std::int64_t kept_snapshots, Later later);
 
   std::filesystem::path path_;
@@ -139,7 +140,7 @@ class OutputFolder {
   std::unique_ptr<FileLedger> ledger_;
   std::vector<std::filesystem::path> unfinished_;
   /// Where this run has put a finished one.
-  std::filesystem::path shelf_;
+  std::filesystem::path backup_;
 };
 
 }  // namespace meshwave::detail

@@ -1,3 +1,4 @@
+// The calls to the system that make files safe from a kill, a full disk or another run.
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
@@ -6,12 +7,25 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
+namespace {
+
+/// A run that ends removes the file, and a lock on a removed file keeps nobody out.
+bool still_names(const std::filesystem::path& path, int descriptor) {
+  struct stat named{};
+  struct stat held{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &held) == 0 &&
+         named.st_ino == held.st_ino;
+}
+
+}  // namespace
 
 PendingFile::PendingFile(std::filesystem::path target)
     : target_(std::move(target)), temporary_(unused_name(target_.string().append(suffix))) {
@@ -50,6 +64,20 @@ void write_whole(const std::filesystem::path& path, std::string_view bytes) {
   file.close();
   if (!file) throw_cannot_write(path, last_system_error());
   pending.publish();
+}
+
+void make_folder(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw_cannot_write(path, error.message());
+}
+
+std::string first_bytes(const std::filesystem::path& path, std::size_t count) {
+  std::string bytes(count, '\0');
+  std::error_code unreachable;
+  if (std::filesystem::is_regular_file(path, unreachable))
+    std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return bytes;
 }
 
 bool is_present(const std::filesystem::path& path) {
@@ -96,5 +124,25 @@ void throw_cannot_write(const std::filesystem::path& path, std::string_view caus
 }
 
 std::string last_system_error() { return std::generic_category().message(errno); }
+
+FolderLock::FolderLock(const std::filesystem::path& folder) : path_(folder / ".meshwave.lock") {
+  while (true) {
+    descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) throw_cannot_write(folder, last_system_error());
+    const bool is_taken = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!is_taken && still_names(path_, descriptor_)) return;
+    close(descriptor_);
+    if (is_taken) {
+      throw InputError(folder.string() +
+                       " is in use by another run. Wait for that to end, or choose another folder "
+                       "with --out.");
+    }
+  }
+}
+
+FolderLock::~FolderLock() {
+  unlink(path_.c_str());
+  close(descriptor_);
+}
 
 }  // namespace meshwave::detail

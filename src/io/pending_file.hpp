@@ -1,3 +1,4 @@
+// Files that appear only when whole, locks on folders, and questions to the file system.
 #pragma once
 
 #include <filesystem>
@@ -39,6 +40,12 @@ class PendingFile {
 /// @throws IoError
 void write_whole(const std::filesystem::path& path, std::string_view bytes);
 
+/// Makes a folder, and those above it.
+/// @throws IoError
+void make_folder(const std::filesystem::path& path);
+
+/// So many bytes, which are zero beyond the end of the file, or if it is no regular one.
+std::string first_bytes(const std::filesystem::path& path, std::size_t count);
 /// Whether anything has this name, even a link to nothing.
 bool is_present(const std::filesystem::path& path);
 /// Whether it is a regular file, and no link to one.
@@ -56,5 +63,20 @@ void flush_to_disk(const std::filesystem::path& path);
 [[noreturn]] void throw_cannot_write(const std::filesystem::path& path, std::string_view cause);
 /// The system's words for the present errno.
 std::string last_system_error();
+
+/// Keeps other runs out of a folder. The system frees the lock however the process ends, so a file
+/// that is left behind blocks nobody. On a file system without locks it does nothing.
+class FolderLock {
+ public:
+  /// @throws InputError if another run has the folder; IoError if it cannot be written.
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
 
 }  // namespace meshwave::detail

@@ -1,9 +1,14 @@
+// Reads text files, and spots characters that were pasted in place of plain ones.
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
+#include <cstdint>
 #include <fstream>
 #include <system_error>
 
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
@@ -16,60 +21,33 @@ namespace {
   throw InputError(fmt::format("{}: {}", path.string(), reason));
 }
 
-bool is_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-}
-
-void require_plain_text(const std::filesystem::path& path, std::string_view text) {
-  if (text.find('\0') == std::string::npos) return;
-  refuse_file(path, "the file is not plain text. Give a text file in UTF-8.");
-}
-
-/// Checks as it goes, so that neither a snapshot named by mistake nor an endless pipe is read
-/// whole.
-std::string read_bytes(const std::filesystem::path& path, std::size_t most_bytes) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 1 << 16> chunk{};
-  while (file) {
-    file.read(chunk.data(), chunk.size());
-    const std::string_view part(chunk.data(), static_cast<std::size_t>(file.gcount()));
-    if (bytes.size() + part.size() > most_bytes) {
-      refuse_file(path, fmt::format("the file is over the limit of {}. Is it the right one?",
-                                    describe_bytes(most_bytes)));
-    }
-    bytes += part;
-    if (!is_utf16(bytes)) require_plain_text(path, part);
-    if (file.eof()) return bytes;
-  }
-  refuse_file(path, fmt::format("cannot read the file: {}. Check the path.",
-                                std::generic_category().message(errno)));
-}
-
-std::string utf8_from_utf16(const std::filesystem::path& path, std::string_view bytes) {
-  const std::size_t low = bytes[0] == '\xff' ? 0 : 1;
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
-  std::u16string units;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    units += static_cast<char16_t>(byte(i + low) | byte(i + 1 - low) << 8);
-  }
-  try {
-    // The one conversion in the standard library that needs no locale and is not deprecated.
-    if (bytes.size() % 2 == 0) return std::filesystem::path(units).string();
-  } catch (const std::filesystem::filesystem_error&) {  // NOLINT(bugprone-empty-catch)
-  }
-  refuse_file(path, "the file begins as UTF-16, but is damaged. Save it as UTF-8.");
-}
-
 /// In place, since a field file may take much of the memory.
 void make_line_ends_plain(std::string& text) {
-  std::size_t size = 0;
+  std::size_t size = std::min(text.find('\r'), text.size());
   char previous = 0;
-  for (const char c : text) {
+  for (const char c : std::string_view(text).substr(size)) {
     if (c != '\n' || previous != '\r') text[size++] = c == '\r' ? '\n' : c;
     previous = c;
   }
   text.resize(size);
+}
+
+/// Moves `bytes` to the end of `text`, as far as they are UTF-8. False if what is left cannot be
+/// the start of a character.
+bool decode(std::string& bytes, std::string& text) {
+  iconv_t decoder = iconv_open("UTF-8", "UTF-8");
+  if (std::bit_cast<std::intptr_t>(decoder) == -1)
+    throw IoError("iconv cannot read UTF-8: " + std::generic_category().message(errno) + '.');
+  std::size_t left = bytes.size();
+  std::size_t room = left;
+  text.resize(text.size() + room);
+  char* in = bytes.data();
+  char* out = text.data() + text.size() - room;
+  const bool is_valid = iconv(decoder, &in, &left, &out, &room) == 0 || errno == EINVAL;
+  iconv_close(decoder);
+  text.resize(text.size() - room);
+  bytes.erase(0, bytes.size() - left);
+  return is_valid;
 }
 
 }  // namespace
@@ -102,14 +80,35 @@ std::string_view advice_on_lookalikes(std::string_view text) {
 }
 
 std::string read_text(const std::filesystem::path& path, std::size_t most_bytes) {
-  std::string text = read_bytes(path, most_bytes);
-  if (is_utf16(text)) {
-    text = utf8_from_utf16(path, text);
-    require_plain_text(path, text);
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::error_code no_size;
+  if (const std::uintmax_t size = file_size(path, no_size); size <= most_bytes) text.reserve(size);
+  std::string bytes;
+  // Piece by piece, so that neither a snapshot named by mistake nor an endless pipe is read whole.
+  std::array<char, 1 << 16> piece{};
+  for (bool is_valid = true; is_valid && !file.eof(); is_valid = decode(bytes, text)) {
+    if (!file.read(piece.data(), piece.size()) && !file.eof()) {
+      refuse_file(path, fmt::format("cannot read the file: {}. Check the path.",
+                                    std::generic_category().message(errno)));
+    }
+    bytes.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+    if (text.size() + bytes.size() > most_bytes) {
+      refuse_file(path, fmt::format("the file is over the limit of {}. Is it the right one?",
+                                    describe_bytes(most_bytes)));
+    }
+    if (bytes.find('\0') != std::string::npos)
+      refuse_file(path, "the file is not plain text, or is in UTF-16. Save it as text in UTF-8.");
+  }
+  make_line_ends_plain(text);
+  if (!bytes.empty()) {
+    throw InputError(fmt::format(
+        "{}:{}: the byte 0x{:02X} is not UTF-8. Is the file in Windows-1252 or another older "
+        "encoding? Save it as UTF-8.",
+        path.string(), 1 + std::ranges::count(text, '\n'), bytes[0] & 0xff));
   }
   constexpr std::string_view byte_order_mark = "\ufeff";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  make_line_ends_plain(text);
   return text;
 }
 

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/input/input.hpp>
-#include <meshwave/io/input/toml_parser.hpp>
+#include <meshwave/io/input/document.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/files.hpp"
@@ -163,16 +163,27 @@ TEST(Input, AWindowsFileReadsAsTheCleanOne) {
   EXPECT_EQ(input.directory, "trempé 1.out");
 }
 
+TEST(Input, ALongFileOfWideCharactersIsReadWhole) {
+  // Three bytes each, so some lie across any multiple of a power of two.
+  std::string text;
+  for (int i = 0; i < 100000; ++i) text += "−";
+  const ScratchFolder folder;
+  write_file(folder / "long", text);
+  EXPECT_TRUE(read_text(folder / "long") == text);
+}
+
 TEST(Input, WhatIsNotATextFileIsRefusedWithTheCause) {
   const ScratchFolder folder;
-  write_file(folder / "wide.toml", std::string("\xff\xfe[\0m", 5));
-  write_file(folder / "unpaired.toml", std::string("\xff\xfe\0\xd8m\0", 6));
+  write_file(folder / "wide.toml", std::string("\xff\xfe[\0m\0", 6));
+  write_file(folder / "latin.toml", "# a\r\n# tremp\xe9\r\n# b\r\n");
+  write_file(folder / "cut.toml", "# a\r# b\r# \xce");
   write_file(folder / "final.h5", std::string("\x89HDF\r\n\x1a\n\0\0", 10));
   const auto refusal_of = [](const auto& path) {
     return input_error_of([&] { read_input(path); });
   };
-  EXPECT_THAT(refusal_of(folder / "wide.toml"), HasSubstr("UTF-16, but is damaged"));
-  EXPECT_THAT(refusal_of(folder / "unpaired.toml"), HasSubstr("UTF-16, but is damaged"));
+  EXPECT_THAT(refusal_of(folder / "wide.toml"), HasSubstr("in UTF-16. Save it as text in UTF-8"));
+  EXPECT_THAT(refusal_of(folder / "latin.toml"), HasSubstr("latin.toml:2: the byte 0xE9"));
+  EXPECT_THAT(refusal_of(folder / "cut.toml"), HasSubstr("cut.toml:3: the byte 0xCE"));
   EXPECT_THAT(refusal_of(folder / "final.h5"), HasSubstr("not plain text"));
   EXPECT_THAT(refusal_of(folder / "absent.toml"), HasSubstr("absent.toml: cannot read"));
   EXPECT_THAT(refusal_of(folder.path()), HasSubstr("Is a directory"));

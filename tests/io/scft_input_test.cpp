@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/input/scft_input.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
@@ -156,6 +156,8 @@ TEST(ScftInput, AnErrorNamesTheLineTheKeyAndAFix) {
       {"\n\n[[", "\nepsilon = 1\n[[", "12: unknown key", "\"scft.tolerance\"?"},
       {"\n\n[[", "\ngroup = 'Ia-3d'\n[[", "12: scft.group", "Did you mean \"I_a_-3_d\"?"},
       {"\n\n[[", "\ngroup = 'I_m_-3_m'\n[[", "12: scft.group", "no subgroup"},
+      {"\n\n[[", "\naccuracy = 1\n[[", "12: scft.accuracy", "from 1e-9 to 0.1"},
+      {"\n\n[[", "\nmask.file = 'absent.h5'\n[[", "12: scft.mask.file", "there is no file"},
       {"\n\n[[", "\ncell = [3, 4]\n[[", "12: scft.cell", "has the parameters (a)"},
       {"\n\n[[", "\nlattice = 'tetragonal'\n[[", "8: scft", "Add cell = [a, c]"},
       {"\n\n[[", "\nmodel = 'bead'\n[[", "14: scft.polymers.blocks", "whole number"},

@@ -8,7 +8,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/pscf/basis_file.hpp>
+#include <meshwave/io/pscf/field_file.hpp>
 
 namespace {
 

@@ -6,9 +6,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/io/pscf/field_file.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
 #include <meshwave/io/pscf/reshape.hpp>
-#include <meshwave/io/pscf/symmetry_files.hpp>
 
 #include "pscf/inputs.hpp"
 #include "support/files.hpp"

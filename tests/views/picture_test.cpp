@@ -8,7 +8,6 @@
 #include <meshwave/io/diagnostics_file.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
 #include <meshwave/io/picture/pictures.hpp>
-#include <meshwave/io/picture/table.hpp>
 
 #include "support/devices.hpp"
 #include "support/files.hpp"

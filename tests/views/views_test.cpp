@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <meshwave/io/field_file.hpp>
 #include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/pace.hpp>
@@ -130,6 +131,17 @@ TEST(XdmfSeries, GivesEachSnapshotItsOwnMesh) {
   const DecodedPicture coarse(root / "8/images/u.000000.png");
   const DecodedPicture fine(root / "16/images/u.000000.png");
   EXPECT_EQ(std::pair(coarse.width, coarse.height), std::pair(fine.width, fine.height));
+}
+
+TEST(XdmfSeries, AnyNameStaysText) {
+  const ScratchFolder folder;
+  const Field<double> field(Mesh(MeshExecutor("cpu"), {.points = {4}}), "u");
+  save_fields(folder / "a&b.h5", {{"<φ \"&\x01", field}});
+  XdmfSeries series(folder / "run.xdmf");
+  series.add(folder / "a&b.h5", 0);
+  series.write();
+  EXPECT_THAT(read_file(folder / "run.xdmf"),
+              testing::AllOf(HasSubstr("Name=\"&lt;φ &quot;&amp;␁\""), HasSubstr(">a&amp;b.h5:")));
 }
 
 struct HandClock {

@@ -1,3 +1,4 @@
+// Places a dataset's points in the box, and chooses how to interpolate and extend them.
 #include <algorithm>
 #include <cmath>
 #include <functional>

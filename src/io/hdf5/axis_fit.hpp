@@ -1,6 +1,5 @@
-#pragma once
-
 // How the points of a dataset along one axis give those of a mesh.
+#pragma once
 
 #include <array>
 #include <cstdint>
@@ -13,14 +12,6 @@
 #include <meshwave/io/hdf5/stored_axes.hpp>
 
 namespace meshwave::detail {
-
-/// What becomes of a dataset whose box is not the mesh's.
-enum class Fit {
-  in_place,  ///< It keeps its coordinates, and is refused where they do not give the field
-  tile,      ///< It keeps them, and is cut or repeated as needed
-  stretch,   ///< Its box becomes the mesh's
-  cover,     ///< In place if it fills the box, perhaps in fractions of that; or else stretched
-};
 
 struct MeshAxis {
   char name;

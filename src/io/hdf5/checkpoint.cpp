@@ -1,3 +1,4 @@
+// The two archives that write and read /state.
 #include <algorithm>
 #include <numeric>
 
@@ -63,10 +64,10 @@ void read_state(const Hdf5Reader& file, const std::string& name, const MeshExecu
   executor.wait();
 }
 
-/// A newer format may be sealed in another way, so it is named as that and not as damage.
+/// A newer format may have another kind of checksum, so it is named as that and not as damage.
 std::filesystem::path checked_for_damage(const std::filesystem::path& path,
                                          const Communicator& ranks) {
-  if (has_intact_seal(path, ranks)) return path;
+  if (has_valid_checksum(path, ranks)) return path;
   try {
     const Hdf5Reader reader(path);
   } catch (const NewerFormat&) {
@@ -82,7 +83,7 @@ std::filesystem::path checked_for_damage(const std::filesystem::path& path,
 
 CheckpointWriter::CheckpointWriter(const std::filesystem::path& path, const Mesh& mesh, double time,
                                    std::int64_t step, const Provenance& provenance)
-    : snapshot_(path, mesh, time, step, Sealing::on) {
+    : snapshot_(path, mesh, time, step, Checksum::on) {
   snapshot_.add_provenance(provenance);
   snapshot_.file().edit([&] { snapshot_.file().create_group("state"); });
 }
@@ -135,8 +136,8 @@ void CheckpointReader::serialize(const std::string& name, const MeshExecutor& ex
   read_state(snapshot_, name, executor, array);
 }
 
-bool keep_checksums(Archive& archive, const std::string& name,
-                    const std::vector<FileChecksum>& files) {
+bool serialize_checksums(Archive& archive, const std::string& name,
+                         const std::vector<FileChecksum>& files) {
   if (!archive.has(name)) return false;
   std::vector<double> kept(files.size());
   std::ranges::transform(files, kept.begin(), &FileChecksum::checksum);

@@ -1,6 +1,5 @@
+// A checkpoint is a snapshot with a checksum and a group /state. See docs/checkpoints.md.
 #pragma once
-
-// A checkpoint is a sealed snapshot with a group /state. docs/checkpoints.md gives the format.
 
 #include <cstdint>
 #include <filesystem>
@@ -67,7 +66,7 @@ struct FileChecksum {
 
 /// Saves the checksums, or compares them with those saved. False if a checkpoint has none.
 /// @throws InputError that names the first file that has changed.
-bool keep_checksums(Archive& archive, const std::string& name,
-                    const std::vector<FileChecksum>& files);
+bool serialize_checksums(Archive& archive, const std::string& name,
+                         const std::vector<FileChecksum>& files);
 
 }  // namespace meshwave::detail

@@ -1,3 +1,4 @@
+// Writes HDF5 files from one rank or many, and turns every failure into an exception.
 #pragma once
 
 #include <filesystem>
@@ -10,10 +11,30 @@
 #include <hdf5.h>
 
 #include <meshwave/io/checksum.hpp>
-#include <meshwave/io/hdf5/shared_dataset.hpp>
 #include <meshwave/io/pending_file.hpp>
+#include <meshwave/mesh/box.hpp>
+#include <meshwave/mesh/communicator.hpp>
 
 namespace meshwave::detail {
+
+/// A rectangular part of a dataset. Like all shapes in HDF5, it has the slowest axis first.
+struct Hyperslab {
+  std::vector<hsize_t> start;
+  std::vector<hsize_t> count;
+
+  /// A box of points in a dataset of so many axes.
+  static Hyperslab of(const Box& box, int axes);
+
+  hsize_t size() const;
+  /// With one more axis, the fastest, and all of it.
+  Hyperslab with_components(hsize_t components) const;
+  /// Parts of at most so many values, which follow each other in memory.
+  std::vector<Hyperslab> pieces(hsize_t most_values) const;
+
+  /// Selects it in a dataset's space, and returns a new space for its values in memory; or a
+  /// negative identifier if HDF5 fails.
+  hid_t select_in(hid_t space) const;
+};
 
 /// Owns an HDF5 identifier of any kind.
 class Hdf5Handle {
@@ -84,7 +105,7 @@ class QuietDriver {
 class Hdf5File {
  public:
   /// Collective, as are the next three. They throw on all ranks together.
-  Hdf5File(std::filesystem::path path, Communicator ranks, Sealing sealing = Sealing::off);
+  Hdf5File(std::filesystem::path path, Communicator ranks, Checksum checksum = Checksum::off);
 
   /// Has the first rank make `changes`, which must leave no handle into the file.
   void edit(const std::function<void()>& changes) const;
@@ -131,12 +152,15 @@ class Hdf5File {
                             hid_t properties) const;
   /// Adds a dataset without its values, and closes the file.
   void make_room(const std::string& path, hid_t type, const std::vector<hsize_t>& shape);
+  /// Has each rank write its part of such a dataset, through parallel HDF5.
+  void fill_collectively(const std::string& path, hid_t type, const Hyperslab& own,
+                         const void* values) const;
   std::filesystem::path temporary() const { return temporary_; }
 
   Hdf5Silence silence_;
   std::filesystem::path path_;
   Communicator ranks_;
-  Sealing sealing_;
+  Checksum checksum_;
   std::string temporary_;
   /// Only the first rank has these three.
   std::optional<PendingFile> pending_;

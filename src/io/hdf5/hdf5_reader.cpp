@@ -1,7 +1,7 @@
+// The calls to HDF5 that read, with the conventions of netCDF, h5py, Julia and Dedalus.
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <string_view>
 #include <utility>
 
@@ -30,10 +30,7 @@ std::string_view advice_on_format(const std::filesystem::path& path) {
        R"(it is a zip file, as .npz is. Save the array by h5py.File("a.h5", "w")["u"] = u)"},
       {"MATLAB 5", "it is in MATLAB's older format. Save it with the option -v7.3"},
       {"# Created by Octave", "it is Octave's text. Save it by h5create and h5write"}};
-  std::string start(32, '\0');
-  std::error_code unreachable;
-  if (std::filesystem::is_regular_file(path, unreachable))
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  const std::string start = first_bytes(path, 32);
   for (const auto& [signature, advice] : formats) {
     if (start.starts_with(signature)) return advice;
   }
@@ -85,16 +82,19 @@ struct Hdf5Reader::Impl {
     return Hdf5Handle(checked(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
   }
 
-  std::vector<std::string> contents() const {
+  std::vector<std::string> links_in(const char* group) const {
     std::vector<std::string> names;
     const auto keep = [](hid_t, const char* name, const H5L_info_t*, void* kept) -> herr_t {
       static_cast<std::vector<std::string>*>(kept)->emplace_back(name);
       return 0;
     };
-    const char* group = checked(H5Lexists(file, "fields", H5P_DEFAULT)) > 0 ? "fields" : ".";
     checked(H5Literate_by_name(file, group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
                                H5P_DEFAULT));
     return names;
+  }
+
+  std::vector<std::string> contents() const {
+    return links_in(checked(H5Lexists(file, "fields", H5P_DEFAULT)) > 0 ? "fields" : ".");
   }
 
   Hdf5Handle type_of(hid_t values) const { return Hdf5Handle(checked(H5Dget_type(values))); }
@@ -441,6 +441,18 @@ template std::vector<Complex<double>> Hdf5Reader::values(const std::string&,
 
 bool Hdf5Reader::has(const std::string& path) const {
   return impl_->checked(H5Lexists(impl_->file, path.c_str(), H5P_DEFAULT)) > 0;
+}
+
+DatasetStorage Hdf5Reader::storage_of(const std::string& name) const {
+  const Impl& in = *impl_;
+  const Hdf5Handle found = in.dataset(name);
+  return {static_cast<std::int64_t>(in.count_in(Hdf5Handle(in.checked(H5Dget_space(found))))),
+          static_cast<int>(H5Tget_size(in.type_of(found))), in.complex_parts(found).has_value(),
+          H5Dget_offset(found)};
+}
+
+std::vector<std::string> Hdf5Reader::links_in(const char* group) const {
+  return impl_->links_in(group);
 }
 
 std::vector<std::string> Hdf5Reader::contents() const { return impl_->contents(); }

@@ -1,3 +1,4 @@
+// Reads the datasets and attributes of any HDF5 file.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/io/input/dataset.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/slabs.hpp>
@@ -22,14 +24,6 @@ class NewerFormat : public InputError {
   using InputError::InputError;
 };
 
-/// Real values on a mesh of any size.
-struct StoredField {
-  /// The points along each axis, x first.
-  std::vector<std::int64_t> shape;
-  /// Of the part that was read. x runs fastest.
-  std::vector<double> values;
-};
-
 /// What a file says of one index of a dataset.
 struct DatasetIndex {
   std::int64_t size = 0;
@@ -37,6 +31,15 @@ struct DatasetIndex {
   std::vector<std::string> names{};
   /// The values of that scale, if it has any.
   std::vector<double> positions{};
+};
+
+/// How a dataset lies in its file.
+struct DatasetStorage {
+  std::int64_t values = 0;
+  int bytes_of_each = 0;
+  bool is_complex = false;
+  /// Where its bytes start. One that is compressed has the largest number here.
+  std::uint64_t offset = 0;
 };
 
 /// Reads an HDF5 file that a user names. Every member throws InputError, naming the file.
@@ -64,6 +67,7 @@ class Hdf5Reader {
   /// The fastest index first.
   std::vector<std::int64_t> shape_of(const std::string& name) const;
   bool is_complex(const std::string& name) const;
+  DatasetStorage storage_of(const std::string& name) const;
   /// Its values, or those in `part`, which must be real and finite.
   StoredField read(const std::string& name, const std::optional<Box>& part = {}) const;
   /// Likewise any values, x fastest, converted to T: float, double, or Complex of either.
@@ -75,6 +79,8 @@ class Hdf5Reader {
   std::vector<T> slab(const std::string& name, const std::vector<Stretch>& part) const;
   /// Whether there is an object at this path, whose parent groups must exist.
   bool has(const std::string& path) const;
+  /// In alphabetical order.
+  std::vector<std::string> links_in(const char* group) const;
   /// What a snapshot has under /fields, or another file at its root.
   std::vector<std::string> contents() const;
 

@@ -1,3 +1,4 @@
+// Series and polynomials through given values, and estimates of their errors.
 #include <algorithm>
 #include <array>
 #include <cmath>

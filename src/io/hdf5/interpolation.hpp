@@ -1,6 +1,5 @@
-#pragma once
-
 // Interpolation along one line of values, on the host.
+#pragma once
 
 #include <complex>
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The datasets and attributes of an SCFT result.
 #include <fmt/format.h>
 
 #include <meshwave/io/hdf5/scft_result.hpp>

@@ -1,3 +1,4 @@
+// An SCFT solution as a snapshot.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Fields at one time, with their mesh, in an HDF5 file.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,12 @@ namespace meshwave::detail {
 
 class Hdf5File;
 
+// Both generations of XDMF readers need aids beside the fields, in /xdmf and /coordinates.
+inline constexpr const char* positions_path = "/coordinates/points";
+
+/// The name that a link under /xdmf stands for.
+std::string name_of_aid(const std::string& link);
+
 /// What a run notes of itself in each file.
 struct Provenance {
   /// The text of the input, overrides included.
@@ -30,7 +37,7 @@ struct Provenance {
 class SnapshotWriter {
  public:
   SnapshotWriter(const std::filesystem::path& path, const Mesh& mesh, double time,
-                 std::int64_t step, Sealing sealing = Sealing::off);
+                 std::int64_t step, Checksum checksum = Checksum::off);
   ~SnapshotWriter();
 
   /// Waits for the device.

@@ -1,3 +1,4 @@
+// Weighs the evidence for the order of a dataset's axes: names, coordinates and shape.
 #include <algorithm>
 #include <cmath>
 #include <filesystem>

@@ -1,6 +1,5 @@
-#pragma once
-
 // Which index of a dataset runs along which axis of a mesh, and where its points lie.
+#pragma once
 
 #include <cstdint>
 #include <optional>

@@ -1,3 +1,4 @@
+// Surveys a dataset once, and then maps each rank's part of it axis by axis.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -1,3 +1,4 @@
+// A dataset from any program, as a field on a mesh.
 #pragma once
 
 #include <array>
@@ -10,17 +11,6 @@
 #include <meshwave/io/hdf5/hdf5_reader.hpp>
 
 namespace meshwave::detail {
-
-/// How a dataset is to be taken.
-struct GridOptions {
-  /// As "xy": the order of its indices, the slowest first. If it is empty, the file decides.
-  std::string axes{};
-  Fit fit = Fit::in_place;
-  /// The field's own along each axis.
-  std::array<Boundary, 3> boundary{};
-  /// Whether values that are NaN, infinite or marked as missing are refused.
-  bool must_be_finite = true;
-};
 
 /// A dataset from any program, as a field in the box of a mesh. docs/input-file.md gives the rules.
 class StoredGrid {

@@ -1,36 +1,77 @@
+// Reads the layout of each snapshot, and describes it in XML.
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdint>
+#include <filesystem>
 #include <fstream>
+#include <limits>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
+#include <pugixml.hpp>
 
+#include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/hdf5/xdmf.hpp>
-#include <meshwave/io/hdf5/xdmf_aids.hpp>
 #include <meshwave/io/pending_file.hpp>
+#include <meshwave/mesh/box.hpp>
 
 namespace meshwave::detail {
 namespace {
 
+XdmfLayout read_layout(const Hdf5Reader& snapshot) {
+  XdmfLayout layout;
+  std::array<std::int64_t, 3> points{1, 1, 1};
+  for (const char* path : {"/coordinates/x", "/coordinates/y", "/coordinates/z"}) {
+    if (snapshot.has(path)) points.at(layout.dimension++) = snapshot.storage_of(path).values;
+  }
+  layout.points = {points[0], points[1], points[2]};
+  layout.has_positions = snapshot.has(positions_path);
+
+  const auto add = [&](const std::string& name, const std::string& path) {
+    const auto [values, bytes, is_complex, offset] = snapshot.storage_of(path);
+    if (!is_complex) {
+      const std::int64_t components = values / std::max<std::int64_t>(layout.points.count(), 1);
+      layout.arrays.push_back({name, static_cast<int>(components), bytes, path});
+    } else if (offset <= std::numeric_limits<int>::max()) {
+      layout.arrays.push_back({name, 2, bytes / 2, "", offset});
+    }
+  };
+  // An aid stands in for the field of its name.
+  const std::vector<std::string> aids =
+      snapshot.has("/xdmf") ? snapshot.links_in("/xdmf") : std::vector<std::string>();
+  for (const std::string& link : aids) add(name_of_aid(link), "/xdmf/" + link);
+  for (const std::string& name : snapshot.links_in("/fields")) {
+    if (std::ranges::count(aids, name, name_of_aid) == 0) add(name, "/fields/" + name);
+  }
+  std::ranges::sort(layout.arrays, {}, &XdmfArray::name);
+  return layout;
+}
+
+/// These never change, since they tell our file from a user's.
 constexpr std::string_view series_opening =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
     "<Xdmf Version=\"2.0\">\n<Domain>\n"
     " <Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
 constexpr std::string_view series_ending = " </Grid>\n</Domain>\n</Xdmf>\n";
 
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) < ' ') {
-      // XML cannot hold control characters, but Unicode has a picture of each.
-      escaped += fmt::format("&#{};", 0x2400 + c);
-    } else if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
-      escaped += fmt::format("&#{};", int{c});
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
+/// XML cannot hold control characters, even escaped, but Unicode has a picture of each.
+std::string without_controls(const std::string& text) {
+  std::wstring characters = pugi::as_wide(text);
+  for (wchar_t& c : characters) c += c < L' ' ? L'␀' : 0;
+  return pugi::as_utf8(characters);
+}
+
+using XmlAttributes = std::initializer_list<std::pair<const char*, std::string>>;
+
+pugi::xml_node add_element(pugi::xml_node parent, const char* name, XmlAttributes attributes) {
+  pugi::xml_node element = parent.append_child(name);
+  for (const auto& [key, value] : attributes) element.append_attribute(key) = value.c_str();
+  return element;
 }
 
 /// Every mesh is given as a 3D one, since readers turn a 2D one into different planes.
@@ -39,52 +80,46 @@ std::string xdmf_shape(Extents points, int components = 1) {
   return components == 1 ? shape : fmt::format("{} {}", shape, components);
 }
 
-std::string data_item(const std::string& shape, int bytes, std::string_view format,
-                      std::string_view contents) {
-  return fmt::format(
-      R"(<DataItem Dimensions="{}" NumberType="Float" Precision="{}" {}>{}</DataItem>)", shape,
-      bytes, format, contents);
-}
-
-std::string dataset_item(const std::string& shape, int bytes, const std::string& file,
-                         std::string_view dataset) {
-  return data_item(shape, bytes, R"(Format="HDF")", xml_text(fmt::format("{}:{}", file, dataset)));
+pugi::xml_node add_data_item(pugi::xml_node parent, const std::string& shape, int bytes,
+                             const char* format, const std::string& contents) {
+  pugi::xml_node item = add_element(parent, "DataItem",
+                                    {{"Dimensions", shape},
+                                     {"NumberType", "Float"},
+                                     {"Precision", std::to_string(bytes)},
+                                     {"Format", format}});
+  item.text() = contents.c_str();
+  return item;
 }
 
 /// Coordinates are listed, because readers disagree on the order of an origin and a spacing.
-std::string mesh_elements(const XdmfLayout& layout, const std::string& file) {
-  std::string items;
-  if (layout.has_positions) {
-    items = "    " + dataset_item(xdmf_shape(layout.points, 3), 4, file, positions_path) + "\n";
-  }
+void add_mesh(pugi::xml_node grid, const XdmfLayout& layout, const std::string& file) {
+  add_element(grid, "Topology",
+              {{"TopologyType", layout.has_positions ? "3DSMesh" : "3DRectMesh"},
+               {"Dimensions", xdmf_shape(layout.points)}});
+  const pugi::xml_node geometry =
+      add_element(grid, "Geometry", {{"GeometryType", layout.has_positions ? "XYZ" : "VXVYVZ"}});
+  if (layout.has_positions)
+    add_data_item(geometry, xdmf_shape(layout.points, 3), 4, "HDF", file + ':' + positions_path);
   for (int axis = 0; axis < 3 && !layout.has_positions; ++axis) {
-    items +=
-        fmt::format("    {}\n", axis < layout.dimension
-                                    ? dataset_item(std::to_string(layout.points[axis]), 8, file,
-                                                   fmt::format("/coordinates/{}", "xyz"[axis]))
-                                    : data_item("1", 8, R"(Format="XML")", "0"));
+    const bool is_stored = axis < layout.dimension;
+    add_data_item(geometry, std::to_string(layout.points[axis]), 8, is_stored ? "HDF" : "XML",
+                  is_stored ? file + ":/coordinates/" + "xyz"[axis] : "0");
   }
-  return fmt::format(
-      "   <Topology TopologyType=\"{}\" Dimensions=\"{}\"/>\n"
-      "   <Geometry GeometryType=\"{}\">\n{}   </Geometry>\n",
-      layout.has_positions ? "3DSMesh" : "3DRectMesh", xdmf_shape(layout.points),
-      layout.has_positions ? "XYZ" : "VXVYVZ", items);
 }
 
-std::string attribute_element(const XdmfArray& array, Extents points, const std::string& file) {
-  constexpr const char* endian = std::endian::native == std::endian::little ? "Little" : "Big";
-  const std::string shape = xdmf_shape(points, array.components);
-  const std::string item = array.offset
-                               ? data_item(shape, array.bytes,
-                                           fmt::format(R"(Format="Binary" Endian="{}" Seek="{}")",
-                                                       endian, *array.offset),
-                                           xml_text(file))
-                               : dataset_item(shape, array.bytes, file, array.dataset);
+void add_array(pugi::xml_node grid, const XdmfArray& array, Extents points,
+               const std::string& file) {
   // Only as a matrix do two components mean the same to XDMF 2 and 3.
   const char* type = array.components == 1 ? "Scalar" : array.components == 3 ? "Vector" : "Matrix";
-  return fmt::format(
-      "   <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"Node\">\n    {}\n   </Attribute>\n",
-      xml_text(array.name), type, item);
+  const pugi::xml_node attribute = add_element(
+      grid, "Attribute",
+      {{"Name", without_controls(array.name)}, {"AttributeType", type}, {"Center", "Node"}});
+  pugi::xml_node item = add_data_item(attribute, xdmf_shape(points, array.components), array.bytes,
+                                      array.offset ? "Binary" : "HDF",
+                                      array.offset ? file : file + ':' + array.dataset);
+  if (!array.offset) return;
+  item.append_attribute("Endian") = std::endian::native == std::endian::little ? "Little" : "Big";
+  item.append_attribute("Seek") = *array.offset;
 }
 
 }  // namespace
@@ -93,9 +128,12 @@ XdmfSeries::XdmfSeries(std::filesystem::path path, FileLedger* ledger)
     : path_(std::move(path)), ledger_(ledger) {}
 
 void XdmfSeries::add(const std::filesystem::path& snapshot, double time) {
-  std::optional<XdmfLayout> layout = read_xdmf_layout(snapshot);
-  if (!layout) return;
-  if (layouts_.empty() || layouts_.back() != *layout) layouts_.push_back(std::move(*layout));
+  try {
+    XdmfLayout layout = read_layout(Hdf5Reader(snapshot));
+    if (layouts_.empty() || layouts_.back() != layout) layouts_.push_back(std::move(layout));
+  } catch (const InputError&) {
+    return;
+  }
   std::string file = snapshot.lexically_relative(path_.parent_path()).generic_string();
   if (!entries_.empty() && entries_.back().file == file) entries_.pop_back();
   entries_.push_back({std::move(file), time, layouts_.size() - 1});
@@ -110,13 +148,14 @@ void XdmfSeries::write() {
   file << series_opening;
   for (const Entry& entry : entries_) {
     const XdmfLayout& layout = layouts_[entry.layout];
-    file << fmt::format("  <Grid Name=\"mesh\" GridType=\"Uniform\">\n   <Time Value=\"{}\"/>\n",
-                        entry.time)
-         << mesh_elements(layout, entry.file);
-    for (const XdmfArray& array : layout.arrays) {
-      file << attribute_element(array, layout.points, entry.file);
-    }
-    file << "  </Grid>\n";
+    // One grid at a time, since a run may have any number.
+    pugi::xml_document document;
+    const pugi::xml_node grid =
+        add_element(document, "Grid", {{"Name", "mesh"}, {"GridType", "Uniform"}});
+    add_element(grid, "Time", {{"Value", fmt::format("{}", entry.time)}});
+    add_mesh(grid, layout, entry.file);
+    for (const XdmfArray& array : layout.arrays) add_array(grid, array, layout.points, entry.file);
+    grid.print(file, " ", pugi::format_indent, pugi::encoding_utf8, 2);
   }
   file << series_ending;
   file.close();

@@ -1,13 +1,39 @@
+// The XDMF file through which ParaView and VisIt open a run.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <meshwave/io/file_ledger.hpp>
-#include <meshwave/io/hdf5/xdmf_layout.hpp>
+#include <meshwave/mesh/box.hpp>
 
 namespace meshwave::detail {
+
+/// Values at each point, and where an XDMF reader finds them in a snapshot.
+struct XdmfArray {
+  std::string name;
+  /// 1; 2 for a complex field; 3 for a vector.
+  int components = 1;
+  int bytes = 8;
+  /// Its path in the file, or else where its bytes start.
+  std::string dataset{};
+  std::optional<std::uint64_t> offset{};
+
+  friend bool operator==(const XdmfArray&, const XdmfArray&) = default;
+};
+
+/// All that XDMF must say about a snapshot.
+struct XdmfLayout {
+  int dimension = 0;
+  Extents points;
+  bool has_positions = false;
+  std::vector<XdmfArray> arrays;
+
+  friend bool operator==(const XdmfLayout&, const XdmfLayout&) = default;
+};
 
 /// An XDMF file that shows the snapshots of one run as a time series.
 class XdmfSeries {

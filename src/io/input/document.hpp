@@ -1,19 +1,35 @@
+// An input file as a tree of values, with the overrides of the command line.
 #pragma once
 
-// An input file as a tree of values, and the sections that every kind of problem has.
-// Every function throws an InputError with the file and line, or the argument, at fault.
-
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <meshwave/fields/formula/formula.hpp>
-#include <meshwave/io/input/override.hpp>
-#include <meshwave/mesh/executor.hpp>
+#include <meshwave/io/input/value.hpp>
 
 namespace meshwave::detail {
+
+/// For the parts of a dotted key, and for lists and tables inside each other.
+inline constexpr int deepest_toml = 32;
+
+/// The root table of `text`, which messages call `file_name`. Keys may hold any letters.
+/// @throws InputError with the line, and with the likely cause where that can be told.
+Value parse_toml(std::string_view text, const std::string& file_name);
+
+/// A value from the command line that replaces or adds a key of the input.
+struct Override {
+  /// Dotted, as in "time.end".
+  std::string key;
+  /// A TOML value. Anything else, alone or as an item of a list, is taken as text.
+  std::string value;
+  /// Starts messages about the value, as in "--set time.end" or "--device".
+  std::string origin;
+
+  /// Reads the argument of `--set`.
+  /// @throws InputError unless it has the form KEY=VALUE.
+  static Override parse(std::string_view assignment);
+};
 
 /// An input file with its overrides. Its keys are not yet checked.
 struct Document {
@@ -23,30 +39,24 @@ struct Document {
   std::string text;
 };
 
-/// `text` is the contents of `file`.
+/// `text` is the contents of `file`. The overrides are applied in order: a replaced key keeps its
+/// place, and a new one goes last.
+/// @throws InputError as parse_toml does; for a malformed override; and for a new parameter or
+///         definition that no formula uses, a misspelling which would otherwise change nothing.
 Document parse_document(std::string_view text, const std::filesystem::path& file,
                         const std::vector<Override>& overrides = {});
 
-/// The parameters and definitions, which any number of the file may use.
-using NamedFormulas = std::vector<NamedFormula>;
+inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
 
-/// Where a run computes.
-struct Execution {
-  std::string device = "auto";
-  ExecutorOptions options{};
-  /// These start messages about the device and about the block.
-  std::string device_where{};
-  std::string block_where{};
-};
+/// The input.toml of an output folder: the input as it was run, which may itself be such a record,
+/// under a comment that says so.
+std::string input_record(std::string_view text);
+bool is_input_record(std::string_view text);
+bool holds_input_record(const std::filesystem::path& file);
+/// Without that comment, if it has it.
+std::string_view bare_input(std::string_view text);
 
-/// A section that `table` lacks reads as an empty one.
-Value section_of(const Value& table, const std::string& name);
-
-NamedFormulas read_named_formulas(const Value& section);
-/// The points along one, two or three axes.
-std::vector<std::int64_t> read_shape(const Value& mesh, const NamedFormulas& names);
-std::uint64_t read_seed(const Value& numerics, const NamedFormulas& names);
-Execution read_execution(const Value& section, const NamedFormulas& names);
-std::filesystem::path read_directory(const Document& document);
+/// Whether an input has every other comment of `other`.
+bool has_comments_of(std::string_view text, std::string_view other);
 
 }  // namespace meshwave::detail

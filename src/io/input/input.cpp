@@ -1,3 +1,4 @@
+// The rows of the keys for equations in time.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -6,18 +7,105 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/fields/formula/parser.hpp>
-#include <meshwave/io/input/boundary_input.hpp>
-#include <meshwave/io/input/conversions.hpp>
-#include <meshwave/io/input/equation_input.hpp>
 #include <meshwave/io/input/input.hpp>
-#include <meshwave/io/input/input_keys.hpp>
-#include <meshwave/io/text.hpp>
-#include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/suggestion.hpp>
-#include <meshwave/solvers/pde/step_control.hpp>
 
 namespace meshwave::detail {
 namespace {
+
+using namespace schema;
+
+/// In the order of Method.
+std::vector<std::string_view> method_names() { return {"etdrk4", "etdrk2", "etd1"}; }
+
+constexpr std::string_view not_curved =
+    "the domain is a box in Cartesian coordinates, and cannot be curved. Put the shape in a box, "
+    "and add a term that damps the field outside it, such as -100*u*(x^2 + y^2 > 1).";
+constexpr std::string_view no_wall_values =
+    "a wall takes no value: the field is zero there (\"dirichlet\") or its slope is (\"neumann\"). "
+    "For other values, solve for the difference from a profile that has them, such as "
+    "T - (1 - y) for T = 1 at y = 0 and T = 0 at y = 1.";
+constexpr std::string_view no_unlike_ends =
+    "both ends of an axis have the same condition. For a zero value at one and a zero slope at the "
+    "other, double the box, mirror the start in its middle, and use \"dirichlet\".";
+
+/// Why a condition that other programs have is not one of ours, or nothing.
+std::string_view advice_for_condition(std::string word) {
+  std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  const auto is_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, word) != words.end();
+  };
+  if (word.find_first_of("0123456789=(") != std::string::npos) return no_wall_values;
+  if (is_any({"noslip", "rigid"})) {
+    return "sine and cosine series cannot hold no-slip walls. Use \"neumann\", which for a vector "
+           "is free slip, perhaps with a drag term that acts only near the walls.";
+  }
+  if (is_any({"robin", "mixed"})) {
+    return "sine and cosine series cannot hold a mixed (Robin) condition. Use \"neumann\", and put "
+           "the flux into rhs as a source in a thin layer at the wall.";
+  }
+  if (is_any({"open", "inflow", "outflow", "absorbing"})) {
+    return "there are no open boundaries. Use a larger box, with a term that damps the field near "
+           "its edges.";
+  }
+  if (is_any({"freeslip", "stressfree", "slip", "noflux", "reflecting", "insulating"})) {
+    return "this condition is called \"neumann\".";
+  }
+  return {};
+}
+
+Boundary as_boundary(const Value& value) {
+  if (value.kind == Value::Kind::list) value.refuse(no_unlike_ends);
+  if (value.kind != Value::Kind::text && value.kind != Value::Kind::boolean) {
+    value.refuse(no_wall_values);
+  }
+  if (const auto advice = advice_for_condition(lower_case(value.text)); !advice.empty()) {
+    value.refuse(advice);
+  }
+  return static_cast<Boundary>(as_choice(value, {"periodic", "neumann", "dirichlet"}));
+}
+
+/// What a list or table says of each axis. One value serves them all.
+std::vector<std::optional<Value>> by_axis(const Value& value, std::size_t axes) {
+  if (value.kind != Value::Kind::table) {
+    const std::vector<Value> items = as_per_axis(value, axes);
+    return {items.begin(), items.end()};
+  }
+  std::vector<std::optional<Value>> items(axes);
+  for (const Value& entry : value.children) {
+    const std::size_t axis =
+        entry.name.size() == 1 ? std::string_view("xyz").find(entry.name) : std::string::npos;
+    if (axis == std::string::npos) {
+      entry.refuse(
+          fmt::format("the keys here are the axes, as in {{y = \"dirichlet\"}}. Both ends "
+                      "of an axis are alike, and {}",
+                      no_wall_values));
+    }
+    if (axis >= axes) entry.refuse(fmt::format("the mesh has no {} axis.", entry.name));
+    items[axis] = entry;
+  }
+  return items;
+}
+
+/// As Equation::boundary. One word stands for the axes that have walls, and a vector may have a
+/// list for an axis.
+std::array<std::vector<Boundary>, 3> read_field_boundary(const Value& value,
+                                                         const std::vector<Boundary>& of_mesh,
+                                                         bool is_vector) {
+  const bool is_for_walls_only =
+      value.kind == Value::Kind::text &&
+      std::ranges::count(of_mesh, Boundary::periodic) < std::ssize(of_mesh);
+  const std::vector<std::optional<Value>> items = by_axis(value, of_mesh.size());
+  std::array<std::vector<Boundary>, 3> boundary;
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    const std::optional<Value>& item = items[axis];
+    if (!item || (is_for_walls_only && of_mesh[axis] == Boundary::periodic)) continue;
+    for (const Value& each : is_vector ? as_list(*item) : std::vector{*item}) {
+      boundary.at(axis).push_back(as_boundary(each));
+    }
+  }
+  return boundary;
+}
 
 /// The last axis that a formula in `value` names, counted from 1.
 std::size_t axes_named_in(const Value& value) {
@@ -35,232 +123,392 @@ std::size_t axes_named_in(const Value& value) {
   return axes;
 }
 
-/// With the fewest points in place of each "auto". One alone stands for all the axes that the other
-/// lists or the formulas have.
-Value read_auto_axes(const Value& root, Value mesh, std::vector<bool>& auto_axes) {
-  constexpr std::int64_t fewest_points = 16;
-  mesh.require("shape", "[128, 128]");
-  Value& shape = *mesh.find("shape");
-  if (is_auto(shape)) {
-    std::size_t axes = 0;
-    for (const Value& other : mesh.children) {
-      if (other.kind == Value::Kind::list) axes = std::max(axes, other.children.size());
+/// Those that one "auto" stands for: all that the other lists of [mesh], or the formulas, have.
+std::size_t implied_axes(const Value& root) {
+  std::size_t axes = 0;
+  for (const Value& other : root.find("mesh")->children) {
+    if (other.kind == Value::Kind::list) axes = std::max(axes, other.children.size());
+  }
+  if (axes > 0) return axes;
+  for (const char* name : {"fields", "define", "operators", "diagnostics"})
+    axes = std::max(axes, axes_named_in(section_of(root, name)));
+  return axes;
+}
+
+/// Its rows fill an Input, from the top down.
+class PdeReader {
+ public:
+  explicit PdeReader(Document document) : document_(std::move(document)) {}
+
+  Keys keys() {
+    PdeProblem& problem = input_.problem;
+    const Keys of_fields{
+        {"*", section(field_keys(), [this](const Value& field) { add_field(field); })}};
+    const Keys of_numerics{
+        {"precision", choice(input_.precision, {"double", "single"}), as_is, "Of the fields"},
+        seed_key(problem.seed, names_),
+        {"dealias", choice(problem.dealias, {"none", "2/3", "1/2", "auto"}), as_is,
+         "See [dealiasing](formulas.md#dealiasing)"}};
+    const Keys sections{
+        {"mesh", section(mesh_keys(), [this](const Value&) { add_spacings(); }), required()},
+        {"fields", section(of_fields, [this](const Value& fields) { check_fields(fields); }),
+         required(), "", Resume::same_order},
+        {"operators", section({operator_key()})},
+        {"diagnostics", section({diagnostic_key()}), as_is, "", Resume::same_order},
+        {"time", section(time_keys()), required()},
+        {"numerics", section(of_numerics)},
+        {"output", section(output_keys(input_) + snapshot_keys())}};
+    // A file with [scft] is not read here, but a misspelling of it is.
+    return name_sections(problem.parameters, problem.definitions, names_) + sections +
+           run_sections(input_, names_) + Keys{{"scft", {}}};
+  }
+
+  Input read() {
+    input_.start_from(document_);
+    read_keys(document_.root, keys());
+    choose_step_control();
+    for (const Equation& equation : input_.problem.equations) {
+      if (!equation.noise || !input_.has_auto_shape()) continue;
+      throw InputError(fmt::format(
+          "{}: the mesh sets the shortest wave that the noise in \"{}\" drives, so it is a part of "
+          "the model. Give its points.",
+          input_.geometry_where, equation.name));
     }
-    if (axes == 0) {
-      for (const char* section : {"fields", "define", "operators", "diagnostics"})
-        axes = std::max(axes, axes_named_in(section_of(root, section)));
+    record_whole_paths();
+    return std::move(input_);
+  }
+
+ private:
+  std::size_t axes() const { return input_.geometry.points.size(); }
+
+  Keys mesh_keys() {
+    MeshGeometry& geometry = input_.geometry;
+    const auto read_points = [&](const Value& shape) {
+      const std::vector<Value> items =
+          is_auto(shape) ? std::vector(implied_axes(document_.root), shape) : as_list(shape);
+      geometry.points = read_shape(shape, items, names_);
+      geometry.boundary.assign(axes(), Boundary::periodic);
+      for (const Value& item : items) input_.auto_axes.push_back(is_auto(item));
+      input_.geometry_where = shape.where();
+    };
+    const auto per_axis = [&](std::vector<double>& target, decltype(&as_number) convert) {
+      return Type{"Numbers", [&, convert](const Value& list) {
+                    for (const Value& item : as_per_axis(list, axes()))
+                      target.push_back(convert(item, names_));
+                  }};
+    };
+    const auto read_walls = [&](const Value& walls) {
+      std::ranges::transform(
+          by_axis(walls, axes()), geometry.boundary.begin(),
+          [](const auto& item) { return item ? as_boundary(*item) : Boundary::periodic; });
+    };
+    return {
+        {"shape", custom("Whole numbers", read_points), required("[128, 128]"),
+         "Points along x, then y, then z: one to three sizes. Those with only small prime factors "
+         "are fastest. [`\"auto\"`](accuracy.md#shape--auto) leaves them to the run."},
+        {"length", per_axis(geometry.length, as_positive), required("\"2*pi\""),
+         "The box's size along each axis"},
+        {"origin", per_axis(geometry.origin, as_number), "`0`",
+         "The box's corner. Point `i` of `n` is at `origin + i*length/n`, or between walls at "
+         "`origin + (i + 1/2)*length/n`."},
+        {"boundary", custom("Words", read_walls, Form::word), R"(`"periodic"`)",
+         "Or [walls](#walls) at both ends: `\"neumann\"` for a zero slope, `\"dirichlet\"` for a "
+         "zero value"},
+        {"check", flag(input_.checks_mesh), as_is,
+         "Whether a [mesh that is too coarse](accuracy.md#a-mesh-that-is-too-coarse) fails the run",
+         Resume::may_change},
+        refused("geometry", not_curved),
+        refused("radius", not_curved),
+        refused("coordinates", not_curved),
+        refused("domain", not_curved),
+        refused("mask", not_curved)};
+  }
+
+  /// Lets a step follow the mesh, as in step = "0.1*hx". A user's own hx wins.
+  void add_spacings() {
+    const MeshGeometry& geometry = input_.geometry;
+    for (std::size_t axis = 0; axis < axes() && !input_.has_auto_shape(); ++axis) {
+      const std::string name = {'h', "xyz"[axis]};
+      if (std::ranges::find(names_, name, &NamedFormula::name) != names_.end()) continue;
+      names_.push_back(
+          {name, {fmt::format("{}/{}", geometry.length[axis], geometry.points[axis])}});
     }
-    shape.children.assign(axes, Value(shape));
-    shape.kind = Value::Kind::list;
   }
-  for (Value& along : shape.children) {
-    auto_axes.push_back(is_auto(along));
-    if (!auto_axes.back()) continue;
-    along.kind = Value::Kind::integer;
-    along.integer = fewest_points;
-  }
-  return mesh;
-}
 
-MeshGeometry read_geometry(const Value& mesh, const NamedFormulas& names) {
-  MeshGeometry geometry{.points = read_shape(mesh, names)};
-  const std::size_t axes = geometry.points.size();
-  for (const Value& length : as_per_axis(mesh.require("length", "\"2*pi\""), axes)) {
-    geometry.length.push_back(as_positive(length, names));
+  Keys field_keys() {
+    const auto read_initial = [this](const Value& initial) {
+      const bool is_stored = initial.kind == Value::Kind::table;
+      equation_.initial = is_stored ? Formula{"0", initial.where()} : as_formula_or_vector(initial);
+    };
+    const auto read_stiff = [this](const Value& stiff) {
+      if (means_off(stiff))
+        stiff.refuse("write 0 for no stiff part, or remove the key for the automatic one.");
+      equation_.stiff = as_formula_or_vector(stiff);
+    };
+    const auto read_walls = [this](const Value& walls) {
+      equation_.boundary =
+          read_field_boundary(walls, input_.geometry.boundary, equation_.type == FieldType::vector);
+    };
+    const auto constrain = [this](std::size_t place) { equation_.is_solenoidal = place == 0; };
+    return {{"type", choice(equation_.type, {"real", "complex", "vector"}), as_is,
+             "A vector has a real component for each axis"},
+            {"initial", custom("Formula, list or table", read_initial, Form::value, start_keys()),
+             required("\"0\""),
+             "The field at `time.start`: a formula, or [a file](#starting-from-a-file). One scalar "
+             "formula starts every component of a vector, each with random numbers of its own."},
+            {"rhs", formula_or_vector(equation_.rhs), required("\"laplacian(NAME)\""),
+             "Its time derivative. `meshwave explain` shows which terms are integrated exactly."},
+            {"stiff", custom("Formula or list", read_stiff), "Automatic",
+             "The linear part to integrate exactly, or `0` for none. `rhs` is still the whole "
+             "derivative."},
+            {"boundary", or_off(custom("Words", read_walls, Form::word)), "The mesh's",
+             "This field's own condition at [walls](#walls), as in `{y = \"dirichlet\"}`"},
+            {"noise", or_off(noise_type()), "None",
+             "`{variance = \"2*T\"}` adds Gaussian noise to `rhs`"},
+            {"constraint", or_off(choice({"solenoidal", "none"}, 1, constrain)), as_is,
+             "`\"solenoidal\"` projects a vector, and its start, onto zero divergence"},
+            {"after_step", or_off(formula_or_vector(equation_.after_step)), "None",
+             "It [replaces the field after each step](accuracy.md#after_step), as in "
+             "`\"psi/sqrt(integral(psi^2))\"`"}};
   }
-  if (const Value* origins = mesh.find("origin")) {
-    for (const Value& origin : as_per_axis(*origins, axes)) {
-      geometry.origin.push_back(as_number(origin, names));
+
+  Keys start_keys() {
+    const auto read_file = [this](const Value& file) {
+      start_.file = locate(file, document_.file);
+    };
+    const auto read_field = [this](const Value& field) { start_.datasets = {as_text(field)}; };
+    const auto fit = [this](std::size_t place) {
+      start_.options.fit = place == 0 ? Fit::stretch : Fit::tile;
+    };
+    // A start that is now refused without the last two needs them to be resumed.
+    return {
+        {"file", custom("Text", read_file, Form::file), required("\"earlier.out/final.h5\""),
+         "A snapshot or any HDF5 file, which includes netCDF-4 and MATLAB's `-v7.3`. A relative "
+         "path is sought beside the input file and then in the working directory; from `--set`, in "
+         "the other order."},
+        {"field", custom("Text", read_field), "The field's name",
+         "A field of a snapshot, a task of Dedalus, or the path of a dataset. A vector reads "
+         "`NAME_x`, `NAME_y` and `NAME_z`."},
+        {"axes", text(start_.options.axes), "[As the file says](#the-order-of-axes)",
+         "The dataset's indices, the slowest first, as h5py shows them: `\"xy\"` for `u[x, y]`. "
+         "MATLAB and Julia show them in reverse.",
+         Resume::may_be_added},
+        {"fit", or_off(choice({"stretch", "tile"}, 0, fit)),
+         "[It keeps its coordinates](#another-box)",
+         "`\"stretch\"` scales the file's box to the mesh's. `\"tile\"` keeps its scale, and cuts "
+         "or repeats it.",
+         Resume::may_be_added}};
+  }
+
+  Type noise_type() {
+    const auto finish = [this](const Value& noise) {
+      if (noise.kind != Value::Kind::table)
+        noise.refuse_as_not("a table such as {variance = \"2*T\"}");
+      equation_.noise = std::exchange(noise_, {});
+    };
+    const Keys keys{{"variance", formula(noise_.variance), required("\"2*T\""),
+                     "The noise has the correlation `variance` δ(x − x′) δ(t − t′)"},
+                    {"conserved", flag(noise_.is_conserved), as_is,
+                     "Whether `-laplacian` acts on the first δ"}};
+    return {"Table", finish, Form::value, keys};
+  }
+
+  void add_field(const Value& field) {
+    equation_.name = field.name;
+    equation_.where = field.where();
+    if (!start_.file.empty()) {
+      start_.name = field.name;
+      start_.type = equation_.type;
+      start_.where = equation_.initial.where;
+      start_.datasets = component_names(start_.datasets.empty() ? field.name : start_.datasets[0],
+                                        equation_.type, axes(), '_');
+      input_.stored_starts.push_back(std::exchange(start_, {}));
+    }
+    input_.saved_fields.push_back(field.name);
+    input_.problem.equations.push_back(std::exchange(equation_, {}));
+  }
+
+  void check_fields(const Value& fields) const {
+    if (fields.children.empty()) {
+      throw InputError(fields.origin +
+                       ": there is no field. Add a section such as [fields.c], with the keys "
+                       "initial and rhs.");
+    }
+    for (const Equation& equation : input_.problem.equations) {
+      for (const std::string& name : component_names(equation.name, equation.type, axes(), '_')) {
+        const Value* other = fields.find(name);
+        if (other == nullptr || name == equation.name) continue;
+        other->refuse(fmt::format(
+            "snapshots store a component of the vector \"{}\" under this name. Choose another.",
+            equation.name));
+      }
     }
   }
-  geometry.boundary = read_mesh_boundary(section_of(mesh, "boundary"), axes);
-  return geometry;
-}
 
-/// Lets a step follow the mesh, as in step = "0.1*hx". A user's own hx wins.
-void add_spacings(NamedFormulas& names, const MeshGeometry& geometry) {
-  for (std::size_t axis = 0; axis < geometry.points.size(); ++axis) {
-    const std::string name = {'h', "xyz"[axis]};
-    if (std::ranges::find(names, name, &NamedFormula::name) != names.end()) continue;
-    names.push_back({name, {fmt::format("{}/{}", geometry.length[axis], geometry.points[axis])}});
-  }
-}
-
-/// The input as run then has the files' whole paths, as it is kept in another folder.
-void read_stored_starts(const Document& document, Input& input) {
-  Value root = document.root;
-  bool has_moved = false;
-  for (const Equation& equation : input.problem.equations) {
-    Value& initial = *root.find("fields")->find(equation.name)->find("initial");
-    if (initial.kind != Value::Kind::table) continue;
-    input.stored_starts.push_back(
-        read_stored_start(initial, equation, input.geometry, document.file));
-    const std::string path = input.stored_starts.back().file.string();
-    has_moved |= std::exchange(initial.find("file")->text, path) != path;
-  }
-  if (has_moved) input.text = to_toml_file(root);
-}
-
-NamedFormulas read_diagnostics(const Value& diagnostics) {
-  if (const Value* clash = diagnostics.find("time")) {
-    clash->refuse("\"time\" is the first column of diagnostics.csv. Choose another name.");
-  }
-  return read_named_formulas(diagnostics);
-}
-
-Method read_method(const Value& time) {
-  const Value* typed = time.find("method");
-  if (typed == nullptr) return Method::etdrk4;
-  const std::string word = as_choice(*typed, {"etdrk4", "etdrk2", "etd1"});
-  return word == "etdrk4" ? Method::etdrk4 : word == "etdrk2" ? Method::etdrk2 : Method::etd1;
-}
-
-Timing read_timing(const Value& time, const Value& output, const NamedFormulas& names) {
-  Timing timing;
-  if (const Value* start = time.find("start")) timing.start = as_number(*start, names);
-  const Value& end = time.require("end", "10.0");
-  timing.end = as_number(end, names);
-  if (timing.end < timing.start) {
-    end.refuse(fmt::format("{} is before the start, {}. Time only runs forwards.", timing.end,
-                           timing.start));
+  Key operator_key() {
+    const auto add = [this](const Value& entry) {
+      if (entry.kind != Value::Kind::table)
+        entry.refuse_as_not("a table such as {symbol = \"1/k2\", at_zero = 0}");
+      operator_.name = entry.name;
+      input_.problem.operators.push_back(std::exchange(operator_, {}));
+    };
+    const Keys keys{{"symbol", formula(operator_.symbol), required("\"1/(1 + k2)\""),
+                     "Of `kx`, `ky`, `kz` and `k2`, such as `\"1/(1 + k2)\"`"},
+                    {"at_zero", formula(operator_.at_zero), "The symbol's",
+                     "Its value at k = 0, for a symbol that is singular there"}};
+    return {"*", custom("Table", add, Form::value, keys)};
   }
 
-  const auto read_interval = [&](const Value& value) {
-    const double interval = as_positive(value, names);
-    const double latest = std::max(std::abs(timing.start), std::abs(timing.end));
+  Key diagnostic_key() {
+    const auto add = [this](const Value& entry) {
+      if (entry.name == "time")
+        entry.refuse("\"time\" is the first column of diagnostics.csv. Choose another name.");
+      input_.problem.diagnostics.push_back({entry.name, as_formula_or_vector(entry)});
+    };
+    return {"*", custom("Formula", add), as_is,
+            "A real scalar, such as `\"mean(u)\"`. These become the columns of `diagnostics.csv`, "
+            "in the file's order."};
+  }
+
+  double read_interval(const Value& value) const {
+    const double interval = as_positive(value, names_);
+    const double latest = std::max(std::abs(input_.timing.start), std::abs(input_.timing.end));
     if (interval < 1e-13 * latest) {
       value.refuse(fmt::format("{} is lost to rounding beside a time of {}. Make it larger.",
                                interval, latest));
     }
     return interval;
-  };
-  if (const Value* step = find_unless_off(time, "step"); step != nullptr && !is_auto(*step))
-    timing.step = read_interval(*step);
-  if (const Value* every = output.find("every")) timing.snapshot_every = read_interval(*every);
-  if (const Value* every = output.find("diagnostics_every")) {
-    timing.diagnostics_every = read_interval(*every);
   }
-  return timing;
-}
 
-void read_step_control(const Value& time, const NamedFormulas& names, Input& input) {
-  Timing& timing = input.timing;
-  const Value* tolerance = time.find("tolerance");
-  if (tolerance != nullptr && means_off(*tolerance)) {
-    if (timing.step == 0) tolerance->refuse("without error control, time.step must be given.");
-  } else if (tolerance != nullptr) {
-    input.problem.error_control = {as_positive(*tolerance, names), timing.step, tolerance->where()};
-  } else if (timing.step == 0) {
-    input.problem.error_control = {default_tolerance, 0,
-                                   time.require("end", "10.0").origin + ": time.step is not given"};
-  } else if (input.has_auto_shape()) {
-    // The mesh is refined between steps, so none may be long enough to outgrow it.
-    input.problem.error_control = {default_tolerance, timing.step,
-                                   input.geometry_where + ": \"auto\""};
-    timing.longest_step = timing.step;
-  } else {
-    input.problem.splits_steps = true;
+  Keys time_keys() {
+    Timing& timing = input_.timing;
+    const auto read_end = [&](const Value& end) {
+      timing.end = as_number(end, names_);
+      end_origin_ = end.origin;
+      if (timing.end >= timing.start) return;
+      end.refuse(fmt::format("{} is before the start, {}. Time only runs forwards.", timing.end,
+                             timing.start));
+    };
+    const auto read_step = [&](const Value& step) {
+      if (!is_auto(step)) timing.step = read_interval(step);
+    };
+    const std::vector<std::string_view> methods = method_names();
+    return {
+        {"start", number(timing.start, names_), as_is, "The time of the starting state"},
+        {"end", custom("Number", read_end), required("10.0"),
+         "If it equals `start`, the run writes the starting state and takes no step",
+         Resume::may_change},
+        {"step", or_off(custom("Number above 0", read_step)), "Error-controlled",
+         "The size of a step, which is [split where it is grossly wrong](accuracy.md#steps); with "
+         "`tolerance`, of the first. Noise and `\"etd1\"` need one."},
+        {"method", choice(input_.problem.method, {methods.begin(), methods.end()}), as_is,
+         "Exponential time differencing, of the order that ends the name"},
+        {"tolerance", deferred(tolerance_, "Number above 0"), "1e-5, without `step`",
+         "The error allowed in one step, as a share of each field's variation. A step that errs "
+         "more is taken again, shorter. `false` takes `step` exactly, unchecked."},
+        {"stop_when", or_off(formula(input_.problem.stop_when)), "Never",
+         "A test such as `\"max(c) > 2\"`. At the moment when it first holds, the run writes its "
+         "last output and is done.",
+         Resume::may_change}};
   }
-  // A linear problem would take a few huge steps, and leave no course to plot.
-  constexpr double fewest_rows = 50;
-  if (timing.step == 0 && !timing.diagnostics_every && timing.end > timing.start)
-    timing.longest_step = (timing.end - timing.start) / fewest_rows;
-  if (const Value* stop_when = find_unless_off(time, "stop_when")) {
-    input.problem.stop_when = as_formula(*stop_when);
-  }
-}
 
-std::vector<std::string> read_saved_fields(const Value& output,
-                                           const std::vector<Equation>& equations) {
-  std::vector<std::string> all;
-  all.reserve(equations.size());
-  for (const Equation& equation : equations) all.push_back(equation.name);
-  const Value* listed = output.find("fields");
-  if (listed == nullptr) return all;
-
-  std::vector<std::string> saved;
-  for (const Value& item : as_list(*listed)) {
-    const std::string name = as_text(item);
-    if (std::ranges::find(all, name) == all.end()) {
-      item.refuse(fmt::format("\"{}\" is not one of the fields ({}).{}", name, fmt::join(all, ", "),
-                              did_you_mean(name, all)));
+  void choose_step_control() {
+    Timing& timing = input_.timing;
+    PdeProblem& problem = input_.problem;
+    problem.start_time = timing.start;
+    if (tolerance_ != nullptr && means_off(*tolerance_)) {
+      if (timing.step == 0) tolerance_->refuse("without error control, time.step must be given.");
+    } else if (tolerance_ != nullptr) {
+      problem.error_control = {as_positive(*tolerance_, names_), timing.step, tolerance_->where()};
+    } else if (timing.step == 0) {
+      problem.error_control = {default_tolerance, 0, end_origin_ + ": time.step is not given"};
+    } else if (input_.has_auto_shape()) {
+      // The mesh is refined between steps, so none may be long enough to outgrow it.
+      problem.error_control = {default_tolerance, timing.step,
+                               input_.geometry_where + ": \"auto\""};
+      timing.longest_step = timing.step;
+    } else {
+      problem.splits_steps = true;
     }
-    if (std::ranges::find(saved, name) == saved.end()) saved.push_back(name);
+    // A linear problem would take a few huge steps, and leave no course to plot.
+    constexpr double fewest_rows = 50;
+    if (timing.step == 0 && !timing.diagnostics_every && timing.end > timing.start)
+      timing.longest_step = (timing.end - timing.start) / fewest_rows;
   }
-  return saved;
-}
 
-void read_numerics(const Value& numerics, const NamedFormulas& names, Input& input) {
-  const Value* precision = numerics.find("precision");
-  if (precision != nullptr && as_choice(*precision, {"double", "single"}) == "single") {
-    input.precision = Precision::float32;
+  Keys snapshot_keys() {
+    const auto interval = [this](std::optional<double>& target) {
+      return Type{"Number above 0", [&](const Value& value) { target = read_interval(value); }};
+    };
+    const auto read_fields = [this](const Value& list) {
+      std::vector<std::string>& saved = input_.saved_fields;
+      const std::vector<std::string> all = std::exchange(saved, {});
+      for (const Value& item : as_list(list)) {
+        const std::string name = as_text(item);
+        if (std::ranges::find(all, name) == all.end()) {
+          item.refuse(fmt::format("\"{}\" is not one of the fields ({}).{}", name,
+                                  fmt::join(all, ", "), did_you_mean(name, all)));
+        }
+        if (std::ranges::find(saved, name) == saved.end()) saved.push_back(name);
+      }
+    };
+    return {{"every", interval(input_.timing.snapshot_every), "Start and end only",
+             "Time between snapshots", Resume::may_change},
+            {"diagnostics_every", interval(input_.timing.diagnostics_every), "About 200 rows",
+             "Time between rows of `diagnostics.csv`", Resume::may_change},
+            {"fields", custom("Names", read_fields), "All",
+             "The fields that snapshots and `final.h5` hold"},
+            {"spectra", flag(input_.saves_spectra), as_is,
+             "Whether their [spectra](output.md#spectra) are written too"}};
   }
-  if (const Value* dealias = numerics.find("dealias")) {
-    const auto rule = as_choice(*dealias, {"none", "2/3", "1/2", "auto"});
-    input.problem.dealias = rule == "2/3"    ? Dealias::two_thirds
-                            : rule == "1/2"  ? Dealias::half
-                            : rule == "auto" ? Dealias::automatic
-                                             : Dealias::none;
+
+  /// The input as run is kept in another folder.
+  void record_whole_paths() {
+    bool has_moved = false;
+    for (const StoredStart& start : input_.stored_starts) {
+      Value& file = *document_.root.find("fields")->find(start.name)->find("initial")->find("file");
+      has_moved |= std::exchange(file.text, start.file.string()) != start.file.string();
+    }
+    if (has_moved) input_.text = to_toml_file(document_.root);
   }
-  input.problem.seed = read_seed(numerics, names);
-}
+
+  Document document_;
+  Input input_;
+  NamedFormulas names_;
+  const Value* tolerance_ = nullptr;
+  std::string end_origin_;
+  /// Those whose tables are being read.
+  Equation equation_{};
+  StoredStart start_;
+  Noise noise_{};
+  FourierOperator operator_{};
+};
 
 }  // namespace
 
-Input read_pde_input(const Document& document) {
-  const Value& root = document.root;
-  check_keys(root, pde_format());
-
-  Input input;
-  PdeProblem& problem = input.problem;
-  problem.parameters = read_named_formulas(section_of(root, "parameters"));
-  problem.definitions = read_named_formulas(section_of(root, "define"));
-  NamedFormulas names = problem.parameters;
-  names.insert(names.end(), problem.definitions.begin(), problem.definitions.end());
-
-  const Value mesh = section_of(root, "mesh");
-  input.geometry = read_geometry(read_auto_axes(root, mesh, input.auto_axes), names);
-  input.auto_axes.resize(input.geometry.points.size());
-  if (const Value* check = mesh.find("check")) input.checks_mesh = as_switch(*check);
-  input.geometry_where = mesh.find("shape")->where();
-  if (!input.has_auto_shape()) add_spacings(names, input.geometry);
-
-  const Value time = section_of(root, "time");
-  const Value output = section_of(root, "output");
-  problem.equations = read_equations(section_of(root, "fields"), input.geometry);
-  problem.operators = read_operators(section_of(root, "operators"));
-  problem.diagnostics = read_diagnostics(section_of(root, "diagnostics"));
-  problem.method = read_method(time);
-  input.timing = read_timing(time, output, names);
-  problem.start_time = input.timing.start;
-  read_numerics(section_of(root, "numerics"), names, input);
-  read_step_control(time, names, input);
-  for (const Equation& equation : problem.equations) {
-    if (!equation.noise || !input.has_auto_shape()) continue;
-    mesh.find("shape")->refuse(fmt::format(
-        "the mesh sets the shortest wave that the noise in \"{}\" drives, so it is a part of the "
-        "model. Give its points.",
-        equation.name));
-  }
-
-  input.execution = read_execution(section_of(root, "execution"), names);
-  input.checkpoint = read_checkpoint_times(section_of(root, "checkpoint"));
-  input.directory = read_directory(document);
-  input.saved_fields = read_saved_fields(output, problem.equations);
-  if (const Value* spectra = output.find("spectra")) input.saves_spectra = as_switch(*spectra);
-  if (const Value* images = output.find("images")) input.draws_images = as_switch(*images);
-  input.text = document.text;
-  read_stored_starts(document, input);
-  return input;
+const Format& pde_format() {
+  static PdeReader unused({});
+  static const Format format{{"", section(unused.keys())},
+                             {{"dt", "time.step"},
+                              {"timestep", "time.step"},
+                              {"t_end", "time.end"},
+                              {"stop", "time.end"},
+                              {"rtol", "time.tolerance"},
+                              {"scheme", "time.method"},
+                              {"points", "mesh.shape"},
+                              {"n", "mesh.shape"},
+                              {"grid", "mesh"},
+                              {"domain", "mesh"},
+                              {"params", "parameters"},
+                              {"definitions", "define"},
+                              {"constants", "parameters"},
+                              {"equations", "fields"}}};
+  return format;
 }
 
-Input parse_input(std::string_view text, const std::filesystem::path& file,
-                  const std::vector<Override>& overrides) {
-  return read_pde_input(parse_document(text, file, overrides));
-}
-
-Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides) {
-  return parse_input(read_text(file), file, overrides);
+Input read_pde_keys(const Document& document) {
+  check_keys(document.root, pde_format());
+  return PdeReader(document).read();
 }
 
 std::string input_name(Precision precision) {
@@ -268,12 +516,15 @@ std::string input_name(Precision precision) {
 }
 
 std::string input_name(Method method) {
-  switch (method) {
-    case Method::etd1: return "etd1";
-    case Method::etdrk2: return "etdrk2";
-    case Method::etdrk4: return "etdrk4";
-  }
-  refuse_unknown(method);
+  return std::string(method_names().at(static_cast<std::size_t>(method)));
+}
+
+std::vector<std::string> component_names(const std::string& name, FieldType type, std::size_t axes,
+                                         char separator) {
+  if (type != FieldType::vector) return {name};
+  std::vector<std::string> names(axes, name + separator);
+  for (std::size_t axis = 0; axis < axes; ++axis) names[axis] += "xyz"[axis];
+  return names;
 }
 
 }  // namespace meshwave::detail

@@ -1,21 +1,20 @@
+// What an input for equations in time says. docs/input-file.md gives the format.
 #pragma once
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include <meshwave/io/hdf5/stored_start.hpp>
-#include <meshwave/io/input/checkpoint_input.hpp>
-#include <meshwave/io/input/document.hpp>
-#include <meshwave/mesh/mesh.hpp>
+#include <meshwave/io/input/dataset.hpp>
+#include <meshwave/io/input/settings.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
 
 namespace meshwave::detail {
 
-enum class Precision { float32, float64 };
+enum class Precision { float64, float32 };
 
 /// When a run steps, and when it writes.
 struct Timing {
@@ -29,8 +28,29 @@ struct Timing {
   std::optional<double> longest_step{};
 };
 
+/// A start given as {file = "a.h5", field = "c"}.
+struct StoredStart {
+  /// The field that it starts.
+  std::string name{};
+  FieldType type = FieldType::real;
+  /// An absolute path.
+  std::filesystem::path file{};
+  /// One, or for a vector one for each component.
+  std::vector<std::string> datasets{};
+  GridOptions options{};
+  /// Starts messages about it.
+  std::string where{};
+
+  // The rest is filled when the file is opened.
+  /// Of what is read from the file, and of how. It is the same on every rank, device and mesh.
+  std::uint32_t checksum = 0;
+  /// One real part, numbered as for Equation::initial_values, as StoredGrid::read gives it. `mesh`
+  /// has the input's box, and any points. It is collective, and throws InputError.
+  std::function<StoredField(int part, const Mesh& mesh)> read{};
+};
+
 /// An input file with its overrides, read and checked. The solver checks its names and formulas.
-struct Input {
+struct Input : CommonInput {
   /// Along an axis whose shape is "auto", it has the fewest points.
   MeshGeometry geometry;
   std::vector<bool> auto_axes;
@@ -43,15 +63,9 @@ struct Input {
   std::vector<StoredStart> stored_starts;
   Timing timing;
   Precision precision = Precision::float64;
-  Execution execution;
-  CheckpointTimes checkpoint;
-  std::filesystem::path directory;
   /// The fields that snapshots hold.
   std::vector<std::string> saved_fields;
   bool saves_spectra = false;
-  bool draws_images = true;
-  /// An input file that asks for the same run without overrides.
-  std::string text;
 
   bool has_auto_shape() const { return std::ranges::count(auto_axes, true) > 0; }
 };
@@ -59,16 +73,18 @@ struct Input {
 /// It gives about five digits.
 inline constexpr double default_tolerance = 1e-5;
 
-/// docs/input-file.md gives the format.
-/// @throws InputError with the file and line, or the argument, at fault.
-Input read_pde_input(const Document& document);
-/// The same for `text`, the contents of `file`.
-Input parse_input(std::string_view text, const std::filesystem::path& file,
-                  const std::vector<Override>& overrides = {});
-Input read_input(const std::filesystem::path& file, const std::vector<Override>& overrides = {});
+const schema::Format& pde_format();
+
+/// As read_pde_input(), but it opens none of the files that the keys name.
+Input read_pde_keys(const Document& document);
 
 /// The words that an input file has for these.
 std::string input_name(Precision precision);
 std::string input_name(Method method);
+
+/// What a field is stored as: `name`, or for a vector one name for each component. The solver has
+/// a dot before the axis, and files have an underscore.
+std::vector<std::string> component_names(const std::string& name, FieldType type, std::size_t axes,
+                                         char separator);
 
 }  // namespace meshwave::detail

@@ -1,5 +1,5 @@
+// Compares two inputs key by key, as the row of each allows.
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -7,67 +7,58 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/checksum.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/io/input/input_changes.hpp>
-#include <meshwave/io/input/toml_parser.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-constexpr std::array keys_that_may_change{
-    "time.end",      "time.stop_when",      "execution",      "mesh.check",
-    "checkpoint",    "output.directory",    "output.every",   "output.diagnostics_every",
-    "output.images", "scft.max_iterations", "scft.tolerance", "scft.memory",
-    "scft.accuracy"};
-/// Their order is that of arrays or columns.
-constexpr std::array ordered_tables{"fields", "diagnostics", "scft.monomers", "scft.sweep.to"};
-/// Their values are choices, typed in any case.
-constexpr std::array choice_names{"boundary",  "type",    "method", "constraint",
-                                  "precision", "dealias", "phase",  "lattice",
-                                  "model",     "norm",    "normal", "phases"};
+using schema::Form;
+using schema::Key;
+using schema::Resume;
 
-bool may_change(const Value& entry) {
-  return std::ranges::count(keys_that_may_change, entry.key) > 0;
+const Key& root_row(const Value& root) {
+  return (root.find("scft") != nullptr ? scft_format() : pde_format()).root;
 }
 
-bool names_file(const Value& value) {
-  return value.kind == Value::Kind::text && value.name == "file" &&
-         (value.key.starts_with("fields.") || value.key.starts_with("scft."));
+/// The entries of a value such as {y = "neumann"} have no rows of their own, and share its row.
+const Key& row_of(const Value& entry, const Key& table) {
+  const Key* row = find_key(table, entry.name);
+  return row != nullptr ? *row : table;
 }
 
-/// A start that is now refused without them needs these keys to go on. Its checksum covers them.
-bool may_be_added(const Value& entry) {
-  return entry.key.ends_with(".initial.fit") || entry.key.ends_with(".initial.axes");
+bool names_file(const Value& value, const Key& row) {
+  return value.kind == Value::Kind::text && row.type.form == Form::file;
 }
 
 /// The same for all ways to type one value.
-std::string meaning_of(const Value& value) {
-  if (names_file(value)) return "a file";
+std::string meaning_of(const Value& value, const Key& row) {
+  if (names_file(value, row)) return "a file";
   if (value.kind == Value::Kind::integer) return fmt::format("{}", value.integer);
   if (value.kind == Value::Kind::real) return fmt::format("{}", value.real);
   std::string text = value.kind == Value::Kind::text ? value.text : to_toml(value);
   std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\n'; });
-  const bool is_choice = !value.key.starts_with("parameters.") &&
-                         !value.key.starts_with("define.") &&
-                         !value.key.starts_with("diagnostics.") &&
-                         std::ranges::any_of(choice_names, [&](const char* name) {
-                           return value.key.ends_with(std::string(".") + name);
-                         });
-  return is_choice ? lower_case(text) : text;
+  return row.type.form == Form::word ? lower_case(text) : text;
 }
 
-std::optional<std::string> first_change(const Value* now, const Value* was);
+std::optional<std::string> first_change(const Value* now, const Value* was, const Key& row);
 
-std::optional<std::string> first_change_of_entries(const Value& now, const Value& was) {
+std::optional<std::string> first_change_of_entries(const Value& now, const Value& was,
+                                                   const Key& row) {
   for (const Value* table : {&now, &was}) {
     for (const Value& entry : table->children) {
-      if (may_change(entry) || (table == &was && now.find(entry.name) != nullptr)) continue;
-      if (may_be_added(entry) && was.find(entry.name) == nullptr) continue;
-      if (auto change = first_change(now.find(entry.name), was.find(entry.name))) return change;
+      const Key& inner = row_of(entry, row);
+      const Value* earlier = was.find(entry.name);
+      if (inner.resume == Resume::may_change) continue;
+      if (inner.resume == Resume::may_be_added && earlier == nullptr) continue;
+      if (table == &was && now.find(entry.name) != nullptr) continue;
+      if (auto change = first_change(now.find(entry.name), earlier, inner)) return change;
     }
   }
-  if (std::ranges::count(ordered_tables, now.key) > 0 &&
+  if (row.resume == Resume::same_order &&
       !std::ranges::equal(now.children, was.children, {}, &Value::name, &Value::name)) {
     return fmt::format("the entries of {} were in another order", now.key);
   }
@@ -75,14 +66,15 @@ std::optional<std::string> first_change_of_entries(const Value& now, const Value
 }
 
 /// Either may be null, for a key that is not given.
-std::optional<std::string> first_change(const Value* now, const Value* was) {
+std::optional<std::string> first_change(const Value* now, const Value* was, const Key& row) {
   const auto is = [](const Value* value, Value::Kind kind) {
     return value != nullptr && value->kind == kind;
   };
   if ((now == nullptr || is(now, Value::Kind::table)) &&
       (was == nullptr || is(was, Value::Kind::table))) {
     const Value empty;
-    return first_change_of_entries(now != nullptr ? *now : empty, was != nullptr ? *was : empty);
+    return first_change_of_entries(now != nullptr ? *now : empty, was != nullptr ? *was : empty,
+                                   row);
   }
   const auto items = [&](const Value* value) {
     return value == nullptr               ? std::vector<Value>()
@@ -91,8 +83,8 @@ std::optional<std::string> first_change(const Value* now, const Value* was) {
   };
   const auto is_same = [&](const Value& a, const Value& b) {
     const bool is_plain = a.children.empty() && b.children.empty();
-    if (is_plain) return meaning_of(a) == meaning_of(b);
-    return a.kind == b.kind && !first_change(&a, &b);
+    if (is_plain) return meaning_of(a, row) == meaning_of(b, row);
+    return a.kind == b.kind && !first_change(&a, &b, row);
   };
   if (now != nullptr && was != nullptr && std::ranges::equal(items(now), items(was), is_same)) {
     return std::nullopt;
@@ -112,13 +104,14 @@ bool are_other_files(const std::filesystem::path& now, const std::filesystem::pa
   return now.filename() != was.filename();
 }
 
-std::optional<std::string> first_change_of_file(const Value& now, const Value& was) {
-  if (names_file(now) && are_other_files(now.text, was.text))
+std::optional<std::string> first_change_of_file(const Value& now, const Value& was,
+                                                const Key& row) {
+  if (names_file(now, row) && are_other_files(now.text, was.text))
     return fmt::format("{} was {}, and is now {}", now.key, to_toml(was), to_toml(now));
   for (const Value& entry : now.children) {
     const Value* earlier = now.kind == Value::Kind::table ? was.find(entry.name) : nullptr;
     if (earlier == nullptr) continue;
-    if (auto change = first_change_of_file(entry, *earlier)) return change;
+    if (auto change = first_change_of_file(entry, *earlier, row_of(entry, row))) return change;
   }
   return std::nullopt;
 }
@@ -137,14 +130,14 @@ void require_same_problem(std::string_view text, std::string_view earlier_text,
                           const std::filesystem::path& source) {
   const Value now = parse_toml(text, "the input");
   const Value was = parse_toml(earlier_text, source.string());
-  refuse_any(first_change(&now, &was), source);
+  refuse_any(first_change(&now, &was, root_row(now)), source);
 }
 
 void require_same_files(std::string_view text, std::string_view earlier_text,
                         const std::filesystem::path& source) {
-  refuse_any(first_change_of_file(parse_toml(text, "the input"),
-                                  parse_toml(earlier_text, source.string())),
-             source);
+  const Value now = parse_toml(text, "the input");
+  const Value was = parse_toml(earlier_text, source.string());
+  refuse_any(first_change_of_file(now, was, root_row(now)), source);
 }
 
 }  // namespace meshwave::detail

@@ -1,3 +1,4 @@
+// Whether an input may resume the run of another.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// What an input for SCFT says. docs/scft-input.md gives the format.
 #pragma once
 
 #include <array>
@@ -9,8 +10,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/io/input/checkpoint_input.hpp>
-#include <meshwave/io/input/document.hpp>
+#include <meshwave/io/input/settings.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
 #include <meshwave/solvers/scft/sweep.hpp>
 
@@ -97,10 +97,10 @@ struct PhaseComparison {
 };
 
 /// An input file with [scft], read and checked. Formulas for grids are checked when they are used.
-struct ScftInput {
+struct ScftInput : CommonInput {
   /// In the file's order, which numbers them.
   std::vector<std::string> monomers;
-  ScftProblem problem;
+  ScftProblem problem{{}, {}, UnitCell(Lattice::lamellar, {1})};
   IterationOptions iteration{};
   ChainMemory memory = ChainMemory::automatic;
   ScftAccuracy accuracy{};
@@ -115,24 +115,30 @@ struct ScftInput {
   NamedFormulas parameters{};
   NamedFormulas definitions{};
   std::uint64_t seed = 0;
-
-  Execution execution{};
-  CheckpointTimes checkpoint{};
-  std::filesystem::path directory{};
   bool saves_block_densities = false;
-  bool draws_images = true;
-  /// An input file that asks for the same run without overrides.
-  std::string text{};
 
   /// Whether there are no walls, mask or external fields.
   bool is_bulk() const { return !problem.film && !mask && external.empty(); }
 };
 
-inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
+/// What an earlier result, or a phase, says of the cell and its symmetry.
+struct Crystal {
+  UnitCell cell;
+  SpaceGroup group;
+};
 
-/// docs/scft-input.md gives the format.
-/// @throws InputError with the file and line, or the argument, at fault.
-ScftInput read_scft_input(const Document& document);
+/// Looks into the files that the keys name, which may settle others. Both throw InputError.
+struct StoredFiles {
+  int (*axes_of)(const std::filesystem::path& file, const std::string& dataset) = nullptr;
+  /// That of a result with this field, if it says.
+  std::optional<Crystal> (*crystal_of)(const std::filesystem::path& file, const std::string& field,
+                                       int dimension) = nullptr;
+};
+
+const schema::Format& scft_format();
+
+/// As read_scft_input(), for files of any kind.
+ScftInput read_scft_keys(const Document& document, StoredFiles files);
 
 /// A phase's name, or "disordered".
 std::string name_of(std::optional<Phase> phase);

@@ -1,7 +1,11 @@
+// A picture in memory, and its PNG file.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace meshwave::detail {
@@ -69,5 +73,12 @@ class Canvas {
   std::vector<Colour> palette_;
   int end_of_inks_ = 0;
 };
+
+/// The file appears only when whole. It records `title`, and that meshwave wrote it.
+/// @throws IoError
+void write_png(const std::filesystem::path& path, const Canvas& canvas, std::string title);
+
+/// Its title, if write_png wrote this file.
+std::optional<std::string> own_png_title(const std::filesystem::path& path);
 
 }  // namespace meshwave::detail

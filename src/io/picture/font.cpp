@@ -1,15 +1,30 @@
-#include <bit>
+// Sets text by FreeType, in a font that is built in.
 #include <cmath>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 #include <ft2build.h>
+#include <pugixml.hpp>
 #include FT_FREETYPE_H
+#include <meshwave_font_file.hpp>
 
 #include <meshwave/io/picture/font.hpp>
 #include <meshwave/mesh/error.hpp>
+
+// The assembler copies the file in, so that pictures need no font on the machine that runs.
+asm(".pushsection .rodata\n"
+    ".global meshwave_font_first, meshwave_font_end\n"
+    ".hidden meshwave_font_first, meshwave_font_end\n"
+    "meshwave_font_first: .incbin \"" MESHWAVE_FONT_FILE
+    "\"\n"
+    "meshwave_font_end: .byte 0\n"
+    ".popsection");
+
+extern "C" const unsigned char meshwave_font_first[];
+extern "C" const unsigned char meshwave_font_end[];
 
 namespace meshwave::detail {
 namespace {
@@ -63,8 +78,8 @@ Font::Font() : impl_(std::make_unique<Impl>()) {
   FT_Library library = nullptr;
   check_freetype(FT_Init_FreeType(&library));
   impl_->library.reset(library);
-  check_freetype(
-      FT_New_Memory_Face(library, font_data().data(), std::ssize(font_data()), 0, &impl_->face));
+  const std::span<const unsigned char> data(meshwave_font_first, meshwave_font_end);
+  check_freetype(FT_New_Memory_Face(library, data.data(), std::ssize(data), 0, &impl_->face));
 }
 
 Font::~Font() = default;
@@ -74,8 +89,8 @@ void Font::write(Canvas& canvas, std::string_view text, Spot anchor, Align align
   const auto baseline = static_cast<int>(std::lround(anchor.y + size * capital_height / 2));
   double pen = anchor.x;
   if (align != Align::left) pen -= width(text, size) / (align == Align::centre ? 2 : 1);
-  while (!text.empty()) {
-    const Glyph& glyph = impl_->glyph(take_character(text), size);
+  for (const char32_t character : pugi::as_wide(std::string(text))) {
+    const Glyph& glyph = impl_->glyph(character, size);
     const int left = static_cast<int>(std::lround(pen)) + glyph.left;
     auto coverage = glyph.coverage.begin();
     for (int y = 0; y < glyph.rows; ++y) {
@@ -89,35 +104,20 @@ void Font::write(Canvas& canvas, std::string_view text, Spot anchor, Align align
 
 double Font::width(std::string_view text, int size) {
   double sum = 0;
-  while (!text.empty()) sum += impl_->glyph(take_character(text), size).advance;
+  for (const char32_t c : pugi::as_wide(std::string(text))) sum += impl_->glyph(c, size).advance;
   return sum;
 }
 
 std::string Font::fitted(std::string_view text, int size, double room) {
   if (width(text, size) <= room) return std::string(text);
   room -= width("…", size);
-  std::size_t kept = 0;
-  for (std::string_view rest = text; !rest.empty(); kept = text.size() - rest.size()) {
-    room -= impl_->glyph(take_character(rest), size).advance;
+  std::wstring kept;
+  for (const wchar_t character : pugi::as_wide(std::string(text))) {
+    room -= impl_->glyph(character, size).advance;
     if (room < 0) break;
+    kept += character;
   }
-  return std::string(text.substr(0, kept)) + "…";
-}
-
-char32_t take_character(std::string_view& text) {
-  constexpr char32_t replacement = 0xfffd;
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  const int bytes = std::countl_one(lead);
-  if (bytes == 0) return lead;
-  if (bytes == 1 || bytes > 4) return replacement;
-  char32_t code = lead & (0x7fU >> bytes);
-  for (int i = 1; i < bytes; ++i) {
-    if (text.empty() || (text.front() & 0xc0) != 0x80) return replacement;
-    code = code << 6 | (text.front() & 0x3f);
-    text.remove_prefix(1);
-  }
-  return code;
+  return pugi::as_utf8(kept) + "…";
 }
 
 }  // namespace meshwave::detail

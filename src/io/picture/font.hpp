@@ -1,7 +1,7 @@
+// Text in pictures.
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -35,11 +35,5 @@ class Font {
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
-
-/// The bytes of the font's file.
-std::span<const unsigned char> font_data();
-
-/// Removes the first character from UTF-8 text, which must have one, and returns its code point.
-char32_t take_character(std::string_view& text);
 
 }  // namespace meshwave::detail

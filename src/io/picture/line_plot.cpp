@@ -1,3 +1,4 @@
+// Lays out plots of curves, with their grids and legends.
 #include <algorithm>
 #include <array>
 #include <cmath>

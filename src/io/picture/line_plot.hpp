@@ -1,3 +1,4 @@
+// Plots of curves.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Makes safe names of files from users' names, and recognises them again.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,10 +8,10 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <pugixml.hpp>
 
-#include <meshwave/io/picture/font.hpp>
+#include <meshwave/io/picture/canvas.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
-#include <meshwave/io/picture/png_file.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -43,17 +44,14 @@ struct FileStem {
   std::u32string folded;
 };
 
-FileStem safe_stem(std::string_view name) {
+FileStem safe_stem(const std::string& name) {
   constexpr std::size_t most_characters = 48;
   FileStem stem;
-  if (name.empty()) name = "_";
-  while (!name.empty() && stem.folded.size() < most_characters) {
-    const std::string_view before = name;
-    const char32_t c = take_character(name);
+  for (const char32_t c : pugi::as_wide(name.empty() ? "_" : name).substr(0, most_characters)) {
     const auto* range = std::ranges::find_if(
         kept_ranges, [&](const KeptRange& each) { return c >= each.first && c <= each.last; });
     const bool is_kept = range != kept_ranges.end();
-    stem.text += is_kept ? before.substr(0, before.size() - name.size()) : "_";
+    stem.text += is_kept ? pugi::as_utf8(std::wstring(1, static_cast<wchar_t>(c))) : "_";
     stem.folded += is_kept ? range->folded + (c - range->first) : U'_';
   }
   return stem;

@@ -1,3 +1,4 @@
+// The names of pictures' files.
 #pragma once
 
 #include <cstdint>

@@ -1,16 +1,20 @@
+// Chooses the plot for each kind of data, and has it written in the background.
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <fstream>
 #include <limits>
-#include <system_error>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <meshwave/io/pending_file.hpp>
+#include <meshwave/io/picture/canvas.hpp>
 #include <meshwave/io/picture/map_plot.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
 #include <meshwave/io/picture/pictures.hpp>
-#include <meshwave/io/picture/png_file.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -33,6 +37,28 @@ std::vector<Curve> curves_of(const std::string& name, const Section& line) {
   if (line.imaginary.empty()) return {{"", line.values}};
   return {
       {"Re " + name, line.values}, {"Im " + name, line.imaginary}, {"|" + name + "|", line.moduli}};
+}
+
+std::vector<Curve> read_column_names(std::istream& file) {
+  std::vector<Curve> columns(1);
+  bool is_quoted = false;
+  for (char c = 0; file.get(c) && (is_quoted || c != '\n');) {
+    if (c == '"' && (!is_quoted || file.peek() != '"')) {
+      is_quoted = !is_quoted;
+    } else if (c == ',' && !is_quoted) {
+      columns.emplace_back();
+    } else {
+      if (c == '"') file.ignore();
+      columns.back().name += c;
+    }
+  }
+  for (Curve& column : columns) {
+    // The apostrophe that keeps a spreadsheet from seeing a formula.
+    const bool is_guarded =
+        column.name.starts_with('\'') && column.name.find_first_of("=+-@\t\r") == 1;
+    if (is_guarded) column.name.erase(0, 1);
+  }
+  return columns;
 }
 
 }  // namespace
@@ -106,15 +132,30 @@ void Pictures::wait() {
 
 void Pictures::save(const std::string& stem, const Heading& heading, Canvas canvas) {
   wait();
-  std::error_code error;
-  std::filesystem::create_directories(folder_, error);
-  if (error) throw_cannot_write(folder_, error.message());
+  make_folder(folder_);
   last_file_ = folder_ / (stem + ".png");
   if (ledger_ != nullptr) ledger_->make_way_for(last_file_);
   // Where no thread can be started, this policy leaves the work to wait().
   writing_ = std::async(
       std::launch::async | std::launch::deferred, write_png, last_file_, std::move(canvas),
       heading.moment.empty() ? heading.title : heading.title + ", " + heading.moment);
+}
+
+std::vector<Curve> read_columns(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return {};
+  std::vector<Curve> columns = read_column_names(file);
+  for (std::string line; std::getline(file, line);) {
+    std::string_view rest = line;
+    for (Curve& column : columns) {
+      const std::string_view cell = rest.substr(0, rest.find(','));
+      double value = std::numeric_limits<double>::quiet_NaN();
+      std::from_chars(cell.data(), cell.data() + cell.size(), value);
+      column.values.push_back(value);
+      rest.remove_prefix(std::min(cell.size() + 1, rest.size()));
+    }
+  }
+  return columns;
 }
 
 }  // namespace meshwave::detail

@@ -1,3 +1,4 @@
+// Draws the fields and tables of a run into a folder.
 #pragma once
 
 #include <filesystem>
@@ -53,5 +54,9 @@ class Pictures {
   std::filesystem::path last_file_;
   std::future<void> writing_;
 };
+
+/// The columns of a table that DiagnosticsFile wrote, or none if it is not there. A cell that is
+/// missing or is not a number counts as NaN.
+std::vector<Curve> read_columns(const std::filesystem::path& path);
 
 }  // namespace meshwave::detail

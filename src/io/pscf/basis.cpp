@@ -1,6 +1,9 @@
+// Finds the stars of a group on a mesh, in the order and with the phases that PSCF has.
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
+#include <new>
 #include <numbers>
 
 #include <meshwave/io/pscf/basis.hpp>
@@ -8,6 +11,13 @@
 
 namespace meshwave::detail {
 namespace {
+
+auto aligned_for_fftw(std::size_t count) {
+  static constexpr std::align_val_t alignment{64};
+  const auto release = [](double* values) { ::operator delete(values, alignment); };
+  return std::unique_ptr<double[], decltype(release)>(
+      static_cast<double*>(::operator new(count * sizeof(double), alignment)));
+}
 
 constexpr int whole_turn = StarBasis::whole_turn;
 
@@ -30,6 +40,46 @@ std::complex<double> turn_by(int phase) {
 
 }  // namespace
 
+Spectrum::Spectrum(Extents mesh) : mesh_(mesh), half_((mesh.x / 2 + 1) * mesh.y * mesh.z) {}
+
+std::complex<double> Spectrum::operator()(Index g) const {
+  const Index p = wrapped(g, mesh_);
+  if (2 * p.x <= mesh_.x) return half_[linear_index(p)];
+  return conj(half_[linear_index(wrapped(opposite(p), mesh_))]);
+}
+
+void Spectrum::set(Index g, std::complex<double> amplitude) {
+  const Index p = wrapped(g, mesh_);
+  const Index mirror = wrapped(opposite(p), mesh_);
+  if (p == mirror) amplitude.imag(0);
+  if (2 * mirror.x <= mesh_.x) half_[linear_index(mirror)] = conj(amplitude);
+  if (2 * p.x <= mesh_.x) half_[linear_index(p)] = amplitude;
+}
+
+Spectrum GridTransform::spectrum_of(std::span<const double> grid) const {
+  Spectrum spectrum(mesh_);
+  const auto points = aligned_for_fftw(grid.size());
+  const auto modes = aligned_for_fftw(2 * spectrum.half_.size());
+  std::ranges::copy(grid, points.get());
+  fftw_.forward(points.get(), modes.get());
+  const double scale = 1 / static_cast<double>(grid.size());
+  for (std::size_t i = 0; i < spectrum.half_.size(); ++i) {
+    spectrum.half_[i] = {scale * modes[2 * i], scale * modes[2 * i + 1]};
+  }
+  return spectrum;
+}
+
+std::vector<double> GridTransform::grid_of(const Spectrum& spectrum) const {
+  const auto points = aligned_for_fftw(mesh_.count());
+  const auto modes = aligned_for_fftw(2 * spectrum.half_.size());
+  for (std::size_t i = 0; i < spectrum.half_.size(); ++i) {
+    modes[2 * i] = spectrum.half_[i].real();
+    modes[2 * i + 1] = spectrum.half_[i].imag();
+  }
+  fftw_.inverse(modes.get(), points.get());
+  return {points.get(), points.get() + mesh_.count()};
+}
+
 /// Splits a mesh's waves into stars, and puts those in order. Each star costs one application of
 /// each operation, so the whole costs a few for each wave.
 class StarBasis::Finder {
@@ -48,11 +98,11 @@ class StarBasis::Finder {
     const Extents mesh = basis.mesh_;
     waves_.reserve(mesh.count());
     found_at_.assign(mesh.count(), unseen);
-    std::int64_t rank = 0;
+    std::int64_t index = 0;
     for (Index g; g.x < mesh.x; ++g.x) {
       for (g.y = 0; g.y < mesh.y; ++g.y) {
         for (g.z = 0; g.z < mesh.z; ++g.z) {
-          if (found_at_[rank++] == unseen) add_family(g);
+          if (found_at_[index++] == unseen) add_family(g);
         }
       }
     }
@@ -69,7 +119,7 @@ class StarBasis::Finder {
   static constexpr int unseen = -1;
 
   void add_wave(Index g, int phase) {
-    found_at_[basis_.rank_of(g)] = static_cast<int>(waves_.size());
+    found_at_[basis_.linear_index(g)] = static_cast<int>(waves_.size());
     const Index image = shortest_(g);
     waves_.push_back(
         {{static_cast<int>(image.x), static_cast<int>(image.y), static_cast<int>(image.z)},
@@ -86,7 +136,7 @@ class StarBasis::Finder {
       };
       const Index member{turned(0), turned(1), turned(2)};
       const int phase = within_a_turn(2 * (g.x * t[0] + g.y * t[1] + g.z * t[2]));
-      const int found = found_at_[basis_.rank_of(member)];
+      const int found = found_at_[basis_.linear_index(member)];
       if (found == unseen) {
         add_wave(member, phase);
       } else {
@@ -102,7 +152,7 @@ class StarBasis::Finder {
     const Index image = shortest_(g);
     family.is_cancelled = !add_orbit(image);
     family.star_size = static_cast<int>(waves_.size()) - family.first_wave;
-    family.is_open = found_at_[basis_.rank_of(opposite(g))] == unseen;
+    family.is_open = found_at_[basis_.linear_index(opposite(g))] == unseen;
     family.k_squared = shortest_.k_squared(image);
     if (family.is_open) add_orbit(opposite(image));
     families_.push_back(family);
@@ -147,10 +197,11 @@ void StarBasis::add_star(std::span<const Wave> members, int side, bool is_cancel
   Star star{first, static_cast<int>(waves_.size()), first, side, is_cancelled ? -1 : size_++};
   for (int i = first; i < star.end_wave; ++i) {
     waves_[i].star = static_cast<int>(stars_.size());
-    wave_at_[rank_of(waves_[i].g())] = i;
+    wave_at_[linear_index(waves_[i].g())] = i;
   }
   if (side < 0) {
-    star.characteristic = wave_at_[rank_of(opposite(waves_[stars_.back().characteristic].g()))];
+    star.characteristic =
+        wave_at_[linear_index(opposite(waves_[stars_.back().characteristic].g()))];
   }
   if (!is_cancelled) set_phases(star);
   stars_.push_back(star);

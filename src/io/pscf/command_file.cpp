@@ -1,3 +1,4 @@
+// Parses commands, and checks that each will have what it needs.
 #include <algorithm>
 #include <utility>
 

@@ -1,3 +1,4 @@
+// PSCF's command file.
 #pragma once
 
 #include <array>

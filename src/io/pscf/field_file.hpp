@@ -1,3 +1,5 @@
+// PSCF's files of grids, bases, groups, stars and waves. All that reads throws InputError with a
+// line number.
 #pragma once
 
 #include <cstdint>
@@ -6,13 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include <meshwave/io/pscf/spectrum.hpp>
+#include <meshwave/io/pscf/basis.hpp>
 #include <meshwave/io/pscf/text_writer.hpp>
 #include <meshwave/io/pscf/tokens.hpp>
 #include <meshwave/solvers/scft/scft_solver.hpp>
-
-// The header of every field file, and the files of grids. All that reads throws InputError with a
-// line number.
 
 namespace meshwave::detail {
 
@@ -56,5 +55,32 @@ void write_propagator_slice(TextWriter& out, int slice, const GridValues& grid);
 
 /// The first `dimension` of the indices.
 void write_indices(TextWriter& out, Index g, int dimension, std::size_t width);
+
+struct BasisFields {
+  /// For each column, one for each function of the basis.
+  std::vector<std::vector<double>> coefficients;
+  /// Tells of rows that were left out, other than those too fine for the mesh. Usually empty.
+  std::string warning{};
+};
+
+/// What follows the header. Rows are matched by their waves, so they may be from another mesh.
+/// @throws InputError with a line number.
+BasisFields read_basis(Tokens& tokens, const FieldHeader& header, const StarBasis& basis);
+
+/// A whole file.
+void write_basis(TextWriter& out, const FieldHeader& header, const StarBasis& basis,
+                 std::span<const std::vector<double>> coefficients);
+
+/// The group in a file's text. It takes the file's name.
+/// @throws InputError with a line number.
+SpaceGroup parse_group(std::string_view text, std::string_view file, int dimension);
+/// From the file called `name` if there is one, and otherwise the group of that name.
+/// @throws InputError
+SpaceGroup load_group(const std::string& name, int dimension);
+
+void write_group(TextWriter& out, const SpaceGroup& group, int dimension);
+/// Both leave out the stars that are cancelled.
+void write_stars(TextWriter& out, const FieldHeader& header, const StarBasis& basis);
+void write_waves(TextWriter& out, const FieldHeader& header, const StarBasis& basis);
 
 }  // namespace meshwave::detail

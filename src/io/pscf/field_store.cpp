@@ -1,11 +1,11 @@
+// Keeps the transform and the bases that reading and writing fields need.
 #include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include <meshwave/io/pscf/basis_file.hpp>
+#include <meshwave/io/pscf/field_file.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
-#include <meshwave/io/pscf/symmetry_files.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/backends/memory_limits.hpp>

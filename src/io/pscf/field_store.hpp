@@ -1,3 +1,4 @@
+// Converts between grids and any of PSCF's formats of fields.
 #pragma once
 
 #include <filesystem>

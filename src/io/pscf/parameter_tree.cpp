@@ -1,3 +1,4 @@
+// The labels that each block may hold, and the parser that follows them.
 #include <algorithm>
 #include <span>
 #include <string>

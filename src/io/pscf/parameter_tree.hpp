@@ -1,3 +1,4 @@
+// The syntax of PSCF's parameter file.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// What PSCF's parameter file says.
 #pragma once
 
 #include <optional>
@@ -60,30 +61,5 @@ PscfParameters parse_parameters(std::string_view text, std::string_view file, in
 
 /// In the form of PSCF 1.3, with numbers that read back to the same bits.
 void write_parameters(TextWriter& out, const PscfParameters& parameters);
-
-/// What the files call an ErrorNorm, in the order of the enumeration.
-inline constexpr std::string_view error_type_names[] = {"relNormResid", "normResid", "rmsResid",
-                                                        "maxResid"};
-
-/// A name that may begin a row of a sweep. The first of a kind is the one to write.
-struct SweptName {
-  std::string_view name;
-  SweptParameter::Kind kind;
-  int indices = 1;
-};
-
-inline constexpr SweptName swept_names[] = {{"chi", SweptParameter::Kind::chi, 2},
-                                            {"kuhn", SweptParameter::Kind::segment_length},
-                                            {"block", SweptParameter::Kind::block_length, 2},
-                                            {"block_length", SweptParameter::Kind::block_length, 2},
-                                            {"phi_polymer", SweptParameter::Kind::polymer_phi},
-                                            {"mu_polymer", SweptParameter::Kind::polymer_mu},
-                                            {"phi_solvent", SweptParameter::Kind::solvent_phi},
-                                            {"mu_solvent", SweptParameter::Kind::solvent_mu},
-                                            {"solvent", SweptParameter::Kind::solvent_size},
-                                            {"solvent_size", SweptParameter::Kind::solvent_size},
-                                            {"cell_param", SweptParameter::Kind::cell_parameter},
-                                            {"chi_top", SweptParameter::Kind::chi_top},
-                                            {"chi_bottom", SweptParameter::Kind::chi_bottom}};
 
 }  // namespace meshwave::detail

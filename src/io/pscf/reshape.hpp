@@ -1,3 +1,4 @@
+// Fields in a larger cell, or with more axes.
 #pragma once
 
 #include <span>

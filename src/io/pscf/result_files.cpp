@@ -1,3 +1,4 @@
+// Writes results in PSCF's columns.
 #include <algorithm>
 #include <string_view>
 

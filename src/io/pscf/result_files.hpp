@@ -1,3 +1,4 @@
+// PSCF's reports of thermodynamics, stress and sweeps.
 #pragma once
 
 #include <span>

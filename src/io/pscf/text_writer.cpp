@@ -1,3 +1,4 @@
+// Formats numbers into a buffer, and empties that into a file or a stream.
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -55,20 +56,20 @@ char* try_quick_scientific(char* out, double number, int decimals) {
   return end + 4;
 }
 
-void pour(const TextSource& source, TextWriter::Sink sink) {
+void write_to(const TextSource& source, TextWriter::Sink sink) {
   TextWriter writer(std::move(sink));
   source(writer);
   writer.flush();
 }
 
 /// `name` is what messages call the file.
-void pour_into(const fs::path& path, const char* mode, const fs::path& name,
-               const TextSource& source) {
+void write_to_file(const fs::path& path, const char* mode, const fs::path& name,
+                   const TextSource& source) {
   const auto close = [](std::FILE* open) { std::fclose(open); };
   std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), mode));
   if (!file) throw_cannot_write(name, last_system_error());
   std::setvbuf(file.get(), nullptr, _IONBF, 0);
-  pour(source, [&](std::string_view piece) {
+  write_to(source, [&](std::string_view piece) {
     if (std::fwrite(piece.data(), 1, piece.size(), file.get()) == piece.size()) return;
     throw_cannot_write(name, last_system_error());
   });
@@ -125,7 +126,7 @@ TextWriter& TextWriter::real(double number, std::size_t width, int decimals) {
 
 std::string text_from(const TextSource& source) {
   std::string text;
-  pour(source, [&](std::string_view piece) { text += piece; });
+  write_to(source, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -142,10 +143,10 @@ void require_unprotected(const fs::path& path) {
 }
 
 void write_text(const fs::path& path, const TextSource& source) {
-  if (is_stream(path)) return pour_into(path, "a", path, source);
+  if (is_stream(path)) return write_to_file(path, "a", path, source);
   require_unprotected(path);
   PendingFile file(end_of_links(path));
-  pour_into(file.temporary(), "w", path, source);
+  write_to_file(file.temporary(), "w", path, source);
   file.publish();
 }
 
@@ -154,7 +155,7 @@ void append_text(const fs::path& path, const TextSource& source) {
   if (!fs::exists(path, error)) return write_text(path, source);
   const std::uintmax_t size = fs::file_size(path, error);
   try {
-    pour_into(path, "a", path, source);
+    write_to_file(path, "a", path, source);
   } catch (...) {
     if (!error) fs::resize_file(path, size, error);
     throw;

@@ -1,3 +1,4 @@
+// Writes large text files quickly and safely.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Splits text at blanks and brackets, and reads numbers as C and Fortran write them.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -7,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/pscf/tokens.hpp>
-#include <meshwave/io/text.hpp>
 
 namespace meshwave::detail {
 namespace {

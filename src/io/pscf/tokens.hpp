@@ -1,3 +1,4 @@
+// The words and numbers of PSCF's files, with their lines.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <meshwave/mesh/error.hpp>
+#include <meshwave/io/text.hpp>
 
 namespace meshwave::detail {
 
@@ -37,16 +38,6 @@ struct Token {
   double real(std::string_view what) const;
   int whole(std::string_view what, int least = 0, int most = largest) const;
 };
-
-/// Returns `work()`, and puts `where` before the message of any InputError from it.
-template <class Work>
-decltype(auto) blaming(const std::string& where, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError(where + ": " + error.what());
-  }
-}
 
 /// Splits one of PSCF's files at white space, and skips comments that begin with # or //.
 class Tokens {
