@@ -13,6 +13,7 @@
 #include <meshwave/cli/interruption.hpp>
 #include <meshwave/cli/progress.hpp>
 #include <meshwave/cli/scft_reports.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/run.hpp>
 

@@ -11,7 +11,7 @@
 #include <meshwave/cli/input_arguments.hpp>
 #include <meshwave/cli/job.hpp>
 #include <meshwave/cli/progress.hpp>
-#include <meshwave/io/input/scft_input.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_verify.hpp>
 

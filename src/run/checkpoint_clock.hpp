@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include <meshwave/io/input/checkpoint_input.hpp>
+#include <meshwave/io/input/settings.hpp>
 #include <meshwave/mesh/collectives.hpp>
 
 namespace meshwave::detail {

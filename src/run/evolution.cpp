@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/evolution.hpp>
 #include <meshwave/run/setup.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>

@@ -3,7 +3,7 @@
 #include <iterator>
 #include <utility>
 
-#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/field_saver.hpp>
 
 namespace meshwave::detail {

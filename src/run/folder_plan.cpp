@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <meshwave/io/input/equation_input.hpp>
 #include <meshwave/io/input/input.hpp>
 #include <meshwave/io/input/scft_input.hpp>
 #include <meshwave/run/folder_plan.hpp>

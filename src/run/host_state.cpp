@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/host_state.hpp>
 #include <meshwave/run/setup.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/pscf/symmetry_files.hpp>
+#include <meshwave/io/pscf/field_file.hpp>
 #include <meshwave/run/pscf_output.hpp>
 
 namespace meshwave::detail {

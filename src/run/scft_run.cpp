@@ -157,8 +157,9 @@ class ScftRun {
 
   /// All that a checkpoint holds in /state. Loading takes the fields and cell from its snapshot.
   void keep_progress(Archive& archive, bool with_history) {
-    keep_checksums(archive, "input.file_checksums", lasting_files_);
-    if (!keep_checksums(archive, "input.start_checksums", start_files_) && !start_files_.empty())
+    serialize_checksums(archive, "input.file_checksums", lasting_files_);
+    if (!serialize_checksums(archive, "input.start_checksums", start_files_) &&
+        !start_files_.empty())
       books_.earlier()->compare_files(input_.text, folder_.ranks());
     const std::int64_t own_order = system_of(solver_).orbit_order();
     std::int64_t order = with_history ? own_order : -1;

@@ -5,7 +5,7 @@
 
 #include <meshwave/io/field_file.hpp>
 #include <meshwave/io/hdf5/snapshot.hpp>
-#include <meshwave/io/picture/table.hpp>
+#include <meshwave/io/picture/pictures.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/folder_plan.hpp>
 #include <meshwave/run/scft_views.hpp>

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <meshwave/fields/resample.hpp>
-#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/io/input/input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/setup.hpp>
 
@@ -19,7 +19,7 @@ bool keep_start_checksums(Archive& archive, const Input& input) {
   files.reserve(input.stored_starts.size());
   for (const StoredStart& start : input.stored_starts)
     files.push_back({start.file, start.where, start.checksum});
-  return files.empty() || keep_checksums(archive, "input.start_checksums", files);
+  return files.empty() || serialize_checksums(archive, "input.start_checksums", files);
 }
 
 /// Releases differ in what a projection leaves of the shortest waves, so this drops them.

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include <meshwave/io/picture/table.hpp>
+#include <meshwave/io/picture/pictures.hpp>
 #include <meshwave/run/views.hpp>
 
 namespace meshwave::detail {

@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <meshwave/io/input/toml_parser.hpp>
+#include <meshwave/io/input/document.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/backends/memory_limits.hpp>
 

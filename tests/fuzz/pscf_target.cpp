@@ -2,8 +2,8 @@
 #include <string>
 
 #include <meshwave/io/pscf/command_file.hpp>
+#include <meshwave/io/pscf/field_file.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
-#include <meshwave/io/pscf/symmetry_files.hpp>
 
 #include "fuzz/targets.hpp"
 

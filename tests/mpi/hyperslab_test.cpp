@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include <meshwave/io/hdf5/shared_dataset.hpp>
+#include <meshwave/io/hdf5/hdf5_file.hpp>
 
 namespace {
 

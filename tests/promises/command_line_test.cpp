@@ -8,8 +8,9 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/fields/formula/builtins.hpp>
-#include <meshwave/io/input/input_keys.hpp>
-#include <meshwave/io/input/toml_parser.hpp>
+#include <meshwave/io/input/document.hpp>
+#include <meshwave/io/input/input.hpp>
+#include <meshwave/io/input/scft_input.hpp>
 
 #include "support/program.hpp"
 
@@ -72,24 +73,26 @@ std::vector<std::string> promised_inputs() {
 }
 
 /// Adds the dotted keys within `value`, with "*" for the names of fields and the like.
-void add_keys(const Value& value, const InputKey& section, const std::string& prefix,
+void add_keys(const Value& value, const schema::Key& section, const std::string& prefix,
               std::set<std::string>& keys) {
   for (const Value& child : value.children) {
     if (value.kind == Value::Kind::list) add_keys(child, section, prefix, keys);
-    for (const InputKey& key : section.entries) {
+    for (const schema::Key& key : section.type.keys) {
       if (value.kind != Value::Kind::table || (key.name != child.name && key.name != "*")) continue;
-      keys.insert(prefix + key.name);
-      add_keys(child, key, prefix + key.name + '.', keys);
+      keys.insert(prefix + std::string(key.name));
+      add_keys(child, key, prefix + std::string(key.name) + '.', keys);
     }
   }
 }
 
-void expect_all_among(const InputKey& section, const std::string& prefix,
+void expect_all_among(const schema::Key& section, const std::string& prefix,
                       const std::set<std::string>& used) {
-  for (const InputKey& key : section.entries) {
+  for (const schema::Key& key : section.type.keys) {
     if (!key.refusal.empty()) continue;
-    EXPECT_TRUE(used.contains(prefix + key.name)) << "nothing promises " << prefix << key.name;
-    expect_all_among(key, prefix + key.name + '.', used);
+    EXPECT_TRUE(used.contains(prefix + std::string(key.name)))
+        << "nothing promises " << prefix << key.name;
+    if (key.type.form == schema::Form::value) continue;
+    expect_all_among(key, prefix + std::string(key.name) + '.', used);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/devices.hpp"

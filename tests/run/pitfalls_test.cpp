@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/run/verify.hpp>
 
 #include "support/devices.hpp"

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/run/run.hpp>
 
 #include "support/devices.hpp"

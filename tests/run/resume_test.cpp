@@ -8,6 +8,7 @@
 #endif
 
 #include <meshwave/io/checksum.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #include "support/devices.hpp"
@@ -290,7 +291,7 @@ TEST(Resume, ABlowUpLeavesTheLastFiniteCheckpoint) {
   ASSERT_EQ(report.status, RunStatus::blow_up);
   const SnapshotReader checkpoint(runner.out / "checkpoint.h5");
   EXPECT_GT(checkpoint.attribute("time"), 0.4);
-  EXPECT_TRUE(has_intact_seal(runner.out / "checkpoint.h5"));
+  EXPECT_TRUE(has_valid_checksum(runner.out / "checkpoint.h5"));
   EXPECT_TRUE(std::isfinite(checkpoint.values("c").front()));
 }
 

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include <meshwave/io/hdf5/hdf5_reader.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/run/scft_verify.hpp>
 
 #include "support/devices.hpp"

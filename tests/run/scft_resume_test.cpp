@@ -137,7 +137,7 @@ TEST(ScftResume, GoesOnOnAnotherDeviceOrFromTheFieldsAlone) {
   ASSERT_GE(H5Dwrite(order, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &another), 0);
   ASSERT_GE(std::min(H5Dclose(order), H5Ldelete(file, "state/sweep.states", H5P_DEFAULT)), 0);
   ASSERT_GE(H5Fclose(file), 0);
-  seal(path);
+  write_checksum(path);
 
   moved.period = 0;
   moved.device = "cpu";

@@ -51,7 +51,7 @@ class ResumedStart : public testing::Test {
     const hid_t file = ForeignFile::ok(H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
     ForeignFile::ok(H5Ldelete(file, "state/input.start_checksums", H5P_DEFAULT));
     ForeignFile::ok(H5Fclose(file));
-    seal(path);
+    write_checksum(path);
   }
 
   Runner runner;

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/io/file_ledger.hpp>
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/bookkeeper.hpp>
 

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/run/verify.hpp>
 
 #include "support/devices.hpp"

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <meshwave/io/read_input.hpp>
 #include <meshwave/run/scft_run.hpp>
 
 #include "support/files.hpp"
