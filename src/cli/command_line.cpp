@@ -8,7 +8,7 @@
 
 #include <meshwave/cli/command_line.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <meshwave/cli/console.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <meshwave/cli/input_arguments.hpp>
 #include <meshwave/cli/scft_reports.hpp>
 #include <meshwave/io/read_input.hpp>
-#include <meshwave/mesh/backends/shared_memory.hpp>
+#include <meshwave/mesh/backends/memory_limits.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/run/setup.hpp>
 

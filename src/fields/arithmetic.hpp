@@ -1,3 +1,5 @@
+// Pointwise arithmetic on fields.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Times a triad.
+
 #include <algorithm>
 #include <array>
 #include <chrono>

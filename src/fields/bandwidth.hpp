@@ -1,3 +1,5 @@
+// The speed of a device's memory, for profiles.
+
 #pragma once
 
 #include <meshwave/mesh/executor.hpp>

@@ -1,3 +1,5 @@
+// Conditions at walls, and filling ghosts from them.
+
 #pragma once
 
 #include <optional>

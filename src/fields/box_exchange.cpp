@@ -1,11 +1,12 @@
+// Plans and runs the messages that move boxes of values.
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include <meshwave/fields/box_exchange.hpp>
-#include <meshwave/fields/copy_kernel.hpp>
 #include <meshwave/mesh/collectives.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 namespace {

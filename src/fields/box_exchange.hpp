@@ -1,3 +1,5 @@
+// Copies boxes of values, within a rank and between ranks.
+
 #pragma once
 
 #include <cstdint>
@@ -5,8 +7,18 @@
 
 #include <meshwave/fields/field.hpp>
 #include <meshwave/mesh/device_exchange.hpp>
+#include <meshwave/mesh/view.hpp>
 
 namespace meshwave::detail {
+
+template <class T>
+struct CopyValues {
+  static constexpr const char* name = "copy";
+  static constexpr bool precompiled = true;
+  View<const T> from;
+  View<T> to;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { to(p) = from(p); }
+};
 
 /// The values repeat after so many points along an axis. With none, they do not.
 struct Period {

@@ -1,3 +1,5 @@
+// The components of a vector, as arguments.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// Periodic convolution with a fixed kernel.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Eigen's maps of a field's memory.
+
 #pragma once
 
 #include <complex>

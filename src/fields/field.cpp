@@ -1,15 +1,16 @@
+// The memory, layouts and copies of a Field.
+
 #include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <meshwave/fields/box_exchange.hpp>
-#include <meshwave/fields/copy_kernel.hpp>
 #include <meshwave/fields/field.hpp>
 #include <meshwave/fields/operand_checks.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave {
 namespace {

@@ -1,3 +1,5 @@
+// Values at the points of a mesh.
+
 #pragma once
 
 #include <cstdint>

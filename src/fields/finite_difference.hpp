@@ -1,3 +1,5 @@
+// Laplacians, gradients and divergences by finite differences.
+
 #pragma once
 
 #include <meshwave/fields/boundaries.hpp>

@@ -1,3 +1,5 @@
+// One Fourier mode, as a kernel sees it.
+
 #pragma once
 
 #include <cstdint>

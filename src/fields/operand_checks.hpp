@@ -1,3 +1,5 @@
+// What operations check before they change anything.
+
 #pragma once
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// Spectral solvers of Poisson's and Helmholtz's equations.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Sums, norms and extremes of fields.
+
 #pragma once
 
 #include <tuple>

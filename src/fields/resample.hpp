@@ -1,3 +1,5 @@
+// A field on a mesh of another size.
+
 #pragma once
 
 #include <vector>

@@ -1,3 +1,5 @@
+// Planes and lines of a field.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Power spectra and structure factors.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Derivatives by Fourier transforms.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// The memory of a spectrum, and the tables that tell its modes.
+
 #include <utility>
 #include <vector>
 

@@ -1,3 +1,5 @@
+// The Fourier amplitudes of a field.
+
 #pragma once
 
 #include <string>

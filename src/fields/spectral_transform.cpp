@@ -1,3 +1,5 @@
+// The plain transforms, and the order of a chain's passes.
+
 #include <meshwave/fields/spectral_transform.hpp>
 #include <meshwave/mesh/error.hpp>
 

@@ -1,10 +1,12 @@
+// Fourier transforms, with your own kernels fused in.
+
 #pragma once
 
 #include <memory>
 
 #include <meshwave/fields/field.hpp>
 #include <meshwave/fields/spectral_field.hpp>
-#include <meshwave/fields/transform/legs.hpp>
+#include <meshwave/fields/transform/pass_kernels.hpp>
 
 namespace meshwave {
 namespace detail {

@@ -1,3 +1,5 @@
+// Stencils of your own.
+
 #pragma once
 
 #include <cstdint>

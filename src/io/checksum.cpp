@@ -14,7 +14,7 @@
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -1,3 +1,5 @@
+// One block of threads, as a block kernel sees it.
+
 #pragma once
 
 #include <cstddef>

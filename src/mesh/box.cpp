@@ -1,3 +1,5 @@
+// Indices and boxes as text.
+
 #include <fmt/core.h>
 
 #include <meshwave/mesh/box.hpp>

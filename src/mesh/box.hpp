@@ -1,3 +1,5 @@
+// Indices, extents and boxes of points.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Gathers, sums and shared failures among ranks.
+
 #include <algorithm>
 #include <cstring>
 #include <exception>

@@ -1,3 +1,5 @@
+// The ranks that share a mesh, with or without MPI.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Complex numbers for kernels.
+
 #pragma once
 
 #include <complex>

@@ -1,3 +1,5 @@
+// Allocating and copying the memory of a DeviceArray.
+
 #include <limits>
 #include <vector>
 

@@ -1,3 +1,5 @@
+// A plain array in a device's memory.
+
 #pragma once
 
 #include <cstddef>

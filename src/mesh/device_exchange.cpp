@@ -1,3 +1,5 @@
+// Sends a device's memory directly, or by way of the host.
+
 #include <algorithm>
 #include <functional>
 #include <utility>

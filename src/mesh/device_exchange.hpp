@@ -1,11 +1,13 @@
+// Messages between ranks whose data is on a device.
+
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <vector>
 
+#include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/executor.hpp>
-#include <meshwave/mesh/transport.hpp>
 
 namespace meshwave::detail {
 

@@ -1,3 +1,5 @@
+// Gathers the devices of all back ends.
+
 #include <meshwave/mesh/backends/check_backend.hpp>
 #include <meshwave/mesh/backends/cpu_backend.hpp>
 #include <meshwave/mesh/backends/cuda_devices.hpp>

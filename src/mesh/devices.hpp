@@ -1,3 +1,5 @@
+// Which devices there are.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// The exceptions that the library throws.
+
 #pragma once
 
 #include <stdexcept>

@@ -1,3 +1,5 @@
+// Chooses a back end, and hands it planned launches.
+
 #include <algorithm>
 #include <atomic>
 #include <charconv>
@@ -17,7 +19,7 @@
 #include <meshwave/mesh/launch/cpu_planner.hpp>
 #include <meshwave/mesh/launch/planner.hpp>
 #include <meshwave/mesh/plan_cache.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave {
 namespace {

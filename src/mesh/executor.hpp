@@ -1,3 +1,5 @@
+// MeshExecutor, which launches kernels over boxes of points on any device.
+
 #pragma once
 
 #include <cstddef>
@@ -11,7 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <meshwave/mesh/backends/adapters.hpp>
+#include <meshwave/mesh/backends/kernel_entry.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/communicator.hpp>
 #include <meshwave/mesh/devices.hpp>

@@ -1,3 +1,5 @@
+// Mathematical functions for kernels.
+
 #pragma once
 
 #include <cmath>

@@ -1,3 +1,5 @@
+// The Transport that MPI gives.
+
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
@@ -6,9 +8,9 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/mpi.hpp>
-#include <meshwave/mesh/transport.hpp>
 
 #if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>

@@ -1,3 +1,5 @@
+// From an MPI communicator to meshwave's.
+
 #pragma once
 
 // Opt-in: this header needs MPI, and a meshwave that was built with the same one.

@@ -1,3 +1,5 @@
+// The macros that let one source serve g++ and nvcc.
+
 #pragma once
 
 /// Marks a function that kernels may call, on any device.

@@ -1,3 +1,5 @@
+// The operations that MeshExecutor::reduce takes.
+
 #pragma once
 
 #include <limits>

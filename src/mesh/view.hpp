@@ -1,3 +1,5 @@
+// How kernels reach memory.
+
 #pragma once
 
 #include <cstddef>

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include <meshwave/mesh/backends/shared_memory.hpp>
+#include <meshwave/mesh/backends/memory_limits.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/finer_mesh.hpp>

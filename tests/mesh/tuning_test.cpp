@@ -10,7 +10,6 @@
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/device_array.hpp>
 #include <meshwave/mesh/plan_cache.hpp>
-#include <meshwave/mesh/tuning_file.hpp>
 
 #include "mesh/kernels.hpp"
 #include "support/devices.hpp"

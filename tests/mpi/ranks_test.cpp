@@ -8,8 +8,8 @@
 #include <meshwave/fields/field.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/device_exchange.hpp>
+#include <meshwave/mesh/mesh.hpp>
 #include <meshwave/mesh/mpi.hpp>
-#include <meshwave/mesh/slabs.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -1,3 +1,5 @@
+// Turns the nodes of one pass into bytecode.
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>

@@ -1,3 +1,5 @@
+// From what a pass must do to its program.
+
 #pragma once
 
 #include <map>

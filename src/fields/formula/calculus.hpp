@@ -1,3 +1,5 @@
+// Derivatives and integrals of what is not smooth across the edges of the box.
+
 #pragma once
 
 #include <array>

@@ -7,7 +7,7 @@
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/translator.hpp>
-#include <meshwave/mesh/support/hash.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -1,3 +1,5 @@
+// Products of derivatives.
+
 #include <algorithm>
 
 #include <meshwave/fields/formula/derivative.hpp>

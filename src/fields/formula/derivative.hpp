@@ -1,3 +1,5 @@
+// A product of derivatives and operators.
+
 #pragma once
 
 #include <array>

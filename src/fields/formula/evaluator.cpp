@@ -9,7 +9,6 @@
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/fields/formula/overlap.hpp>
 #include <meshwave/fields/formula/program_kernel.hpp>
-#include <meshwave/fields/formula/scalar_kernels.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {

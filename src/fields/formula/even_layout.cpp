@@ -1,3 +1,5 @@
+// Finds the rows and planes that mirror each other.
+
 #include <cstdlib>
 #include <map>
 

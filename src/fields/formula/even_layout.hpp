@@ -1,3 +1,5 @@
+// The storage of tables that are even in each wavenumber.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Builds and checks the symbols of derivatives and operators.
+
 #include <cmath>
 #include <cstdlib>
 #include <functional>

@@ -1,3 +1,5 @@
+// What a derivative multiplies each mode by.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// Tables of coordinates, wavenumbers and weights.
+
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>

@@ -1,3 +1,5 @@
+// The values that follow from the mesh alone.
+
 #pragma once
 
 #include <vector>

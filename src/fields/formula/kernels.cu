@@ -1,8 +1,14 @@
+// The interpreters' kernels, for nvcc.
+
 #include <meshwave/fields/formula/program_kernel.hpp>
-#include <meshwave/fields/formula/scalar_kernels.hpp>
+#include <meshwave/fields/pointwise/interpreter.hpp>
 
 using namespace meshwave;
 using namespace meshwave::detail;
+
+MESHWAVE_PRECOMPILE(fused::InterpretAssignment<float>);
+MESHWAVE_PRECOMPILE(fused::InterpretAssignment<double>);
+MESHWAVE_PRECOMPILE(fused::InterpretReduction);
 
 #define MESHWAVE_PRECOMPILE_FORMULAS(Real)                      \
   MESHWAVE_PRECOMPILE(RunProgram<Real, usual_lanes>);           \

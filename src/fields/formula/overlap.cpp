@@ -1,3 +1,5 @@
+// Joins the last pass of a run to the first of the next.
+
 #include <algorithm>
 
 #include <meshwave/fields/formula/overlap.hpp>

@@ -1,3 +1,5 @@
+// One pass that ends a run and begins the next.
+
 #pragma once
 
 #include <optional>

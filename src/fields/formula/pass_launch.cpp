@@ -1,3 +1,5 @@
+// Chooses the lanes and registers of a pass on a GPU.
+
 #include <algorithm>
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// The launches of a schedule's passes.
+
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+// Proves symbols even or odd.
+
 #include <algorithm>
 #include <cmath>
 #include <map>

@@ -1,3 +1,5 @@
+// The symmetry of a value on modes.
+
 #pragma once
 
 #include <meshwave/fields/formula/graph.hpp>

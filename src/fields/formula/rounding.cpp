@@ -1,3 +1,5 @@
+// Rewrites formulas whose results rounding would decide.
+
 #include <algorithm>
 #include <cmath>
 #include <optional>

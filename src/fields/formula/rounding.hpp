@@ -1,3 +1,5 @@
+// Edges and phases that do not depend on rounding.
+
 #pragma once
 
 #include <vector>

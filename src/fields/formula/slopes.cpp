@@ -1,9 +1,11 @@
+// The chain rule, from the slopes of the table of functions.
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 #include <vector>
 
-#include <meshwave/fields/formula/contents.hpp>
+#include <meshwave/fields/formula/parity.hpp>
 #include <meshwave/fields/formula/slopes.hpp>
 
 namespace meshwave::detail {

@@ -1,3 +1,5 @@
+// Exact derivatives of pointwise formulas.
+
 #pragma once
 
 #include <array>

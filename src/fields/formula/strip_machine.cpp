@@ -1,3 +1,5 @@
+// Runs each instruction as a SIMD loop.
+
 #include <algorithm>
 
 #include <meshwave/fields/formula/strip_machine.hpp>

@@ -1,3 +1,5 @@
+// The interpreter of bytecode on a CPU.
+
 #pragma once
 
 #include <cstdint>

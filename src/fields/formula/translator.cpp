@@ -8,7 +8,7 @@
 
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/translator.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -1,3 +1,5 @@
+// Convolution as a product of spectra.
+
 #include <meshwave/fields/convolution.hpp>
 #include <meshwave/fields/operators/part_transform.hpp>
 

@@ -1,3 +1,5 @@
+// Derivatives as multipliers of modes.
+
 #include <meshwave/fields/operators/part_transform.hpp>
 #include <meshwave/fields/spectral_derivatives.hpp>
 

@@ -1,3 +1,5 @@
+// The library's own stencils.
+
 #pragma once
 
 #include <meshwave/fields/operators/tiled_stencil.hpp>

@@ -1,3 +1,5 @@
+// The weights and launches of central differences.
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,5 @@
+// Builds the rules that continue a field, and applies them on the host.
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,5 @@
+// A field's values beyond its mesh.
+
 #pragma once
 
 #include <cstdint>

@@ -1,10 +1,12 @@
+// Fills ghosts, and fetches a slab's neighbours from other ranks.
+
 #include <algorithm>
 #include <vector>
 
 #include <meshwave/fields/box_exchange.hpp>
 #include <meshwave/fields/operand_checks.hpp>
 #include <meshwave/fields/operators/halo.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave {
 namespace detail {

@@ -1,3 +1,5 @@
+// Stencils across the edges of slabs.
+
 #pragma once
 
 #include <functional>

@@ -1,3 +1,5 @@
+// Divides each mode by its symbol.
+
 #include <cmath>
 #include <limits>
 #include <string>

@@ -1,3 +1,5 @@
+// Sorts modes into shells, and sums their power.
+
 #include <algorithm>
 #include <cmath>
 #include <utility>

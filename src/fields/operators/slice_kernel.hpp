@@ -1,3 +1,5 @@
+// The kernel that copies a plane or a line.
+
 #pragma once
 
 #include <meshwave/mesh/view.hpp>

@@ -1,3 +1,5 @@
+// Takes planes and lines of a field.
+
 #include <cmath>
 #include <vector>
 
@@ -6,7 +8,7 @@
 #include <meshwave/fields/box_exchange.hpp>
 #include <meshwave/fields/slices.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave {
 namespace {

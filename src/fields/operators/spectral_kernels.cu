@@ -1,3 +1,5 @@
+// The kernels of spectral operators, for nvcc.
+
 #include <meshwave/fields/operators/wave_table.hpp>
 #include <meshwave/fields/spectral_transform.hpp>
 

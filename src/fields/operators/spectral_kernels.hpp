@@ -1,3 +1,5 @@
+// The kernels of spectral operators.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Stencils that are tables of weights.
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,5 @@
+// The kernels of stencils and slices, for nvcc.
+
 #include <meshwave/fields/operators/difference_kernels.hpp>
 #include <meshwave/fields/operators/slice_kernel.hpp>
 

@@ -1,3 +1,5 @@
+// Resampling and the whole structure factor, which find waves by their indices.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,7 +9,7 @@
 #include <meshwave/fields/operators/wave_table.hpp>
 #include <meshwave/fields/resample.hpp>
 #include <meshwave/fields/spectra.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 // The operations that find waves by their indices: resampling and the whole structure factor.
 

@@ -1,3 +1,5 @@
+// An expression's data: its fields and its numbers.
+
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// How each kind of reduction gets from its partial results to its own.
+
 #pragma once
 
 #include <cmath>

@@ -1,3 +1,5 @@
+// Launches a statement's bytecode.
+
 #include <algorithm>
 #include <array>
 

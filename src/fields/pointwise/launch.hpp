@@ -1,10 +1,12 @@
+// Runs a statement in the way that suits its device and compiler.
+
 #pragma once
 
 #include <algorithm>
 
 #include <meshwave/fields/pointwise/expression.hpp>
+#include <meshwave/fields/pointwise/inlined.hpp>
 #include <meshwave/fields/pointwise/program.hpp>
-#include <meshwave/fields/pointwise/rows.hpp>
 
 namespace meshwave::detail {
 namespace fused {

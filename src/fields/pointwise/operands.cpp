@@ -1,3 +1,5 @@
+// Checks that a statement's fields may meet.
+
 #include <cstdlib>
 #include <string>
 #include <utility>

@@ -1,3 +1,5 @@
+// Where a statement's fields lie in memory.
+
 #pragma once
 
 #include <cstdint>

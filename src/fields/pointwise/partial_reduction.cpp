@@ -1,3 +1,5 @@
+// Merges partial results on the host, in a fixed tree.
+
 #include <meshwave/fields/pointwise/partial_reduction.hpp>
 
 namespace meshwave::detail::fused {

@@ -1,10 +1,12 @@
+// Reductions of some of the points, and how a block makes them.
+
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
 #include <meshwave/fields/pointwise/functions.hpp>
-#include <meshwave/mesh/backends/adapters.hpp>
+#include <meshwave/mesh/backends/kernel_entry.hpp>
 
 namespace meshwave::detail {
 namespace fused {

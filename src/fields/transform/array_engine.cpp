@@ -1,9 +1,10 @@
+// Passes as whole-array transforms and one kernel.
+
 #include <algorithm>
 
 #include <meshwave/fields/transform/array_engine.hpp>
+#include <meshwave/fields/transform/array_kernels.hpp>
 #include <meshwave/fields/transform/slab_transform.hpp>
-#include <meshwave/fields/transform/symmetrise.hpp>
-#include <meshwave/fields/transform/wall_kernels.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 
 namespace meshwave::detail {

@@ -1,3 +1,5 @@
+// The transform engine of GPUs.
+
 #pragma once
 
 #include <memory>

@@ -1,7 +1,9 @@
+// Chooses a vendor's transform, and spares it axes of one point.
+
 #include <vector>
 
+#include <meshwave/fields/transform/array_kernels.hpp>
 #include <meshwave/fields/transform/array_transform.hpp>
-#include <meshwave/fields/transform/mirror_half.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/device_array.hpp>
 

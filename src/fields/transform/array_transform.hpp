@@ -1,3 +1,5 @@
+// What a GPU's FFT library must do.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// FFTW with cuFFT's traps, for the check device.
+
 #include <cmath>
 #include <cstdint>
 #include <utility>

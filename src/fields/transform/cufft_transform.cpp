@@ -1,3 +1,5 @@
+// Transforms by cuFFT.
+
 #include <algorithm>
 #include <type_traits>
 #include <vector>

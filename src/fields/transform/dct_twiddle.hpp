@@ -1,3 +1,5 @@
+// The rotation that makes a cosine transform of a Fourier one.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Chooses a device's engine.
+
 #include <meshwave/fields/transform/array_engine.hpp>
 #include <meshwave/fields/transform/strip_engine.hpp>
 

@@ -1,3 +1,5 @@
+// Transforms as a chain of passes over points and modes.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Makes and runs FFTW's plans.
+
 #include <array>
 #include <mutex>
 

@@ -1,3 +1,5 @@
+// FFTW, without its header.
+
 #pragma once
 
 #include <cstdint>

@@ -1,9 +1,11 @@
-#include <meshwave/fields/transform/gather_spectrum.hpp>
-#include <meshwave/fields/transform/legs.hpp>
-#include <meshwave/fields/transform/mirror_half.hpp>
+// The kernels of transforms and copies, for nvcc.
+
+#include <meshwave/fields/bandwidth.hpp>
+#include <meshwave/fields/box_exchange.hpp>
+#include <meshwave/fields/transform/array_kernels.hpp>
+#include <meshwave/fields/transform/pass_kernels.hpp>
 #include <meshwave/fields/transform/slab_transform.hpp>
-#include <meshwave/fields/transform/symmetrise.hpp>
-#include <meshwave/fields/transform/wall_kernels.hpp>
+#include <meshwave/mesh/executor.hpp>
 
 using namespace meshwave;
 using namespace meshwave::detail;
@@ -30,3 +32,9 @@ MESHWAVE_PRECOMPILE(EachPoint<TurnHalves<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<TurnHalves<double>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<Symmetrise<double>>);
+
+MESHWAVE_PRECOMPILE(EachPoint<Triad>);
+MESHWAVE_PRECOMPILE(EachPoint<CopyValues<float>>);
+MESHWAVE_PRECOMPILE(EachPoint<CopyValues<double>>);
+MESHWAVE_PRECOMPILE(EachPoint<CopyValues<Complex<float>>>);
+MESHWAVE_PRECOMPILE(EachPoint<CopyValues<Complex<double>>>);

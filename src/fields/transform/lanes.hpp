@@ -1,3 +1,5 @@
+// SIMD vectors that hold one line in each lane.
+
 #pragma once
 
 #include <cstddef>

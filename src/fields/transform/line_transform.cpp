@@ -1,9 +1,10 @@
+// Factors a length, and runs its stages.
+
 #include <bit>
 #include <numbers>
 #include <utility>
 
 #include <meshwave/fields/transform/fftw.hpp>
-#include <meshwave/fields/transform/line_stages.hpp>
 #include <meshwave/fields/transform/line_transform.hpp>
 
 namespace meshwave::detail {

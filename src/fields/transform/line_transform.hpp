@@ -1,3 +1,5 @@
+// Complex transforms of several lines at once.
+
 #pragma once
 
 #include <array>
@@ -111,5 +113,10 @@ class LineTransform {
   std::vector<LineStage<Real>> block_stages_;
   std::unique_ptr<FftwLine<Real>> fftw_;
 };
+
+/// A stage of decimation in frequency, and its inverse, without their twiddles.
+/// The radix is 3, 4, 5, 7 or 8; or, in the last stage alone, 1 or 2.
+template <class Real>
+LineStage<Real> make_line_stage(std::int64_t span, int radix, Simd simd);
 
 }  // namespace meshwave::detail

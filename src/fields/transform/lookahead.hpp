@@ -1,3 +1,5 @@
+// Prefetching of the next strip while this one is transformed.
+
 #pragma once
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 #include <array>
 
 #include <meshwave/fields/transform/lanes.hpp>
-#include <meshwave/fields/transform/slab_lines.hpp>
+#include <meshwave/fields/transform/slab_cells.hpp>
 #include <meshwave/fields/transform/strip_sweep.hpp>
 
 namespace meshwave::detail {

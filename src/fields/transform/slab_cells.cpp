@@ -1,3 +1,5 @@
+// Lays out and exchanges the cells of slabs.
+
 #include <algorithm>
 
 #include <meshwave/fields/transform/slab_cells.hpp>

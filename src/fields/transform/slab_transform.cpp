@@ -1,3 +1,5 @@
+// Planes, an exchange, and then columns.
+
 #include <algorithm>
 #include <numeric>
 

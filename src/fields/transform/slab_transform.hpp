@@ -1,3 +1,5 @@
+// A GPU's transform of a mesh that ranks share.
+
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// Lays out points and modes for a CPU or a GPU.
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -1,3 +1,5 @@
+// The order of points and modes during transforms.
+
 #pragma once
 
 #include <array>
@@ -5,9 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include <meshwave/fields/transform/natural_order.hpp>
 #include <meshwave/fields/transform/strip_layout.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 

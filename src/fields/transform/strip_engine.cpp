@@ -1,3 +1,5 @@
+// The memory and tables of a StripEngine.
+
 #include <algorithm>
 #include <complex>
 

@@ -1,3 +1,5 @@
+// The transform engine of the cpu device.
+
 #pragma once
 
 #include <cstdint>

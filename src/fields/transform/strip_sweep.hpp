@@ -1,3 +1,5 @@
+// What the two sweeps of a StripEngine share.
+
 #pragma once
 
 #include <meshwave/fields/transform/strip_engine.hpp>

@@ -1,3 +1,5 @@
+// The tables of cosine and sine transforms on a CPU.
+
 #include <meshwave/fields/transform/line_transform.hpp>
 #include <meshwave/fields/transform/wall_lines.hpp>
 

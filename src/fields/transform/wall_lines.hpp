@@ -1,3 +1,5 @@
+// Cosine and sine transforms of a StripEngine's lines.
+
 #pragma once
 
 #include <cstdint>

@@ -15,7 +15,7 @@
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/complex.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 

@@ -11,7 +11,7 @@
 #include <meshwave/io/input/dataset.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 

@@ -13,7 +13,7 @@
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0

@@ -8,7 +8,7 @@
 
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/io/input/input.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/io/input/scft_draft.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
 

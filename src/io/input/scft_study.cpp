@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/input/scft_draft.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/io/input/schema.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail::schema {
 namespace {

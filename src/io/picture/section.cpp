@@ -14,7 +14,7 @@
 #include <meshwave/io/picture/section.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/device_array.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/pscf/command_file.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <meshwave/io/pscf/parameter_tree.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -11,7 +11,7 @@
 #include <meshwave/io/pscf/parameter_tree.hpp>
 #include <meshwave/io/pscf/parameters.hpp>
 #include <meshwave/io/text.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/scft/problem.hpp>
 
 namespace meshwave::detail {

@@ -1,3 +1,5 @@
+// The counting and checking that all back ends share.
+
 #include <array>
 
 #include <fmt/core.h>

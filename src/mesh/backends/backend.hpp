@@ -1,3 +1,5 @@
+// What a kind of device must do.
+
 #pragma once
 
 #include <atomic>

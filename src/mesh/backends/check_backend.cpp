@@ -1,3 +1,5 @@
+// Runs a GPU's plan on the host, in a shuffled order.
+
 #include <cstdlib>
 #include <cstring>
 #include <utility>

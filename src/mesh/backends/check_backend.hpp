@@ -1,3 +1,5 @@
+// The back end that holds kernels to a GPU's rules without one.
+
 #pragma once
 
 #include <cstddef>

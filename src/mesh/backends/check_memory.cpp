@@ -1,3 +1,5 @@
+// Keeps the check device's memory from the host.
+
 #include <algorithm>
 #include <bit>
 #include <cstring>

@@ -1,3 +1,5 @@
+// The memory of the check device, and what is known of each value in it.
+
 #pragma once
 
 #include <cstddef>

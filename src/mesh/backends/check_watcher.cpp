@@ -1,3 +1,5 @@
+// Finds races and wrong accesses in a running kernel.
+
 #include <cstring>
 #include <numeric>
 

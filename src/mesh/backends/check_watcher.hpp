@@ -1,3 +1,5 @@
+// What sees each access of a kernel on the check device.
+
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Shares tiles among OpenMP threads.
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>

@@ -1,3 +1,5 @@
+// The back end of the host's own cores.
+
 #pragma once
 
 #include <cstddef>

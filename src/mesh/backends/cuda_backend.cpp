@@ -1,3 +1,5 @@
+// The back end of one stream of an NVIDIA GPU.
+
 #include <fmt/core.h>
 // A toolkit that was installed in parts may lack it.
 #if __has_include(<nvtx3/nvToolsExt.h>)

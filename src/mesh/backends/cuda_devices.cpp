@@ -1,3 +1,5 @@
+// Asks CUDA which GPUs there are, and whether they can be used.
+
 #include <map>
 #include <mutex>
 

@@ -1,3 +1,5 @@
+// NVIDIA GPUs, without CUDA's headers.
+
 #pragma once
 
 #include <functional>

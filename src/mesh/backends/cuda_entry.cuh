@@ -1,10 +1,10 @@
+// The device code of a launch that the check back end does not share.
+
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include <meshwave/mesh/backends/kernel_entry.hpp>
-
-// All the device code of a launch that the check back end does not share.
+// kernel_entry.hpp ends by including this.
 
 namespace meshwave::detail {
 

@@ -1,3 +1,5 @@
+// An empty kernel, which shows whether a card can run this build's code.
+
 #include <meshwave/mesh/backends/cuda_runtime.hpp>
 
 namespace meshwave::detail {

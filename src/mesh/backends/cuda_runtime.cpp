@@ -1,3 +1,5 @@
+// Turns CUDA's errors into exceptions.
+
 #include <dlfcn.h>
 #include <fmt/core.h>
 

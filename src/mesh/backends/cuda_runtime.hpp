@@ -1,3 +1,5 @@
+// Checked calls of CUDA's runtime.
+
 #pragma once
 
 #include <exception>

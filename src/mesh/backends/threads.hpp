@@ -1,3 +1,5 @@
+// How each back end runs the phases of a Block.
+
 #pragma once
 
 #include <cstdint>

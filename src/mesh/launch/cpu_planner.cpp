@@ -1,3 +1,5 @@
+// Cuts a box into tiles for threads.
+
 #include <algorithm>
 #include <cmath>
 #include <utility>

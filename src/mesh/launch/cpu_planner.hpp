@@ -1,3 +1,5 @@
+// Launch plans for the cpu device.
+
 #pragma once
 
 #include <vector>

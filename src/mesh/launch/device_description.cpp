@@ -1,3 +1,5 @@
+// The limits of the known GPU architectures.
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>

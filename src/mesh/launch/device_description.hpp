@@ -1,3 +1,5 @@
+// What the planner must know of a GPU.
+
 #pragma once
 
 #include <cstdint>

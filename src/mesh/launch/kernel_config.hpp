@@ -1,3 +1,5 @@
+// A kernel's preferred launch on each architecture.
+
 #pragma once
 
 #include <cstdint>

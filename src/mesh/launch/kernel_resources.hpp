@@ -1,3 +1,5 @@
+// The registers and shared memory that a kernel takes.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Says which limit a launch breaks.
+
 #include <algorithm>
 #include <limits>
 #include <string_view>

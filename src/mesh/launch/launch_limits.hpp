@@ -1,3 +1,5 @@
+// Whether a launch is legal on a GPU.
+
 #pragma once
 
 #include <cstdint>

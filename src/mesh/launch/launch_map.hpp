@@ -1,3 +1,5 @@
+// From blocks and threads to points.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Checks and combines a user's overrides.
+
 #include <algorithm>
 #include <charconv>
 

@@ -1,3 +1,5 @@
+// A user's overrides of a launch.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// A plan's grids, and its description in words.
+
 #include <algorithm>
 #include <utility>
 

@@ -1,3 +1,5 @@
+// How one launch covers its box.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Counts the blocks that fit on a multiprocessor.
+
 #include <algorithm>
 #include <limits>
 #include <utility>

@@ -1,3 +1,5 @@
+// The occupancy calculator.
+
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+// Makes a plan from a box, a kernel's resources and the overrides.
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -8,7 +10,6 @@
 #include <meshwave/mesh/launch/block_choice.hpp>
 #include <meshwave/mesh/launch/launch_limits.hpp>
 #include <meshwave/mesh/launch/planner.hpp>
-#include <meshwave/mesh/launch/tile_search.hpp>
 
 namespace meshwave {
 namespace {

@@ -1,3 +1,5 @@
+// Launch plans for a GPU, as a pure function.
+
 #pragma once
 
 #include <vector>

@@ -1,3 +1,5 @@
+// How a class saves and loads its state.
+
 #pragma once
 
 #include <string>

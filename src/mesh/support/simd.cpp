@@ -1,3 +1,5 @@
+// Chooses the instruction set.
+
 #include <cstdlib>
 #include <string_view>
 

@@ -1,3 +1,5 @@
+// One binary for every processor: hot loops are compiled for each instruction set.
+
 #pragma once
 
 #include <cstddef>

@@ -4,7 +4,7 @@
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/invariants.hpp>
-#include <meshwave/mesh/support/hash.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 #include <meshwave/solvers/pde/tangent.hpp>
 

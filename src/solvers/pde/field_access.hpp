@@ -9,7 +9,7 @@
 
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 
 namespace meshwave::detail {

@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/collectives.hpp>
-#include <meshwave/mesh/support/hash.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/pde/loaded_problem.hpp>
 
 namespace meshwave::detail {

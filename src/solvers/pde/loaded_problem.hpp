@@ -5,8 +5,7 @@
 #include <vector>
 
 #include <meshwave/fields/formula/evaluator.hpp>
-#include <meshwave/fields/transform/gather_spectrum.hpp>
-#include <meshwave/fields/transform/symmetrise.hpp>
+#include <meshwave/fields/transform/array_kernels.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 #include <meshwave/solvers/pde/error_scale.hpp>
 #include <meshwave/solvers/pde/field_access.hpp>

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/hash.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/polymer/polymer_system.hpp>
 

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/slabs.hpp>
+#include <meshwave/mesh/mesh.hpp>
 #include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/polymer/kernels.hpp>
 #include <meshwave/solvers/polymer/reduced_mesh.hpp>

@@ -11,7 +11,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/scft/space_group.hpp>
 
 extern "C" {

@@ -11,7 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/scft/unit_cell.hpp>
 
 namespace meshwave {

@@ -1,7 +1,7 @@
 // The kernels of polymer/ and scft/, in one list, since nvcc takes seconds to read the headers.
 
 #include <meshwave/fields/spectral_field.hpp>
-#include <meshwave/fields/transform/legs.hpp>
+#include <meshwave/fields/transform/pass_kernels.hpp>
 #include <meshwave/solvers/polymer/kernels.hpp>
 #include <meshwave/solvers/polymer/waves.hpp>
 #include <meshwave/solvers/scft/kernels.hpp>

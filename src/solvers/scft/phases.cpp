@@ -8,7 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/phases.hpp>
 #include <meshwave/solvers/scft/structure.hpp>

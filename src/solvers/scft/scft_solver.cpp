@@ -8,7 +8,6 @@
 
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/backends/memory_limits.hpp>
-#include <meshwave/mesh/backends/shared_memory.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/polymer/reduced_mesh.hpp>
 #include <meshwave/solvers/scft/chain_propagator.hpp>

@@ -1,3 +1,5 @@
+// Adapters between users' kernels, which see one value, and an engine's channels.
+
 #pragma once
 
 #include <meshwave/fields/mode.hpp>

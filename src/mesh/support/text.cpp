@@ -1,7 +1,9 @@
+// Finds the name nearest to a misspelt one.
+
 #include <algorithm>
 #include <cstddef>
 
-#include <meshwave/mesh/support/suggestion.hpp>
+#include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {
