@@ -7,7 +7,7 @@
 
 #include <meshwave/fields/pointwise/launch.hpp>
 
-// Pointwise arithmetic on fields. `u = a * x + exp(-w) * y` is one launch with no temporaries, on
+// `u = a * x + exp(-w) * y` is one launch with no temporaries, on
 // any device, whichever compiler builds it.
 //
 // Every function here takes fields, expressions and numbers, and gives an Expression. Values may be

@@ -8,8 +8,6 @@
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/error.hpp>
 
-// What operations check before they change anything. For the library's own sources.
-
 namespace meshwave::detail {
 
 template <class T>

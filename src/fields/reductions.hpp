@@ -8,7 +8,7 @@
 #include <meshwave/fields/arithmetic.hpp>
 #include <meshwave/fields/pointwise/finish.hpp>
 
-// Reductions over the points of a field or an expression, without ghosts.
+// Each takes the points of a field or an expression, without ghosts.
 //
 // All are worked out in double, whatever the fields hold, and give double or Complex<double>. None
 // depends on the number of threads, and a NaN at any point gives NaN. Each waits for the device,
@@ -84,12 +84,12 @@ auto in_one_pass(Requests... requests) {
   using Statement = Outputs<typename Requests::Statement...>;
   for (;;) {
     const auto leaves = join(requests.leaves...);
-    const auto tallies = run_reduction<Statement>(leaves);
-    const PartialReduction* next = tallies.of;
+    const auto partials = run_reduction<Statement>(leaves);
+    const PartialReduction* next = partials.of;
     bool again = false;
     ((again = requests.wants_another_pass(next) || again), ...);
     if (again) continue;
-    next = tallies.of;
+    next = partials.of;
     return std::tuple<typename Requests::Result...>{
         requests.result(next, mesh_of(leaves.fields[0]))...};
   }

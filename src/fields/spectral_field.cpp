@@ -23,7 +23,7 @@ std::vector<double> mode_table(const detail::SpectralLayout& layout, detail::Par
     detail::SimdLanes().over_box({}, modes.extents, [&](Index place) {
       const bool is_repeat = place.z == 1 && layout.is_self_conjugate(place.x);
       const std::int64_t own = axis == layout.mesh_axis(0) ? layout.folded_index(place) : 0;
-      table[modes.rank(place)] = static_cast<double>(
+      table[modes.linear_index(place)] = static_cast<double>(
           axis == 3 ? (is_repeat ? 0 : 1) : layout.mesh().basis(axis, parity).wave_at(own));
     });
     return table;

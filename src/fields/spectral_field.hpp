@@ -30,9 +30,9 @@ struct OnModes {
     const Box strip =
         layout.strip(index % layout.strips_per_plane(), index / layout.strips_per_plane());
     if (p.x >= strip.extents.x) return nothing;
-    const std::int64_t rank = (is_mirror ? layout.count() : 0) + layout.rank_of_strip(strip) +
+    const std::int64_t slot = (is_mirror ? layout.count() : 0) + layout.index_of_strip(strip) +
                               p.y * strip.extents.x + p.x;
-    const Mode<Real> mode(map, {strip.first.x + p.x, p.y, strip.first.z}, rank, is_mirror);
+    const Mode<Real> mode(map, {strip.first.x + p.x, p.y, strip.first.z}, slot, is_mirror);
     if constexpr (std::is_same_v<Result, std::nullptr_t>) {
       kernel(mode);
       return nothing;

@@ -32,11 +32,11 @@ void SpectralTransform<T>::inverse(const SpectralField<T>& in, Field<T>& out) {
 }
 
 template <class T>
-void SpectralTransform<T>::take_leg(Side side, Role role) {
+void SpectralTransform<T>::begin_pass(Side side, Role role) {
   if (role != Role::source && side != heading_for_) {
     throw InputError(
-        "SpectralTransform: a trip starts with from_points or from_modes, and its legs then take "
-        "points and modes in turn.");
+        "SpectralTransform: a chain starts with from_points or from_modes, and its passes then "
+        "take points and modes in turn.");
   }
   const Side other = side == Side::points ? Side::modes : Side::points;
   heading_for_ = role == Role::sink ? Side::neither : other;

@@ -14,10 +14,10 @@ template <class Real>
 class PartTransform;
 }
 
-/// Fourier transforms and round trips of fields of T on one mesh, of any size.
+/// Fourier transforms, and chains of them, of fields of T on one mesh, of any size.
 ///
 /// Construction plans and takes all workspace, so keep it between steps. Calls are queued on the
-/// mesh's executor, and normalised. On `cpu` a round trip does its kernels' work while the data is
+/// mesh's executor, and normalised. On `cpu` a chain does its kernels' work while the data is
 /// in cache, so prefer one to separate transforms and launches.
 ///
 /// For a real T, kernels see half of the modes, and which half depends on the device. So they must
@@ -71,9 +71,9 @@ class SpectralTransform {
     to_modes<Sink, Compiler>(sink);
   }
 
-  /// The legs of a trip of any length, with the same kernels. A trip starts `from` one side, goes
-  /// `through` the two sides in turn, and ends `to` either. Nothing else may use the transform
-  /// meanwhile. A leg that does not follow from the last throws InputError.
+  /// The passes of a chain of any length, with the same kernels. A chain starts `from` one side,
+  /// goes `through` the two sides in turn, and ends `to` either. Nothing else may use the transform
+  /// meanwhile. A pass that does not follow from the last throws InputError.
   template <class Source, class Compiler = detail::ThisCompiler>
   void from_points(const Source& source) {
     over_points<Role::source, Compiler>(source);
@@ -111,11 +111,11 @@ class SpectralTransform {
 
   using Role = detail::Role;
   enum class Side { neither, points, modes };
-  /// Checks that a leg on this side may come now, and notes where the next must be.
-  void take_leg(Side side, Role role);
+  /// Checks that a pass on this side may come now, and notes where the next must be.
+  void begin_pass(Side side, Role role);
 
   static constexpr int channels = detail::ScalarTraits<T>::components;
-  detail::PassChannels traffic(Role role) const {
+  detail::PassChannels flow(Role role) const {
     const std::span<const detail::Parity> parities(&parity_, channels == 1 ? 1 : 0);
     return {role == Role::source ? 0 : channels,
             role == Role::sink ? 0 : channels,
@@ -126,22 +126,22 @@ class SpectralTransform {
 
   template <Role Plays, class Compiler, class Kernel>
   void over_points(const Kernel& kernel) {
-    using Leg = detail::PointLeg<T, Kernel, Plays>;
-    take_leg(Side::points, Plays);
-    const Leg leg{kernel, layout_.is_folded() ? layout_.points().extents.x : 0,
-                  mesh().local_box().first};
-    engine_->point_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
-                                                                       layout_.points(), leg));
+    using Adapter = detail::PointKernel<T, Kernel, Plays>;
+    begin_pass(Side::points, Plays);
+    const Adapter adapter{kernel, layout_.is_folded() ? layout_.points().extents.x : 0,
+                          mesh().local_box().first};
+    engine_->point_pass(flow(Plays), detail::KernelWork<Adapter, Compiler>(
+                                         layout_.mesh().executor(), layout_.points(), adapter));
   }
 
   template <Role Plays, class Compiler, class Kernel>
   void over_modes(const Kernel& kernel) {
-    using Leg = detail::ModeLeg<T, Kernel, Plays>;
-    take_leg(Side::modes, Plays);
+    using Adapter = detail::ModeKernel<T, Kernel, Plays>;
+    begin_pass(Side::modes, Plays);
     const Real scale = 1 / static_cast<Real>(mesh().points().count());
-    const Leg leg{kernel, tables_.map(), scale, layout_.has_real_modes() ? 0 : scale};
-    engine_->mode_pass(traffic(Plays), detail::LegWork<Leg, Compiler>(layout_.mesh().executor(),
-                                                                      layout_.modes(), leg));
+    const Adapter adapter{kernel, tables_.map(), scale, layout_.has_real_modes() ? 0 : scale};
+    engine_->mode_pass(flow(Plays), detail::KernelWork<Adapter, Compiler>(
+                                        layout_.mesh().executor(), layout_.modes(), adapter));
   }
 
   template <class... Fields>

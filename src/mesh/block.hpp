@@ -67,7 +67,7 @@ class Block {
   MESHWAVE_HOST_DEVICE Block(const detail::BlockFrame& frame, Threads threads)
       : frame_(frame), threads_(threads) {}
 
-  /// This block's rank, from 0 to count() - 1.
+  /// This block's index, from 0 to count() - 1.
   MESHWAVE_HOST_DEVICE std::int64_t index() const { return frame_.index; }
   MESHWAVE_HOST_DEVICE std::int64_t count() const { return frame_.map->block_count(); }
   /// The number of threads; on `cpu`, of nominal SIMD lanes.

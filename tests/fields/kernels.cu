@@ -9,8 +9,8 @@ MESHWAVE_PRECOMPILE(Reduce<Max<double>, OnModes<double, Deviation<double>, doubl
 MESHWAVE_PRECOMPILE(Reduce<Sum<double>, OnModes<float, Power<float>, double>>);
 MESHWAVE_PRECOMPILE(Reduce<Sum<double>, OnModes<double, Power<double>, double>>);
 MESHWAVE_PRECOMPILE(EachPoint<OnModes<double, Halve, std::nullptr_t>>);
-MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<double, Differentiate, Role::map>>);
-MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Complex<double>, Differentiate, Role::map>>);
-MESHWAVE_PRECOMPILE(EachPoint<PointLeg<double, SquareAndMark<double>, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<double, Differentiate, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Complex<double>, Differentiate, Role::map>>);
+MESHWAVE_PRECOMPILE(EachPoint<PointKernel<double, SquareAndMark<double>, Role::map>>);
 MESHWAVE_PRECOMPILE(
-    EachPoint<PointLeg<Complex<double>, SquareAndMark<Complex<double>>, Role::map>>);
+    EachPoint<PointKernel<Complex<double>, SquareAndMark<Complex<double>>, Role::map>>);

@@ -29,7 +29,7 @@ class ProgramWork final : public PassWork<Real> {
 
   void look_ahead(const Box& strip, Lookahead& lookahead) const override {
     const auto add = [&](const Real* array, const StripLayout& layout, const Box& box) {
-      lookahead.add_range(array + layout.rank_of_strip(box), box.count() * sizeof(Real));
+      lookahead.add_range(array + layout.index_of_strip(box), box.count() * sizeof(Real));
     };
     for (const Real* const array : streams_) add(array, program_.layout, strip);
     for (const Real* const table : even_streams_)
@@ -190,20 +190,20 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
                                  .seed = workspace_.seed() + inputs.draw * 0x9e3779b97f4a7c15};
   const ProgramWork<Real> work(workspace_, program, loaded.setup, loaded.streams,
                                loaded.even_streams);
-  const PassChannels traffic{pass.arriving, pass.leaving, schedule_.band, pass.arriving_parities,
-                             pass.leaving_parities};
+  const PassChannels flow{pass.inputs, pass.outputs, schedule_.band, pass.input_parities,
+                          pass.output_parities};
   if (pass.domain == Domain::points) {
-    workspace_.engine().point_pass(traffic, work);
+    workspace_.engine().point_pass(flow, work);
   } else {
     // Only `cpu` skips the strips outside a band, and they then leave no partial results.
     for (const Span<Real> partials : loaded.partials) {
       if (runs_on_cpu(workspace_.executor())) std::fill_n(partials.data(), partials.size(), 0);
     }
-    workspace_.engine().mode_pass(traffic, work);
+    workspace_.engine().mode_pass(flow, work);
   }
   // A run that has begun is void once its channels are reused, or an array that it read changes.
   const bool stores = std::ranges::any_of(pass.program.code, is_store);
-  if (traffic.leaving > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
+  if (flow.outputs > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
   finish_reductions(pass, loaded);
 
   if (!is_timed_) return;
@@ -211,10 +211,9 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   const auto arrays = std::ranges::count_if(
       schedule_.passes[index].program.code,
       [](const Instruction& i) { return i.code == Code::load || i.code == Code::store; });
-  const std::int64_t values =
-      arrays * program.layout.count() +
-      std::ssize(loaded.even_streams) * workspace_.even().stored.count() +
-      (traffic.arriving + traffic.leaving) * workspace_.layout().points().count();
+  const std::int64_t values = arrays * program.layout.count() +
+                              std::ssize(loaded.even_streams) * workspace_.even().stored.count() +
+                              (flow.inputs + flow.outputs) * workspace_.layout().points().count();
   passes_[index].cost.bytes += static_cast<double>(values * sizeof(Real));
 }
 

@@ -87,7 +87,7 @@ double on_folded_line(const SpectralLayout& layout, GeometryTag tag, const Share
   const bool of_modes = tag.domain() == Domain::modes;
   const std::int64_t index =
       of_modes ? layout.folded_index(place)
-               : layout.natural_order().index(0, layout.points().natural_rank(place));
+               : layout.natural_order().index(0, layout.points().natural_index(place));
   // The axes that a line lacks have the one index 0.
   double sum = 0;
   for (int axis = 0; axis < 3; ++axis) sum += share(layout.point_axis(axis), axis == 0 ? index : 0);
@@ -127,7 +127,7 @@ std::vector<double> geometry_table(const SpectralLayout& layout, int packed_tag,
   for (Index place; place.z < strips.extents.z; ++place.z) {
     for (place.y = 0; place.y < strips.extents.y; ++place.y) {
       for (place.x = 0; place.x < strips.extents.x; ++place.x) {
-        table[strips.rank(place)] = on_folded_line(layout, tag, share, place);
+        table[strips.linear_index(place)] = on_folded_line(layout, tag, share, place);
       }
     }
   }

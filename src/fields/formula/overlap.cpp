@@ -44,8 +44,8 @@ std::optional<Pass> overlapping_pass(const Graph& graph, const Schedule& schedul
   if (!can_overlap_runs(graph, schedule.passes)) return std::nullopt;
   const Pass& first = schedule.passes.front();
   Pass both = schedule.passes.back();
-  both.leaving = first.leaving;
-  both.leaving_parities = first.leaving_parities;
+  both.outputs = first.outputs;
+  both.output_parities = first.output_parities;
   append(both.program, first.program);
   return both;
 }

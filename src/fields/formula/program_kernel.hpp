@@ -134,8 +134,8 @@ class PassMemory {
   MESHWAVE_HOST_DEVICE std::int64_t even_index(std::int64_t index) const {
     const EvenLayout& even = program_.even;
     const Index place = place_of_(index);
-    return even.stored.natural_rank({place.x, EvenLayout::original(even.rows.data()[place.y]),
-                                     EvenLayout::original(even.planes.data()[place.z])});
+    return even.stored.natural_index({place.x, EvenLayout::original(even.rows.data()[place.y]),
+                                      EvenLayout::original(even.planes.data()[place.z])});
   }
 
   const ProgramRef<Real>& program_;

@@ -7,8 +7,6 @@
 #include <meshwave/fields/formula/graph.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
-// Rewrites that keep rounding from changing what formulas mean.
-
 namespace meshwave::detail {
 
 /// Gathers the uniform terms of a sum such as k*(x - c*t), and takes whole turns out of them under

@@ -65,10 +65,10 @@ class Scheduler {
       if (own.task.stores.empty() && own.task.reductions.empty()) continue;
       schedule.passes.push_back(
           {.domain = domain_of_pass(pass),
-           .arriving = pass > 0 ? static_cast<int>(drafts_[pass - 1].leaving.size()) : 0,
-           .leaving = static_cast<int>(own.leaving.size()),
-           .arriving_parities = pass > 0 ? drafts_[pass - 1].parities : std::vector<Parity>(),
-           .leaving_parities = own.parities,
+           .inputs = pass > 0 ? static_cast<int>(drafts_[pass - 1].outputs.size()) : 0,
+           .outputs = static_cast<int>(own.outputs.size()),
+           .input_parities = pass > 0 ? drafts_[pass - 1].parities : std::vector<Parity>(),
+           .output_parities = own.parities,
            .host_work = take_host_work(host_work.upper_bound(pass)),
            .program = assemble(graph_, own.task),
            .reductions = own.task.reductions});
@@ -80,7 +80,7 @@ class Scheduler {
   struct Draft {
     PassTask task;
     /// The channel of each transform that begins here, by its arguments and parity.
-    std::map<std::pair<std::array<NodeId, 3>, Parity>, int> leaving;
+    std::map<std::pair<std::array<NodeId, 3>, Parity>, int> outputs;
     std::vector<Parity> parities;
     /// Values of this pass that later ones need.
     std::set<NodeId> spills;
@@ -104,7 +104,7 @@ class Scheduler {
       const int pass = first_pass_over(node.domain, earliest + 1) - 1;
       Draft& from = draft(pass);
       const auto [entry, is_new] =
-          from.leaving.try_emplace({node.args, node.parity()}, from.leaving.size());
+          from.outputs.try_emplace({node.args, node.parity()}, from.outputs.size());
       if (is_new) from.parities.push_back(node.parity());
       const int channel = entry->second;
       for (int part = 0; is_new && part < std::ssize(node.arguments()); ++part) {
@@ -179,13 +179,13 @@ Schedule::Schedule(const Graph& graph, const std::vector<Assignment>& assignment
 
 int Schedule::channels() const {
   int most = 0;
-  for (const Pass& pass : passes) most = std::max(most, pass.leaving);
+  for (const Pass& pass : passes) most = std::max(most, pass.outputs);
   return most;
 }
 
 int Schedule::transforms() const {
   int count = 0;
-  for (const Pass& pass : passes) count += pass.leaving;
+  for (const Pass& pass : passes) count += pass.outputs;
   return count;
 }
 

@@ -41,10 +41,10 @@ struct Program : Bytecode {
 /// One pass of a TransformEngine.
 struct Pass {
   Domain domain;
-  int arriving = 0;
-  int leaving = 0;
-  std::vector<Parity> arriving_parities{};
-  std::vector<Parity> leaving_parities{};
+  int inputs = 0;
+  int outputs = 0;
+  std::vector<Parity> input_parities{};
+  std::vector<Parity> output_parities{};
   /// Uniform nodes for the host to work out first, in order.
   std::vector<NodeId> host_work{};
   Program program{};

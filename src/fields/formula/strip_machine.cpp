@@ -21,7 +21,7 @@ class StripMachine<Real>::Run {
         box_(strip.first.shift_y(first_row), {strip.extents.x, rows, 1}),
         count_(rows * strip.extents.x),
         offset_(first_row * strip.extents.x),
-        rank_(program.layout.rank_of_strip(strip) + offset_) {}
+        index_(program.layout.index_of_strip(strip) + offset_) {}
 
   void execute() {
     const Instruction* const end = program_.code.data() + program_.code.size();
@@ -85,7 +85,7 @@ class StripMachine<Real>::Run {
   /// Where an instruction stores this run, if it is a store and the values lie side by side.
   Real* dense_target(const Instruction& i) const {
     if (i.code == Code::store_channel) return channel(i);
-    return i.code == Code::store && array(i).natural_step == 0 ? array(i).values.data() + rank_
+    return i.code == Code::store && array(i).natural_step == 0 ? array(i).values.data() + index_
                                                                : nullptr;
   }
 
@@ -118,20 +118,20 @@ class StripMachine<Real>::Run {
   }
 
   /// Of the run's points.
-  void each_rank_in(const NaturalOrder& order, auto visit) const {
+  void each_index_in(const NaturalOrder& order, auto visit) const {
     for (std::int64_t row = 0; row < box_.extents.y; ++row) {
-      const std::int64_t first = program_.layout.natural_rank(box_.first.shift_y(row));
+      const std::int64_t first = program_.layout.natural_index(box_.first.shift_y(row));
       for (std::int64_t x = 0; x < box_.extents.x; ++x) visit(order(first + x));
     }
   }
 
   void load() {
     const ArrayRef<Real>& field = array(*i_);
-    operands_[i_->result] = field.natural_step == 0 ? field.values.data() + rank_ : own_register();
+    operands_[i_->result] = field.natural_step == 0 ? field.values.data() + index_ : own_register();
     if (field.natural_step == 0) return;
     Real* out = own_register();
-    each_rank_in(program_.natural, [&](std::int64_t rank) {
-      *out++ = field.values.data()[rank * field.natural_step];
+    each_index_in(program_.natural, [&](std::int64_t index) {
+      *out++ = field.values.data()[index * field.natural_step];
     });
   }
 
@@ -152,7 +152,7 @@ class StripMachine<Real>::Run {
 
   Real* even_strip() const {
     const EvenLayout& even = program_.even;
-    return array(*i_).values.data() + even.stored.rank_of_strip(even.strip_for(box_));
+    return array(*i_).values.data() + even.stored.index_of_strip(even.strip_for(box_));
   }
 
   void load_even() {
@@ -183,8 +183,8 @@ class StripMachine<Real>::Run {
       return;
     }
     const ArrayRef<Real> field = array(*i_);
-    each_rank_in(program_.natural, [&](std::int64_t rank) {
-      field.values.data()[rank * field.natural_step] = *values++;
+    each_index_in(program_.natural, [&](std::int64_t index) {
+      field.values.data()[index * field.natural_step] = *values++;
     });
   }
 
@@ -219,12 +219,12 @@ class StripMachine<Real>::Run {
   void draw() {
     Real* const out = own_register();
     operands_[i_->result] = out;
-    std::int64_t ranks[run_length];
-    std::int64_t* next = ranks;
-    each_rank_in(program_.whole, [&](std::int64_t rank) { *next++ = rank; });
+    std::int64_t indices[run_length];
+    std::int64_t* next = indices;
+    each_index_in(program_.whole, [&](std::int64_t index) { *next++ = index; });
     const auto draw_with = [&, seed = program_.seed, own = *i_](auto value) {
       fill<Cost::series>(out, count_, [&](std::int64_t j) {
-        return value(RandomDraw(seed, own.a, own.b, ranks[j]));
+        return value(RandomDraw(seed, own.a, own.b, indices[j]));
       });
     };
     i_->code == Code::random_normal
@@ -240,7 +240,7 @@ class StripMachine<Real>::Run {
   std::int64_t count_;
   /// Of the run's first value: within its strip, and within whole arrays.
   std::int64_t offset_;
-  std::int64_t rank_;
+  std::int64_t index_;
   const Instruction* i_ = nullptr;
   Real* out_ = nullptr;
 };

@@ -4,7 +4,7 @@
 
 #include <meshwave/fields/operators/tiled_stencil.hpp>
 
-// The library's own stencils. Their weights are real, so complex fields go through as real pairs.
+// Their weights are real, so complex fields go through as real pairs.
 
 namespace meshwave::detail {
 

@@ -78,7 +78,7 @@ std::vector<ModeFacts> PartTransform<Real>::describe_modes() const {
   const Reciprocal reciprocal = reciprocal_of(mesh());
   std::vector<ModeFacts> facts(map.layout.count());
   SimdLanes().over_box({}, map.layout.extents, [&](Index place) {
-    const Mode<double> mode(map, place, map.layout.rank(place), false);
+    const Mode<double> mode(map, place, map.layout.linear_index(place), false);
     ModeFacts& own = facts[mode.slot()];
     own.k_squared = mean_over_waves(mode, [&](Index waves) {
       const Point k{reciprocal.k(waves, 0), reciprocal.k(waves, 1), reciprocal.k(waves, 2)};

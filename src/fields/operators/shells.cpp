@@ -63,27 +63,27 @@ struct ShellOrder {
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       std::ranges::stable_sort(bins[bin], {},
                                [&](std::int64_t slot) { return modes[slot].weight; });
-      for (const std::int64_t rank : bins[bin]) {
-        if (runs.empty() || runs.back() != Run{bin, modes[rank].weight} ||
-            std::ssize(ranks) - starts.back() == longest_run) {
-          starts.push_back(std::ssize(ranks));
-          runs.push_back({bin, modes[rank].weight});
+      for (const std::int64_t slot : bins[bin]) {
+        if (runs.empty() || runs.back() != Run{bin, modes[slot].weight} ||
+            std::ssize(slots) - starts.back() == longest_run) {
+          starts.push_back(std::ssize(slots));
+          runs.push_back({bin, modes[slot].weight});
         }
-        ranks.push_back(rank);
-        bin_waves[bin] += modes[rank].waves;
+        slots.push_back(slot);
+        bin_waves[bin] += modes[slot].waves;
       }
     }
-    starts.push_back(std::ssize(ranks));
+    starts.push_back(std::ssize(slots));
     detail::sum_over_ranks(processes, bin_waves);
   }
 
   static Bins sort_into_bins(const std::vector<detail::ModeFacts>& modes, double width) {
     Bins bins(2);
-    for (std::int64_t rank = 0; rank < std::ssize(modes); ++rank) {
-      if (modes[rank].waves == 0) continue;
-      const std::size_t bin = bin_of(modes[rank].k_squared, width);
+    for (std::int64_t slot = 0; slot < std::ssize(modes); ++slot) {
+      if (modes[slot].waves == 0) continue;
+      const std::size_t bin = bin_of(modes[slot].k_squared, width);
       bins.resize(std::max(bins.size(), bin + 1));
-      bins[bin].push_back(rank);
+      bins[bin].push_back(slot);
     }
     return bins;
   }
@@ -97,7 +97,7 @@ struct ShellOrder {
         fmt::format("Shells: a width of {} gives over 2^24 shells. Choose a larger one.", width));
   }
 
-  std::vector<std::int64_t> ranks;
+  std::vector<std::int64_t> slots;
   std::vector<std::int64_t> starts;
   std::vector<Run> runs;
   std::vector<double> bin_waves;
@@ -116,7 +116,7 @@ struct Shells<T>::Impl {
   Impl(detail::PartTransform<RealOf<T>>&& planned, const ShellOrder& order, double width)
       : transform(std::move(planned)),
         power(executor(), transform.passes().mode_count(), "power of modes"),
-        ranks(executor(), order.ranks, "modes by shell"),
+        slots(executor(), order.slots, "modes by shell"),
         starts(executor(), order.starts, "runs of modes"),
         sums(executor(), std::ssize(order.runs), "sums of modes"),
         runs(order.runs),
@@ -137,7 +137,7 @@ struct Shells<T>::Impl {
       transform.from_points(u, part);
       transform.passes().to_modes(detail::StorePower<RealOf<T>>{power.span()});
       executor().for_each(Extents{sums.size()},
-                          detail::SumRuns{power.span(), ranks.span(), starts.span(), sums.span()});
+                          detail::SumRuns{power.span(), slots.span(), starts.span(), sums.span()});
       for (std::size_t run = 0; const double sum : sums.to_host()) {
         const auto [bin, weight] = runs[run++];
         bins[bin] += weight * sum;
@@ -149,7 +149,7 @@ struct Shells<T>::Impl {
 
   detail::PartTransform<RealOf<T>> transform;
   DeviceArray<double> power;
-  DeviceArray<std::int64_t> ranks;
+  DeviceArray<std::int64_t> slots;
   DeviceArray<std::int64_t> starts;
   DeviceArray<double> sums;
   std::vector<ShellOrder::Run> runs;

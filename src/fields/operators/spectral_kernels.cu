@@ -6,20 +6,20 @@
 using namespace meshwave;
 using namespace meshwave::detail;
 
-#define MESHWAVE_PRECOMPILE_SPECTRAL(Real)                                                \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, ReadPart<Real>, Role::source>>);           \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<Real, WritePart<Real>, Role::sink>>);            \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, ReadSlope<Real>, Role::source>>);           \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, AddSlope<Real>, Role::sink>>);              \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, Differentiate<Real>, Role::map>>);          \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, TimesLaplacian<Real>, Role::map>>);         \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, InvertHelmholtz<Real>, Role::map>>);        \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, TimesSpectrum<Real>, Role::map>>);          \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Complex<Real>, TimesSpectrum<Real>, Role::map>>); \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StorePower<Real>, Role::sink>>);            \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, StoreWaves<Real>, Role::sink>>);            \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<Real, GatherWaves<Real>, Role::source>>);         \
-  MESHWAVE_PRECOMPILE(EachPoint<ClearWaves<Real>>);                                       \
+#define MESHWAVE_PRECOMPILE_SPECTRAL(Real)                                                   \
+  MESHWAVE_PRECOMPILE(EachPoint<PointKernel<Real, ReadPart<Real>, Role::source>>);           \
+  MESHWAVE_PRECOMPILE(EachPoint<PointKernel<Real, WritePart<Real>, Role::sink>>);            \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, ReadSlope<Real>, Role::source>>);           \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, AddSlope<Real>, Role::sink>>);              \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, Differentiate<Real>, Role::map>>);          \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, TimesLaplacian<Real>, Role::map>>);         \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, InvertHelmholtz<Real>, Role::map>>);        \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, TimesSpectrum<Real>, Role::map>>);          \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Complex<Real>, TimesSpectrum<Real>, Role::map>>); \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, StorePower<Real>, Role::sink>>);            \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, StoreWaves<Real>, Role::sink>>);            \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<Real, GatherWaves<Real>, Role::source>>);         \
+  MESHWAVE_PRECOMPILE(EachPoint<ClearWaves<Real>>);                                          \
   MESHWAVE_PRECOMPILE(EachPoint<WriteStructureFactor<Real>>)
 
 MESHWAVE_PRECOMPILE_SPECTRAL(float);

@@ -7,9 +7,6 @@
 #include <meshwave/fields/mode.hpp>
 #include <meshwave/mesh/math.hpp>
 
-// The kernels of derivatives and solvers, and those that take one real part of a field to a
-// transform and back.
-
 namespace meshwave::detail {
 
 /// All of a real field, or one part of a complex one, as the passes of a transform see it.
@@ -194,12 +191,12 @@ struct SumRuns {
   static constexpr bool precompiled = true;
   static constexpr bool scalar = true;
   Span<const double> power;
-  Span<const std::int64_t> ranks;
+  Span<const std::int64_t> slots;
   Span<const std::int64_t> starts;
   Span<double> sums;
   MESHWAVE_HOST_DEVICE void operator()(Index p) const {
     double sum = 0;
-    for (std::int64_t i = starts[p.x]; i < starts[p.x + 1]; ++i) sum += power[ranks[i]];
+    for (std::int64_t i = starts[p.x]; i < starts[p.x + 1]; ++i) sum += power[slots[i]];
     sums[p.x] = sum;
   }
 };

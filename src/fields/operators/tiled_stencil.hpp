@@ -38,14 +38,14 @@ class Quarters {
               : n_.y > 1 ? Offset{0, (n_.y + count - 1) / count, 0}
                          : Offset{(n_.x + count - 1) / count, 0, 0}) {}
 
-  /// From a point to its like in the next quarter, as an offset and in rank.
+  /// From a point to its like in the next quarter, as an offset and in index.
   MESHWAVE_HOST_DEVICE Offset step() const { return step_; }
   MESHWAVE_HOST_DEVICE std::uint32_t gap() const {
     return step_.x + n_.x * (step_.y + n_.y * step_.z);
   }
   MESHWAVE_HOST_DEVICE std::uint32_t points() const { return n_.x * n_.y * n_.z; }
-  MESHWAVE_HOST_DEVICE Offset offset_of(std::uint32_t rank) const {
-    return {rank % n_.x, rank / n_.x % n_.y, rank / n_.x / n_.y};
+  MESHWAVE_HOST_DEVICE Offset offset_of(std::uint32_t index) const {
+    return {index % n_.x, index / n_.x % n_.y, index / n_.x / n_.y};
   }
 
  private:
@@ -90,29 +90,30 @@ MESHWAVE_HOST_DEVICE View<T> stage(Block& block, const GhostView<T>& source, con
   const std::int64_t start = distance(corner) - distance(values.box().first);
   const std::int64_t stride = distance(step.from({}));
 
-  const auto fill = [&](std::uint32_t rank) {
+  const auto fill = [&](std::uint32_t index) {
     // All four loads are on their way before the first is waited for.
     T held[Quarters::count]{};
     unsigned lacking = 0;
-    Quarters::Offset at = quarters.offset_of(rank);
+    Quarters::Offset at = quarters.offset_of(index);
     std::int64_t place = start + distance(at.from({}));
     for (int i = 0; i < Quarters::count; ++i, at = at + step, place += stride) {
       if (stored.contains(at)) {
         held[i] = watched(values.data() + place, at.from(corner), values.box());
-      } else if (rank + i * quarters.gap() < quarters.points()) {
+      } else if (index + i * quarters.gap() < quarters.points()) {
         lacking |= 1U << i;
       }
     }
     for (int i = 0; i < Quarters::count; ++i) {
-      const std::uint32_t slot = rank + i * quarters.gap();
+      const std::uint32_t slot = index + i * quarters.gap();
       if (slot < quarters.points()) slots[slot] = held[i];
     }
-    for (; lacking != 0; lacking >>= 1, rank += quarters.gap()) {
-      if ((lacking & 1) != 0) slots[rank] = source.beyond(quarters.offset_of(rank).from(corner));
+    for (; lacking != 0; lacking >>= 1, index += quarters.gap()) {
+      if ((lacking & 1) != 0) slots[index] = source.beyond(quarters.offset_of(index).from(corner));
     }
   };
   block.thread_phase([&](int thread) {
-    for (std::uint32_t rank = thread; rank < quarters.gap(); rank += block.threads()) fill(rank);
+    for (std::uint32_t index = thread; index < quarters.gap(); index += block.threads())
+      fill(index);
   });
   return tile;
 }
@@ -124,7 +125,7 @@ MESHWAVE_HOST_DEVICE void over_tile(Block& block, const Box& box, const Work& wo
   block.thread_phase([&](int thread) {
     for (std::uint32_t first = thread; first < quarters.gap(); first += block.threads()) {
       Index p = quarters.offset_of(first).from(box.first);
-      for (std::uint32_t rank = first; rank < quarters.points(); rank += quarters.gap()) {
+      for (std::uint32_t index = first; index < quarters.points(); index += quarters.gap()) {
         work(p);
         p = quarters.step().from(p);
       }

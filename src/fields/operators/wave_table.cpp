@@ -11,8 +11,6 @@
 #include <meshwave/fields/spectra.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
-// The operations that find waves by their indices: resampling and the whole structure factor.
-
 namespace meshwave {
 namespace {
 

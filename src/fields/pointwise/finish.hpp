@@ -19,30 +19,29 @@ struct Extremum {
   Index index;
 };
 
-// How each kind of reduction gets from a PartialReduction to its result.
 namespace detail::fused {
 
 struct Total {
   static constexpr Use use = Use::sum;
-  static double finish(PartialReduction tally, const Mesh& /*mesh*/) { return tally.value; }
+  static double finish(PartialReduction partial, const Mesh& /*mesh*/) { return partial.value; }
 };
 
 struct Mean : Total {
-  static double finish(PartialReduction tally, const Mesh& mesh) {
-    return tally.value / static_cast<double>(mesh.points().count());
+  static double finish(PartialReduction partial, const Mesh& mesh) {
+    return partial.value / static_cast<double>(mesh.points().count());
   }
 };
 
 struct Integral : Total {
-  static double finish(PartialReduction tally, const Mesh& mesh) {
-    return Mean::finish(tally, mesh) * mesh.volume();
+  static double finish(PartialReduction partial, const Mesh& mesh) {
+    return Mean::finish(partial, mesh) * mesh.volume();
   }
 };
 
 /// Of squares whose tree's first number scales the values.
 struct Length : Total {
-  static double finish(PartialReduction tally, const Mesh& /*mesh*/) {
-    return std::sqrt(tally.value);
+  static double finish(PartialReduction partial, const Mesh& /*mesh*/) {
+    return std::sqrt(partial.value);
   }
 
   /// A scale under which squares of this sum are safe.
@@ -55,20 +54,22 @@ struct Length : Total {
 template <int Sign>
 struct Greatest {
   static constexpr Use use = Use::max;
-  static double finish(PartialReduction tally, const Mesh& /*mesh*/) { return Sign * tally.value; }
+  static double finish(PartialReduction partial, const Mesh& /*mesh*/) {
+    return Sign * partial.value;
+  }
 };
 
 template <int Sign>
 struct GreatestPoint {
   static constexpr Use use = Use::placed_max;
-  static Extremum finish(PartialReduction tally, const Mesh& mesh) {
-    const auto rank = static_cast<std::int64_t>(tally.rank);
+  static Extremum finish(PartialReduction partial, const Mesh& mesh) {
+    const auto index = static_cast<std::int64_t>(partial.index);
     const Extents n = mesh.points();
-    return {Sign * tally.value, {rank % n.x, rank / n.x % n.y, rank / n.x / n.y}};
+    return {Sign * partial.value, {index % n.x, index / n.x % n.y, index / n.x / n.y}};
   }
 };
 
-/// One reduction of a pass. Both functions move `next` past its tallies.
+/// One reduction of a pass. Both functions move `next` past its partials.
 template <class Kind, class Node>
 struct Request {
   using Statement = Output<Kind::use, Node>;

@@ -7,8 +7,6 @@
 
 #include <meshwave/fields/pointwise/operands.hpp>
 
-// A statement compiled for one point.
-
 namespace meshwave::detail::fused {
 
 /// Evaluates a tree at one point.
@@ -30,8 +28,8 @@ struct PointMachine {
   /// Never on a GPU, where statements with random numbers are interpreted.
   MESHWAVE_HOST_DEVICE Real random([[maybe_unused]] int key,
                                    [[maybe_unused]] bool is_normal) const {
-    return MESHWAVE_ON_HOST_ELSE(random_on_host<Real>(numbers + key, is_normal, frame.rank_of(p)),
-                                 0);
+    return MESHWAVE_ON_HOST_ELSE(
+        random_on_host<Real>(numbers + key, is_normal, frame.linear_index(p)), 0);
   }
 };
 
@@ -59,7 +57,7 @@ struct AssignPoint {
   }
 };
 
-/// The Source of TallyOnThreads.
+/// The Source of ReduceOnThreads.
 template <class Statement, bool IsWatched = true>
 struct InlinedOutputs {
   static constexpr int outputs = Statement::contents.outputs;
@@ -250,7 +248,7 @@ struct AssignRows {
 };
 
 template <class Statement>
-struct TallyRows {
+struct ReduceRows {
   static constexpr const char* name = "reduction";
   static constexpr int count = Statement::contents.outputs;
   /// A processor reads one run of addresses well below the memory's speed, so a tile is read as
@@ -263,9 +261,9 @@ struct TallyRows {
   SharedMemory shared_memory() const { return {}; }
 
   template <class Block>
-  MESHWAVE_HOST_DEVICE void operator()([[maybe_unused]] Block& block,
-                                       [[maybe_unused]] Span<const Tallies<count>> earlier,
-                                       [[maybe_unused]] Span<Tallies<count>> partials) const {
+  MESHWAVE_HOST_DEVICE void operator()(
+      [[maybe_unused]] Block& block, [[maybe_unused]] Span<const PartialReductions<count>> earlier,
+      [[maybe_unused]] Span<PartialReductions<count>> partials) const {
     if constexpr (is_on_cpu<Block>) {
       partials[block.index()] =
           earlier.size() == 0 ? of_points(block.box()) : of_earlier(block.box(), earlier.data());
@@ -276,28 +274,28 @@ struct TallyRows {
   struct Lanes {
     alignas(64) double values[count][lanes];
     /// Of the first point of the piece that the value came from.
-    double ranks[count][lanes];
+    double indices[count][lanes];
 
     /// As merge(), given that a lane's points come in order.
     MESHWAVE_HOST_DEVICE void add(int i, Use use, std::int64_t lane, PartialReduction more) {
       double& value = values[i][lane];
       if (use == Use::placed_max) {
-        const double rank = ranks[i][lane];
-        ranks[i][lane] =
-            choose(math::is_nan(value), rank, choose(more.value <= value, rank, more.rank));
+        const double index = indices[i][lane];
+        indices[i][lane] =
+            choose(math::is_nan(value), index, choose(more.value <= value, index, more.index));
       }
       value = use == Use::sum ? value + more.value : Maximum::real(value, more.value);
     }
   };
 
-  MESHWAVE_HOST_DEVICE Tallies<count> of_points(const Box& tile) const {
+  MESHWAVE_HOST_DEVICE PartialReductions<count> of_points(const Box& tile) const {
     Lanes all;
     for (int i = 0; i < count; ++i) {
-      for (double& value : all.values[i]) value = empty_tally(source.use(i)).value;
+      for (double& value : all.values[i]) value = empty_reduction(source.use(i)).value;
       if (source.use(i) != Use::placed_max) continue;
       // If no value beats minus infinity, the first point wins.
-      for (double& rank : all.ranks[i])
-        rank = static_cast<double>(source.frame().rank_of(tile.first));
+      for (double& index : all.indices[i])
+        index = static_cast<double>(source.frame().linear_index(tile.first));
     }
     Pieces parts[streams];
     for (int s = 0; s < streams; ++s) parts[s] = Pieces(tile, s, streams);
@@ -305,30 +303,31 @@ struct TallyRows {
     while (parts[0].left > 0) {
       for (int s = 0; s < streams && parts[s].left > 0; ++s) {
         const Index start = parts[s].start;
-        const auto rank = static_cast<double>(source.frame().rank_of(start));
+        const auto index = static_cast<double>(source.frame().linear_index(start));
         const int first_lane = s * Pieces::length;
         in_vectors(parts[s].take(tile), [&](std::int64_t x) {
           source.emit(start.shift_x(x), nullptr, 0, [&](int i, Use use, double value) {
-            all.add(i, use, first_lane + x, {value, rank});
+            all.add(i, use, first_lane + x, {value, index});
           });
         });
       }
     }
-    Tallies<count> total;
+    PartialReductions<count> total;
     for (int i = 0; i < count; ++i) {
       total.of[i] = MESHWAVE_ON_HOST_ELSE(
-          merge_lanes(source.use(i), all.values[i], all.ranks[i], lanes, Pieces::length),
+          merge_lanes(source.use(i), all.values[i], all.indices[i], lanes, Pieces::length),
           PartialReduction{});
     }
     return total;
   }
 
-  MESHWAVE_HOST_DEVICE Tallies<count> of_earlier(
-      [[maybe_unused]] const Box& tile, [[maybe_unused]] const Tallies<count>* earlier) const {
-    Tallies<count> total;
+  MESHWAVE_HOST_DEVICE PartialReductions<count> of_earlier(
+      [[maybe_unused]] const Box& tile,
+      [[maybe_unused]] const PartialReductions<count>* earlier) const {
+    PartialReductions<count> total;
     for (int i = 0; i < count; ++i) {
       total.of[i] = MESHWAVE_ON_HOST_ELSE(
-          merge_tallies(source.use(i), &earlier[tile.first.x].of[i], tile.extents.x, count),
+          merge_partials(source.use(i), &earlier[tile.first.x].of[i], tile.extents.x, count),
           PartialReduction{});
     }
     return total;

@@ -45,7 +45,7 @@ void interpret_reduction(const MeshExecutor& executor, const Invocation& invocat
   const ByBlocks<most_outputs> by_blocks(invocation.program.output_count,
                                          [&](int i) { return invocation.program.uses[i]; });
   const auto all = executor.reduce(invocation.frame.box, by_blocks,
-                                   TallyOnThreads<BoundProgram>{bind_program(invocation)});
+                                   ReduceOnThreads<BoundProgram>{bind_program(invocation)});
   std::copy_n(all.of, invocation.program.output_count, results);
 }
 

@@ -8,7 +8,7 @@
 
 namespace meshwave::detail::fused {
 
-/// A program with its data, to be passed by value. It is also the Source of TallyOnThreads.
+/// A program with its data, to be passed by value. It is also the Source of ReduceOnThreads.
 struct BoundProgram {
   static constexpr bool precompiled = true;
   static constexpr bool gpu_only = true;
@@ -49,7 +49,7 @@ struct StatementMemory {
       if (i.code == Code::load_coordinate)
         return static_cast<Real>(bound.points.coordinates(p)[i.a]);
       return random_operand<Real>(bound.program.numbers + i.a, i.code == Code::random_normal,
-                                  bound.points.rank_of(p));
+                                  bound.points.linear_index(p));
     });
   }
 
@@ -114,7 +114,7 @@ struct InterpretAssignment {
   }
 };
 
-using InterpretReduction = Reduce<ByBlocks<most_outputs>, TallyOnThreads<BoundProgram>>;
+using InterpretReduction = Reduce<ByBlocks<most_outputs>, ReduceOnThreads<BoundProgram>>;
 
 static_assert(sizeof(InterpretReduction) + sizeof(DeviceLaunch) <= 4096);
 

@@ -52,7 +52,7 @@ void run_assignment(const LeavesOf<Statement>& leaves) {
 }
 
 template <class Statement>
-Tallies<Statement::contents.outputs> run_reduction(const LeavesOf<Statement>& leaves) {
+PartialReductions<Statement::contents.outputs> run_reduction(const LeavesOf<Statement>& leaves) {
   constexpr int count = Statement::contents.outputs;
   static_assert(Statement::contents.fields > 0, "A reduction needs a field, to give it a mesh.");
   static_assert(count <= most_outputs, "One pass makes at most 16 real results.");
@@ -60,14 +60,14 @@ Tallies<Statement::contents.outputs> run_reduction(const LeavesOf<Statement>& le
   const MeshExecutor& executor = mesh_of(leaves.fields[0]).executor();
   if (runs_on_cpu(executor)) {
     return executor.reduce(bound.frame.box, ByBlocks<count>(count, Statement::use),
-                           TallyRows<Statement>{InlinedOutputs<Statement, false>(bound)});
+                           ReduceRows<Statement>{InlinedOutputs<Statement, false>(bound)});
   }
   if constexpr (is_inlined_on_gpu<Statement>) {
     using Source = InlinedOutputs<Statement>;
     return executor.reduce(bound.frame.box, ByBlocks<count>(count, Statement::use),
-                           TallyOnThreads<Source>{Source(bound)});
+                           ReduceOnThreads<Source>{Source(bound)});
   } else {
-    Tallies<count> results{};
+    PartialReductions<count> results{};
     interpret_reduction(executor, invocation_of<Statement>(bound), results.of);
     return results;
   }

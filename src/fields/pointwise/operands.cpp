@@ -122,8 +122,8 @@ Frame bind_fields(std::span<const FieldRef> fields, bool first_is_target, bool h
 }
 
 template <class Real>
-Real random_on_host(const double* key, bool is_normal, std::int64_t rank) {
-  return random_operand<Real>(key, is_normal, rank);
+Real random_on_host(const double* key, bool is_normal, std::int64_t index) {
+  return random_operand<Real>(key, is_normal, index);
 }
 
 template float random_on_host(const double*, bool, std::int64_t);

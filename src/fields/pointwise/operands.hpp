@@ -55,8 +55,8 @@ struct Frame {
   Extents points;
   Coordinates coordinates;
 
-  /// In the whole mesh, x fastest. A point has the same rank as part of one long row.
-  MESHWAVE_HOST_DEVICE std::int64_t rank_of(Index p) const {
+  /// In the whole mesh, x fastest. A point has the same index as part of one long row.
+  MESHWAVE_HOST_DEVICE std::int64_t linear_index(Index p) const {
     return p.x + points.x * (p.y + points.y * p.z);
   }
 };
@@ -113,7 +113,7 @@ Frame bind_fields(std::span<const FieldRef> fields, bool first_is_target, bool h
 /// The value of a Random node, whose numbers start at `key`. It is out of line because the
 /// generator's header is private.
 template <class Real>
-Real random_on_host(const double* key, bool is_normal, std::int64_t rank);
+Real random_on_host(const double* key, bool is_normal, std::int64_t index);
 
 /// All that a kernel needs for a statement of so many fields and numbers.
 template <int Fields, int Numbers>

@@ -17,22 +17,22 @@ PartialReduction fold(double* values, int count) {
 
 }  // namespace
 
-PartialReduction merge_tallies(Use use, const PartialReduction* tallies, std::int64_t count,
-                               std::int64_t stride) {
-  if (count == 1) return *tallies;
+PartialReduction merge_partials(Use use, const PartialReduction* partials, std::int64_t count,
+                                std::int64_t stride) {
+  if (count == 1) return *partials;
   const std::int64_t half = count / 2;
-  return merge(use, merge_tallies(use, tallies, half, stride),
-               merge_tallies(use, tallies + half * stride, count - half, stride));
+  return merge(use, merge_partials(use, partials, half, stride),
+               merge_partials(use, partials + half * stride, count - half, stride));
 }
 
-PartialReduction merge_lanes(Use use, double* values, const double* ranks, int count,
+PartialReduction merge_lanes(Use use, double* values, const double* indices, int count,
                              int piece_length) {
   if (use == Use::sum) return fold<Use::sum>(values, count);
   if (use == Use::max) return fold<Use::max>(values, count);
-  PartialReduction best = empty_tally(use);
+  PartialReduction best = empty_reduction(use);
   for (int lane = 0; lane < count; ++lane) {
     if (values[lane] < best.value) continue;
-    best = merge(use, best, {values[lane], ranks[lane] + lane % piece_length});
+    best = merge(use, best, {values[lane], indices[lane] + lane % piece_length});
   }
   return best;
 }

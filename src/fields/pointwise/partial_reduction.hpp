@@ -20,11 +20,11 @@ constexpr int most_outputs = 16;
 /// A reduction of some of the points.
 struct PartialReduction {
   double value;
-  /// For placed_max, the point's rank in the whole mesh, which a double holds exactly.
-  double rank;
+  /// For placed_max, the point's index in the whole mesh, which a double holds exactly.
+  double index;
 };
 
-MESHWAVE_HOST_DEVICE inline PartialReduction empty_tally(Use use) {
+MESHWAVE_HOST_DEVICE inline PartialReduction empty_reduction(Use use) {
   return {use == Use::sum ? 0 : -HUGE_VAL, HUGE_VAL};
 }
 
@@ -34,19 +34,19 @@ MESHWAVE_HOST_DEVICE inline PartialReduction merge(Use use, PartialReduction a,
   if (use == Use::sum) return {a.value + b.value, 0};
   if (use == Use::max) return {Maximum::real(a.value, b.value), 0};
   const bool is_tie = a.value == b.value || (math::is_nan(a.value) && math::is_nan(b.value));
-  return (is_tie ? a.rank < b.rank : a.value > b.value || math::is_nan(a.value)) ? a : b;
+  return (is_tie ? a.index < b.index : a.value > b.value || math::is_nan(a.value)) ? a : b;
 }
 
-/// Merges `count` tallies, each `stride` after the last, in pairs.
-PartialReduction merge_tallies(Use use, const PartialReduction* tallies, std::int64_t count,
-                               std::int64_t stride);
-/// The same for lanes, a power of two of them, whose ranks are those of the first points of pieces
-/// of `piece_length`. Spoils the values.
-PartialReduction merge_lanes(Use use, double* values, const double* ranks, int count,
+/// Merges `count` partials, each `stride` after the last, in pairs.
+PartialReduction merge_partials(Use use, const PartialReduction* partials, std::int64_t count,
+                                std::int64_t stride);
+/// The same for lanes, a power of two of them, whose indices are those of the first points of
+/// pieces of `piece_length`. Spoils the values.
+PartialReduction merge_lanes(Use use, double* values, const double* indices, int count,
                              int piece_length);
 
 template <int Count>
-struct Tallies {
+struct PartialReductions {
   PartialReduction of[Count];
 };
 
@@ -54,7 +54,7 @@ struct Tallies {
 /// only combines the results of ranks.
 template <int Count>
 struct ByBlocks {
-  using Value = Tallies<Count>;
+  using Value = PartialReductions<Count>;
   Value identity{};
   Use uses[Count]{};
 
@@ -63,7 +63,7 @@ struct ByBlocks {
   ByBlocks(int count, UseOf use_of) {
     for (int i = 0; i < count; ++i) {
       uses[i] = use_of(i);
-      identity.of[i] = empty_tally(uses[i]);
+      identity.of[i] = empty_reduction(uses[i]);
     }
   }
 
@@ -76,7 +76,7 @@ struct ByBlocks {
 /// Reduces a block as a GPU does. A Source has count(), use(i) and registers(), and its
 /// `emit(p, registers, stride, sink)` calls `sink(i, use, value)` for each output at a point.
 template <class Source>
-struct TallyOnThreads {
+struct ReduceOnThreads {
   static constexpr const char* name = "reduction";
   static constexpr bool precompiled = is_precompiled<Source>;
   static constexpr bool gpu_only = true;
@@ -97,21 +97,21 @@ struct TallyOnThreads {
     double* const file = block.template shared_array<double>(source.registers() * threads).data();
     const auto slot = [&](int i, int t) -> PartialReduction& { return slots[i * threads + t]; };
     const auto add = [&](int i, Use use, int t, PartialReduction more) {
-      PartialReduction& tally = slot(i, t);
-      tally = merge(use, tally, more);
+      PartialReduction& partial = slot(i, t);
+      partial = merge(use, partial, more);
     };
 
     block.thread_phase([&](int t) {
-      for (int i = 0; i < count; ++i) slot(i, t) = empty_tally(source.use(i));
+      for (int i = 0; i < count; ++i) slot(i, t) = empty_reduction(source.use(i));
     });
     block.point_phase([&](Index p, int t) {
       if (earlier.size() != 0) {
         for (int i = 0; i < count; ++i) add(i, source.use(i), t, earlier[p.x].of[i]);
         return;
       }
-      const auto rank = static_cast<double>(source.frame().rank_of(p));
+      const auto index = static_cast<double>(source.frame().linear_index(p));
       source.emit(p, file + t, threads,
-                  [&](int i, Use use, double value) { add(i, use, t, {value, rank}); });
+                  [&](int i, Use use, double value) { add(i, use, t, {value, index}); });
     });
     for (int live = threads; live > 1; live = (live + 1) / 2) {
       const int half = (live + 1) / 2;
@@ -132,7 +132,7 @@ struct TallyOnThreads {
 /// The executor runs the rounds and lends their memory, and the kernel does the rest.
 template <int Count, class Kernel>
 struct Reduce<fused::ByBlocks<Count>, Kernel> {
-  using Value = fused::Tallies<Count>;
+  using Value = fused::PartialReductions<Count>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = is_gpu_only<Kernel>;

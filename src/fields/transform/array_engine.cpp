@@ -82,29 +82,29 @@ void ArrayEngine<Real>::turn(const Wall& wall, int channel, Parity parity, bool 
 }
 
 template <class Real>
-void ArrayEngine<Real>::point_pass(const PassChannels& traffic, const PassWork<Real>& work) {
-  for (int c = 0; c < traffic.arriving; ++c) {
+void ArrayEngine<Real>::point_pass(const PassChannels& flow, const PassWork<Real>& work) {
+  for (int c = 0; c < flow.inputs; ++c) {
     for (auto wall = walls_.rbegin(); wall != walls_.rend(); ++wall)
-      turn(*wall, c, traffic.parity(c, true), false);
+      turn(*wall, c, flow.parity(c, true), false);
     transform_->inverse(modes_of(c), points_of(c));
   }
-  backend_of(executor_).count_transforms(traffic.arriving);
+  backend_of(executor_).count_transforms(flow.inputs);
   work.on_arrays({points_.span(), point_stride_, 0, 1});
 }
 
 template <class Real>
-void ArrayEngine<Real>::mode_pass(const PassChannels& traffic, const PassWork<Real>& work) {
-  for (int c = 0; c < traffic.arriving; ++c) {
+void ArrayEngine<Real>::mode_pass(const PassChannels& flow, const PassWork<Real>& work) {
+  for (int c = 0; c < flow.inputs; ++c) {
     transform_->forward(points_of(c), modes_of(c));
-    for (const Wall& wall : walls_) turn(wall, c, traffic.parity(c, true), true);
+    for (const Wall& wall : walls_) turn(wall, c, flow.parity(c, true), true);
   }
-  backend_of(executor_).count_transforms(traffic.arriving);
+  backend_of(executor_).count_transforms(flow.inputs);
   const Channels<Real> channels = has_real_modes_
                                       ? Channels<Real>{points_.span(), point_stride_, 0, 1}
                                       : Channels<Real>{modes_.span(), mode_stride_, 1, 2};
   work.on_arrays(channels);
   if (pairs_) {
-    executor_.for_each(Extents{pairs_->size(), traffic.leaving},
+    executor_.for_each(Extents{pairs_->size(), flow.outputs},
                        Symmetrise<Real>{pairs_->span(), channels});
   }
 }

@@ -20,8 +20,8 @@ class ArrayEngine final : public TransformEngine<Real> {
   ArrayEngine(const SpectralLayout& layout, int channels, bool symmetrises);
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
-  void point_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
-  void mode_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
+  void point_pass(const PassChannels& flow, const PassWork<Real>& work) override;
+  void mode_pass(const PassChannels& flow, const PassWork<Real>& work) override;
 
  private:
   struct Wall {

@@ -104,18 +104,18 @@ struct Symmetrise {
   Channels<Real> spectra;
 
   MESHWAVE_HOST_DEVICE void operator()(Index p) const {
-    const auto [rank, mirror] = pairs[p.x];
+    const auto [index, mirror] = pairs[p.x];
     const auto spectrum = static_cast<int>(p.y);
-    const Real re = spectra(spectrum, 0, rank) / 2 + spectra(spectrum, 0, mirror) / 2;
-    const Real im = spectra(spectrum, 1, rank) / 2 - spectra(spectrum, 1, mirror) / 2;
+    const Real re = spectra(spectrum, 0, index) / 2 + spectra(spectrum, 0, mirror) / 2;
+    const Real im = spectra(spectrum, 1, index) / 2 - spectra(spectrum, 1, mirror) / 2;
     spectra(spectrum, 0, mirror) = re;
     spectra(spectrum, 1, mirror) = -im;
-    spectra(spectrum, 0, rank) = re;
-    spectra(spectrum, 1, rank) = im;
+    spectra(spectrum, 0, index) = re;
+    spectra(spectrum, 1, index) = im;
   }
 };
 
-/// Fills a SpectralField from the half spectra of its real components, in the manner of ModeLeg.
+/// Fills a SpectralField from the half spectra of its real components, in the manner of ModeKernel.
 /// Launch it over the modes of one half spectrum.
 template <class Real>
 struct GatherSpectrum {

@@ -36,18 +36,18 @@ struct Band {
 
 /// Which channels a pass completes and begins.
 struct PassChannels {
-  int arriving;
-  int leaving;
+  int inputs;
+  int outputs;
   /// Outside it, an engine may skip lines and their work, as if all that left there were zero. It
   /// must be the same in all passes of a chain.
   Band band{};
   /// Between walls, one for each channel. The work must change the sign of the odd points of a sine
-  /// series, both on arriving and before leaving.
-  std::span<const Parity> arriving_parities{};
-  std::span<const Parity> leaving_parities{};
+  /// series, both in its inputs and in its outputs.
+  std::span<const Parity> input_parities{};
+  std::span<const Parity> output_parities{};
 
-  Parity parity(int channel, bool is_arriving) const {
-    const std::span<const Parity> all = is_arriving ? arriving_parities : leaving_parities;
+  Parity parity(int channel, bool is_input) const {
+    const std::span<const Parity> all = is_input ? input_parities : output_parities;
     return all.empty() ? 0 : all[channel];
   }
 };
@@ -70,9 +70,9 @@ class PassWork {
 
 /// Carries real fields, in numbered channels, between points and modes.
 ///
-/// Passes over points and over modes alternate. In each, the first `arriving` channels complete the
-/// transform that the previous pass began; then the work runs; then the first `leaving` channels
-/// begin theirs. Every transform and round trip is a chain of these, which is what lets a CPU do a
+/// Passes over points and over modes alternate. In each, the first `inputs` channels complete the
+/// transform that the previous pass began; then the work runs; then the first `outputs` channels
+/// begin theirs. Every transform and filter is a chain of these, which is what lets a CPU do a
 /// whole stage of a solver in two sweeps of memory. Transforms are not normalised.
 template <class Real>
 class TransformEngine {
@@ -85,8 +85,8 @@ class TransformEngine {
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
   virtual ~TransformEngine() = default;
-  virtual void point_pass(const PassChannels& traffic, const PassWork<Real>& work) = 0;
-  virtual void mode_pass(const PassChannels& traffic, const PassWork<Real>& work) = 0;
+  virtual void point_pass(const PassChannels& flow, const PassWork<Real>& work) = 0;
+  virtual void mode_pass(const PassChannels& flow, const PassWork<Real>& work) = 0;
 };
 
 }  // namespace meshwave::detail

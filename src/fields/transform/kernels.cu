@@ -10,16 +10,16 @@
 using namespace meshwave;
 using namespace meshwave::detail;
 
-#define MESHWAVE_PRECOMPILE_LEGS(T)                                               \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<T, ReadPoints<T>, Role::source>>);       \
-  MESHWAVE_PRECOMPILE(EachPoint<PointLeg<T, WritePoints<T>, Role::sink>>);        \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<T, ReadModes<RealOf<T>>, Role::source>>); \
-  MESHWAVE_PRECOMPILE(EachPoint<ModeLeg<T, WriteModes<RealOf<T>>, Role::sink>>)
+#define MESHWAVE_PRECOMPILE_PASSES(T)                                                \
+  MESHWAVE_PRECOMPILE(EachPoint<PointKernel<T, ReadPoints<T>, Role::source>>);       \
+  MESHWAVE_PRECOMPILE(EachPoint<PointKernel<T, WritePoints<T>, Role::sink>>);        \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<T, ReadModes<RealOf<T>>, Role::source>>); \
+  MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<T, WriteModes<RealOf<T>>, Role::sink>>)
 
-MESHWAVE_PRECOMPILE_LEGS(float);
-MESHWAVE_PRECOMPILE_LEGS(double);
-MESHWAVE_PRECOMPILE_LEGS(Complex<float>);
-MESHWAVE_PRECOMPILE_LEGS(Complex<double>);
+MESHWAVE_PRECOMPILE_PASSES(float);
+MESHWAVE_PRECOMPILE_PASSES(double);
+MESHWAVE_PRECOMPILE_PASSES(Complex<float>);
+MESHWAVE_PRECOMPILE_PASSES(Complex<double>);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<double>>);
 MESHWAVE_PRECOMPILE(EachPoint<MirrorHalf<float>>);

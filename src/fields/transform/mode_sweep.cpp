@@ -62,8 +62,8 @@ struct StripEngine<Real>::ModeSweep {
     const bool is_folded_wall = engine.has_real_modes_ && !engine.fold_twiddles_.empty();
     const std::array<Box, 2> boxes{engine.has_real_modes_ ? real_modes_in(engine, box, 0) : box,
                                    engine.has_real_modes_ ? real_modes_in(engine, box, 1) : box};
-    for (int c = 0; c < share.arriving; ++c) {
-      const Parity parity = share.traffic.parity(c, true);
+    for (int c = 0; c < share.inputs; ++c) {
+      const Parity parity = share.flow.parity(c, true);
       engine.x_walls_.template turn<L, true>(part_of(c, 0), part_of(c, 1), L::count, parity);
       for (const int part : {0, 1}) pack(part_of(c, part), boxes[part], L::count);
       if (is_folded_wall)
@@ -74,8 +74,8 @@ struct StripEngine<Real>::ModeSweep {
       const Span<Real> own(part_of(0, part), channels.values.size() - part * channels.part_stride);
       share.work.on_strip(boxes[part], {own, channels.channel_stride}, share.thread);
     }
-    for (int c = 0; c < share.leaving; ++c) {
-      const Parity parity = share.traffic.parity(c, false);
+    for (int c = 0; c < share.outputs; ++c) {
+      const Parity parity = share.flow.parity(c, false);
       if (is_folded_wall)
         engine.folded_wall_.template turn<false>(box, part_of(c, 0), part_of(c, 1), parity);
       for (const int part : {0, 1}) unpack(part_of(c, part), boxes[part], L::count);
@@ -94,10 +94,10 @@ struct StripEngine<Real>::ModeSweep {
     if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
     const Strides& strides = engine.strides_;
     lookahead.restart(strides.chunks,
-                      engine.along_x_.butterflies() * (share.arriving + share.leaving));
+                      engine.along_x_.butterflies() * (share.inputs + share.outputs));
     // In three dimensions the cells are in cache already, from their transform along z.
     const int channels =
-        engine.whole_.z == 1 && !engine.slabs_ ? std::max(share.arriving, share.leaving) : 0;
+        engine.whole_.z == 1 && !engine.slabs_ ? std::max(share.inputs, share.outputs) : 0;
     for (int c = 0; c < channels; ++c) {
       const Real* const cells =
           engine.cells_.data() + c * strides.channel + next.first.x * 2 * strides.lanes;
@@ -134,7 +134,7 @@ struct StripEngine<Real>::ModeSweep {
     std::array<std::int64_t, L::count> rows;
     std::copy_n(&engine.row_offsets_[strip.first.x], L::count, rows.begin());
     if (!is_in_band(engine, share, strip)) {
-      for (int c = 0; c < share.leaving; ++c) clear<L>(engine, plane_of(c), rows);
+      for (int c = 0; c < share.outputs; ++c) clear<L>(engine, plane_of(c), rows);
       return;
     }
 
@@ -146,7 +146,7 @@ struct StripEngine<Real>::ModeSweep {
     Real* const modes = engine.strips_of(share.thread);
     const Channels<Real> channels{{modes, engine.strips_size_}, 2 * part_stride, part_stride};
     const auto line_of = [&](int c) {
-      return modes + 2 * part_stride * std::max(share.arriving, share.leaving) +
+      return modes + 2 * part_stride * std::max(share.inputs, share.outputs) +
              (block_length < length ? 2 * strides.mode_strip * c : 0);
     };
 
@@ -158,7 +158,7 @@ struct StripEngine<Real>::ModeSweep {
         return Lines<Real>{line_of(c) + first * cell, static_cast<int>(box.extents.x), re,
                            re + part_stride};
       };
-      for (int c = 0; c < share.arriving; ++c) {
+      for (int c = 0; c < share.inputs; ++c) {
         if (first == 0) {
           is_in_slabs ? transpose_slabs<L, true>(*engine.slabs_, c, strip.first.x, line_of(c))
                       : transpose<L, true>(engine, plane_of(c), rows, line_of(c));
@@ -171,7 +171,7 @@ struct StripEngine<Real>::ModeSweep {
       if (is_last && index + 1 < strides.transit.strips_per_plane()) {
         look_ahead(engine, share, strides.transit.strip(index + 1, plane), context.lookahead);
       }
-      for (int c = 0; c < share.leaving; ++c) {
+      for (int c = 0; c < share.outputs; ++c) {
         along_x.inverse_block(block_of(c), context);
         if (is_last) {
           along_x.inverse_outer(line_of(c), context);
@@ -187,7 +187,7 @@ struct StripEngine<Real>::ModeSweep {
   template <class L>
   static void along_z(const StripEngine& engine, const Share& share, std::int64_t plane,
                       bool is_forward, LineContext<Real>& context) {
-    const int channels = is_forward ? share.arriving : share.leaving;
+    const int channels = is_forward ? share.inputs : share.outputs;
     const Strides& strides = engine.strides_;
     const std::int64_t columns = engine.whole_.x;
     const std::int64_t line_bytes = engine.whole_.z * 2 * strides.lanes * sizeof(Real);
@@ -206,7 +206,7 @@ struct StripEngine<Real>::ModeSweep {
         }
         const auto used =
             static_cast<int>(std::min(columns - chunk * strides.lanes, strides.lanes));
-        const Parity parity = share.traffic.parity(c, is_forward);
+        const Parity parity = share.flow.parity(c, is_forward);
         if (used > 0 && is_forward) {
           engine.along_z_.forward(cells, used, context);
           engine.z_walls_.template turn<L, true>(cells, cells + L::count, 2 * L::count, parity);
@@ -240,11 +240,11 @@ struct StripEngine<Real>::ModeSweep {
 };
 
 template <class Real>
-void StripEngine<Real>::mode_pass(const PassChannels& traffic, const PassWork<Real>& work) {
-  const std::int64_t end = ky_end(traffic.band);
+void StripEngine<Real>::mode_pass(const PassChannels& flow, const PassWork<Real>& work) {
+  const std::int64_t end = ky_end(flow.band);
   const std::int64_t rows = slabs_ ? slabs_->rows_below(end) : end;
-  sweep<ModeSweep>(ceil_div(rows, whole_.z > 1 ? 1 : modes_.width), traffic, work);
-  if (slabs_) slabs_->exchange(traffic.leaving, end, false);
+  sweep<ModeSweep>(ceil_div(rows, whole_.z > 1 ? 1 : modes_.width), flow, work);
+  if (slabs_) slabs_->exchange(flow.outputs, end, false);
 }
 
 template void StripEngine<float>::mode_pass(const PassChannels&, const PassWork<float>&);

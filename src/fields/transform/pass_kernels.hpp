@@ -5,11 +5,9 @@
 #include <meshwave/fields/mode.hpp>
 #include <meshwave/fields/transform/engine.hpp>
 
-// Adapters between users' kernels, which see one real or complex value, and an engine's channels.
-
 namespace meshwave::detail {
 
-/// A kernel's place in a round trip: it gives the values, changes them, or takes them.
+/// A kernel's place in a chain of transforms: it gives the values, changes them, or takes them.
 enum class Role { source, map, sink };
 
 /// The index of a place within the dense values of `piece`.
@@ -19,7 +17,7 @@ MESHWAVE_HOST_DEVICE inline std::int64_t offset_in(const Box& piece, Index place
 }
 
 template <class T, class Kernel, Role Plays>
-struct PointLeg {
+struct PointKernel {
   using Real = RealOf<T>;
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
@@ -69,7 +67,7 @@ struct PointLeg {
 /// A complex field a + ib travels as two real ones. From their amplitudes A and B at k, its own
 /// are A + iB at k and conj(A - iB) at -k, so each place serves two modes.
 template <class T, class Kernel, Role Plays>
-struct ModeLeg {
+struct ModeKernel {
   using Real = RealOf<T>;
   using Amplitude = Complex<Real>;
   static constexpr const char* name = name_of<Kernel>();
@@ -88,12 +86,12 @@ struct ModeLeg {
 
   MESHWAVE_HOST_DEVICE void operator()(Index place) const {
     const std::int64_t i = offset_in(piece, place);
-    const std::int64_t rank = map.layout.rank_of_strip(piece) + i;
-    const Mode<Real> mode(map, place, rank, false);
+    const std::int64_t slot = map.layout.index_of_strip(piece) + i;
+    const Mode<Real> mode(map, place, slot, false);
     if constexpr (ScalarTraits<T>::components == 1) {
       put(0, i, visit(mode, get(0, i)));
     } else {
-      const Mode<Real> mirror(map, place, rank + map.layout.count(), true);
+      const Mode<Real> mirror(map, place, slot + map.layout.count(), true);
       const Amplitude a = get(0, i);
       const Amplitude b = get(1, i);
       const Amplitude here = visit(mode, {a.re - b.im, a.im + b.re}) / Real{2};
@@ -133,49 +131,49 @@ struct ModeLeg {
   }
 };
 
-/// Runs a leg as the work of a pass.
-template <class Leg, class Compiler>
-class LegWork final : public PassWork<typename Leg::Real> {
-  using Real = typename Leg::Real;
+/// Runs an adapter as the work of a pass.
+template <class Adapter, class Compiler>
+class KernelWork final : public PassWork<typename Adapter::Real> {
+  using Real = typename Adapter::Real;
 
  public:
-  LegWork(const MeshExecutor& executor, const StripLayout& layout, const Leg& leg)
-      : executor_(executor), layout_(layout), simd_(simd_of(executor)), leg_(leg) {}
+  KernelWork(const MeshExecutor& executor, const StripLayout& layout, const Adapter& adapter)
+      : executor_(executor), layout_(layout), simd_(simd_of(executor)), adapter_(adapter) {}
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int /*thread*/) const override {
     Box piece = strip;
-    if constexpr (requires { leg_.map; }) {
-      if (leg_.map.is_one_row) piece = {{layout_.rank_of_strip(strip)}, {strip.count()}};
+    if constexpr (requires { adapter_.map; }) {
+      if (adapter_.map.is_one_row) piece = {{layout_.index_of_strip(strip)}, {strip.count()}};
     }
-    using Versions = SimdVersions<LegWork, const Leg&, const Box&, const Channels<Real>&>;
-    Versions::template pick<Leg::scalar>(simd_)(leg_, piece, channels);
+    using Versions = SimdVersions<KernelWork, const Adapter&, const Box&, const Channels<Real>&>;
+    Versions::template pick<Adapter::scalar>(simd_)(adapter_, piece, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
-    Leg leg = leg_;
-    leg.piece = layout_.extents;
-    leg.channels = channels;
-    executor_.for_each<Leg, Compiler>(leg.piece, leg);
+    Adapter adapter = adapter_;
+    adapter.piece = layout_.extents;
+    adapter.channels = channels;
+    executor_.for_each<Adapter, Compiler>(adapter.piece, adapter);
   }
 
   template <Simd Set>
-  static void run(const Leg& original, const Box& strip, const Channels<Real>& channels) {
+  static void run(const Adapter& original, const Box& strip, const Channels<Real>& channels) {
     // As in RunOnCpu: these lines tell the compiler what it needs to vectorise.
     if (is_checking()) return;
-    Leg leg = original;
-    leg.piece = strip;
-    leg.channels = channels;
-    leg.channels.step = 1;
+    Adapter adapter = original;
+    adapter.piece = strip;
+    adapter.channels = channels;
+    adapter.channels.step = 1;
     // As a constant, the usual width makes each row one or two vectors.
-    constexpr std::int64_t width = Leg::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
-    bool is_usual = !Leg::scalar && strip.extents.x == width;
-    if constexpr (requires { leg.map; }) is_usual &= !leg.map.is_skew;
+    constexpr std::int64_t width = Adapter::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
+    bool is_usual = !Adapter::scalar && strip.extents.x == width;
+    if constexpr (requires { adapter.map; }) is_usual &= !adapter.map.is_skew;
     if (is_usual) {
-      if constexpr (requires { leg.map; }) leg.map.is_skew = false;
-      leg.piece.extents = {width, strip.extents.y, 1};
-      SimdLanes().over_box({}, leg.piece, leg);
+      if constexpr (requires { adapter.map; }) adapter.map.is_skew = false;
+      adapter.piece.extents = {width, strip.extents.y, 1};
+      SimdLanes().over_box({}, adapter.piece, adapter);
     } else {
-      SimdLanes().over_box({}, strip, leg);
+      SimdLanes().over_box({}, strip, adapter);
     }
   }
 
@@ -183,7 +181,7 @@ class LegWork final : public PassWork<typename Leg::Real> {
   const MeshExecutor& executor_;
   const StripLayout& layout_;
   Simd simd_;
-  Leg leg_;
+  Adapter adapter_;
 };
 
 template <class T>

@@ -80,10 +80,9 @@ struct StripEngine<Real>::PointSweep {
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
     const Strides& strides = engine.strides_;
-    lookahead.restart(share.ky_end,
-                      engine.along_y_.butterflies() * (share.arriving + share.leaving));
+    lookahead.restart(share.ky_end, engine.along_y_.butterflies() * (share.inputs + share.outputs));
     const Real* const cells = cells_of(engine, next);
-    for (int c = 0; c < std::max(share.arriving, share.leaving); ++c) {
+    for (int c = 0; c < std::max(share.inputs, share.outputs); ++c) {
       for (const std::int64_t chunk : {std::int64_t{0}, engine.point_cells_.chunk}) {
         for (std::int64_t at = 0; at < 2 * strides.lanes;
              at += Lookahead::cache_line / sizeof(Real)) {
@@ -110,19 +109,19 @@ struct StripEngine<Real>::PointSweep {
       const Box box = strip_of(engine, item);
       Real* const cells = cells_of(engine, box);
       const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
-      for (int c = 0; c < share.arriving; ++c) {
+      for (int c = 0; c < share.inputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         if (engine.real_rows_.empty()) {
           join<L>(engine, share.ky_end, cells + c * engine.point_cells_.channel, strip);
         } else {
           move_real_rows<L, true>(engine, cells + c * engine.point_cells_.channel, strip,
-                                  share.traffic.parity(c, true));
+                                  share.flow.parity(c, true));
         }
         engine.along_y_.inverse(strip, used_lanes, context);
         pack(strip, box, width);
       }
       share.work.on_strip(box, channels, share.thread);
-      for (int c = 0; c < share.leaving; ++c) {
+      for (int c = 0; c < share.outputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
         engine.along_y_.forward(strip, used_lanes, context);
@@ -130,7 +129,7 @@ struct StripEngine<Real>::PointSweep {
           separate<L>(engine, share.ky_end, strip, cells + c * engine.point_cells_.channel);
         } else {
           move_real_rows<L, false>(engine, cells + c * engine.point_cells_.channel, strip,
-                                   share.traffic.parity(c, false));
+                                   share.flow.parity(c, false));
         }
       }
     }
@@ -138,9 +137,9 @@ struct StripEngine<Real>::PointSweep {
 };
 
 template <class Real>
-void StripEngine<Real>::point_pass(const PassChannels& traffic, const PassWork<Real>& work) {
-  sweep<PointSweep>(points_.strip_count(), traffic, work);
-  if (slabs_) slabs_->exchange(traffic.leaving, ky_end(traffic.band), true);
+void StripEngine<Real>::point_pass(const PassChannels& flow, const PassWork<Real>& work) {
+  sweep<PointSweep>(points_.strip_count(), flow, work);
+  if (slabs_) slabs_->exchange(flow.outputs, ky_end(flow.band), true);
 }
 
 template void StripEngine<float>::point_pass(const PassChannels&, const PassWork<float>&);

@@ -224,9 +224,9 @@ std::vector<ConjugatePair> SpectralLayout::conjugate_pairs() const {
     for (const auto& [z, mirror_z] : mirrors[2]) {
       for (const auto& [y, mirror_y] : mirrors[1]) {
         for (const auto& [x, mirror_x] : mirrors[0]) {
-          const ConjugatePair pair{modes_.rank({x, y, z}),
-                                   modes_.rank({mirror_x, mirror_y, mirror_z})};
-          if (pair.rank <= pair.mirror_rank) pairs.push_back(pair);
+          const ConjugatePair pair{modes_.linear_index({x, y, z}),
+                                   modes_.linear_index({mirror_x, mirror_y, mirror_z})};
+          if (pair.index <= pair.mirror_index) pairs.push_back(pair);
         }
       }
     }

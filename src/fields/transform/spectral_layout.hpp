@@ -17,8 +17,8 @@ Parity wall_axes(const Mesh& mesh);
 
 /// The places of two modes with opposite wavevectors. They are one place if the mode is real.
 struct ConjugatePair {
-  std::int64_t rank;
-  std::int64_t mirror_rank;
+  std::int64_t index;
+  std::int64_t mirror_index;
 };
 
 /// The order in which a mesh's device keeps points and modes while it transforms real fields.

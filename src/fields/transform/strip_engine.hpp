@@ -32,8 +32,8 @@ class StripEngine final : public TransformEngine<Real> {
   StripEngine(const SpectralLayout& layout, int channels);
   static std::size_t bytes(const SpectralLayout& layout, int channels);
 
-  void point_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
-  void mode_pass(const PassChannels& traffic, const PassWork<Real>& work) override;
+  void point_pass(const PassChannels& flow, const PassWork<Real>& work) override;
+  void mode_pass(const PassChannels& flow, const PassWork<Real>& work) override;
 
  private:
   /// Where values lie, in counts of Real. A *cell* is a vector of real parts and one of imaginary
@@ -57,9 +57,9 @@ class StripEngine final : public TransformEngine<Real> {
 
   /// One thread's share of a pass.
   struct Share {
-    const PassChannels& traffic;
-    int arriving;
-    int leaving;
+    const PassChannels& flow;
+    int inputs;
+    int outputs;
     /// The frequencies in the band: below this along y, and up to this in size along z.
     std::int64_t ky_end;
     std::int64_t highest_kz;
@@ -84,7 +84,7 @@ class StripEngine final : public TransformEngine<Real> {
   void find_offsets(const SpectralLayout& layout);
   std::int64_t ky_end(const Band& band) const;
   template <class Sweep>
-  void sweep(std::int64_t items, const PassChannels& traffic, const PassWork<Real>& work);
+  void sweep(std::int64_t items, const PassChannels& flow, const PassWork<Real>& work);
 
   /// The cells of a plane of ky, as a mode pass sees them.
   Real* plane_of(int channel, std::int64_t plane, int thread) const {

@@ -28,18 +28,18 @@ struct StripLayout {
   }
 
   /// Where the first value of a strip, or of some of its rows, is stored.
-  MESHWAVE_HOST_DEVICE std::int64_t rank_of_strip(const Box& strip) const {
+  MESHWAVE_HOST_DEVICE std::int64_t index_of_strip(const Box& strip) const {
     return (strip.first.z * extents.x + strip.first.x) * extents.y +
            strip.first.y * strip.extents.x;
   }
 
-  MESHWAVE_HOST_DEVICE std::int64_t rank(Index place) const {
+  MESHWAVE_HOST_DEVICE std::int64_t linear_index(Index place) const {
     const Box own = strip(place.x / width, place.z);
-    return rank_of_strip(own) + place.y * own.extents.x + (place.x - own.first.x);
+    return index_of_strip(own) + place.y * own.extents.x + (place.x - own.first.x);
   }
 
   /// Where the value would be in the ordinary order.
-  MESHWAVE_HOST_DEVICE std::int64_t natural_rank(Index place) const {
+  MESHWAVE_HOST_DEVICE std::int64_t natural_index(Index place) const {
     return place.x + extents.x * (place.y + extents.y * place.z);
   }
 
@@ -73,11 +73,11 @@ struct NaturalOrder {
     return 2 * position < extents[axis] ? 2 * position : 2 * (extents[axis] - position) - 1;
   }
 
-  /// From a rank among the stored points, x fastest.
-  MESHWAVE_HOST_DEVICE std::int64_t operator()(std::int64_t rank) const {
-    if (is_identity) return start + rank;
-    const std::int64_t row = rank / extents.x;
-    return start + index(0, rank - row * extents.x) * strides.x +
+  /// From a linear index among the stored points, x fastest.
+  MESHWAVE_HOST_DEVICE std::int64_t operator()(std::int64_t linear_index) const {
+    if (is_identity) return start + linear_index;
+    const std::int64_t row = linear_index / extents.x;
+    return start + index(0, linear_index - row * extents.x) * strides.x +
            index(1, row % extents.y) * strides.y + index(2, row / extents.y) * strides.z;
   }
 };

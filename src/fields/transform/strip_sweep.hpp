@@ -5,8 +5,6 @@
 #include <meshwave/fields/transform/strip_engine.hpp>
 #include <meshwave/mesh/backends/cpu_backend.hpp>
 
-// What the two sweeps of a StripEngine share.
-
 namespace meshwave::detail {
 
 /// The arrays of smaller fields stay in a core's own caches.
@@ -43,14 +41,14 @@ void unpack(Real* strip, const Box& box, std::int64_t width) {
 
 template <class Real>
 template <class Sweep>
-void StripEngine<Real>::sweep(std::int64_t items, const PassChannels& traffic,
+void StripEngine<Real>::sweep(std::int64_t items, const PassChannels& flow,
                               const PassWork<Real>& work) {
   const auto run = SimdVersions<Sweep, const StripEngine&, const Share&>::pick(simd_);
   CpuBackend::share_out(items, threads_, [&](int thread, std::int64_t first, std::int64_t end) {
-    run(*this, {traffic, traffic.arriving, traffic.leaving, ky_end(traffic.band),
-                traffic.band.highest.z, work, thread, first, end});
+    run(*this, {flow, flow.inputs, flow.outputs, ky_end(flow.band), flow.band.highest.z, work,
+                thread, first, end});
   });
-  backend_of(executor_).count_transforms(traffic.arriving);
+  backend_of(executor_).count_transforms(flow.inputs);
 }
 
 }  // namespace meshwave::detail

@@ -39,9 +39,9 @@ FoldedWall<Real>::FoldedWall(const SpectralLayout& layout)
   for (Index place; place.y < modes_.extents.y; ++place.y) {
     for (place.x = 0; place.x < modes_.extents.x; ++place.x) {
       const std::int64_t k = layout.folded_index(place);
-      cosines_[modes_.rank(place)] = turns[2 * k];
-      sines_[modes_.rank(place)] = turns[2 * k + 1];
-      has_second_[modes_.rank(place)] = layout.is_self_conjugate(place.x) ? 0 : 1;
+      cosines_[modes_.linear_index(place)] = turns[2 * k];
+      sines_[modes_.linear_index(place)] = turns[2 * k + 1];
+      has_second_[modes_.linear_index(place)] = layout.is_self_conjugate(place.x) ? 0 : 1;
     }
   }
 }

@@ -57,7 +57,7 @@ class FoldedWall {
   template <bool IsForward>
   void turn(const Box& box, Real* re, Real* im, Parity parity) const {
     const bool is_sine = (parity >> mesh_axis_ & 1) != 0;
-    const std::int64_t first = modes_.rank_of_strip(box);
+    const std::int64_t first = modes_.index_of_strip(box);
     const Real* const cosines = (is_sine ? sines_ : cosines_).data() + first;
     const Real* const sines = (is_sine ? cosines_ : sines_).data() + first;
     const Real* const kept = has_second_.data() + first;

@@ -81,8 +81,8 @@ void CheckWatcher::run(std::uint64_t stream, const KernelCall& call, const Launc
   touches_.clear();
   for (std::int64_t i = 0; i < plan.part_count(); ++i) {
     const LaunchPart part = plan.part(i);
-    in_shuffled_order(part.grid.count(), turn_, [&](std::int64_t rank) {
-      if (rank < part.block_count) run_block(call, plan, part.first_block + rank);
+    in_shuffled_order(part.grid.count(), turn_, [&](std::int64_t linear_index) {
+      if (linear_index < part.block_count) run_block(call, plan, part.first_block + linear_index);
     });
   }
 }

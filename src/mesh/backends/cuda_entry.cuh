@@ -38,14 +38,14 @@ inline __device__ SharedArena static_arena<0>() {
 template <class Kernel>
 __global__ void run_on_cuda(const __grid_constant__ Kernel kernel,
                             const __grid_constant__ DeviceLaunch launch) {
-  const std::int64_t rank =
+  const std::int64_t index =
       blockIdx.x + std::int64_t{gridDim.x} * (blockIdx.y + std::int64_t{gridDim.y} * blockIdx.z);
-  if (rank >= launch.block_count) return;
+  if (index >= launch.block_count) return;
   const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 
   extern __shared__ __align__(SharedArena::alignment) std::byte dynamic_shared[];
   const BlockFrame frame{.map = &launch.map,
-                         .index = launch.first_block + rank,
+                         .index = launch.first_block + index,
                          .has_box = true,
                          .halo = launch.halo,
                          .static_shared = static_arena<static_shared_bytes_of<Kernel>()>(),

@@ -6,8 +6,6 @@
 
 #include <meshwave/mesh/launch/launch_map.hpp>
 
-// How each back end runs the phases of a Block.
-
 namespace meshwave::detail {
 
 /// A phase is a SIMD loop along x.
@@ -71,9 +69,10 @@ struct GpuThreads {
     const auto rows = static_cast<std::uint32_t>(box.extents.y);
     const auto count = static_cast<std::uint32_t>(box.count());
     scheduler.run([&](int thread) {
-      for (std::uint32_t rank = thread; rank < count; rank += map.threads()) {
-        work(Index{box.first.x + rank % row, box.first.y + rank / row % rows,
-                   box.first.z + rank / row / rows});
+      for (std::uint32_t linear_index = thread; linear_index < count;
+           linear_index += map.threads()) {
+        work(Index{box.first.x + linear_index % row, box.first.y + linear_index / row % rows,
+                   box.first.z + linear_index / row / rows});
       }
     });
   }

@@ -31,7 +31,7 @@ class FastDivisor {
   std::uint32_t shift_ = 0;
 };
 
-/// Turns a rank into an offset within some extents, in 32 bits where they fit.
+/// Turns a linear index into an offset within some extents, in 32 bits where they fit.
 class Unflatten {
  public:
   Unflatten() = default;
@@ -44,18 +44,18 @@ class Unflatten {
         by_fast_(narrow_ ? fast_ : 1),
         by_middle_(narrow_ ? middle_ : 1) {}
 
-  MESHWAVE_HOST_DEVICE constexpr Index operator()(std::int64_t rank) const {
+  MESHWAVE_HOST_DEVICE constexpr Index operator()(std::int64_t linear_index) const {
     Index offset;
     if (narrow_) {
-      const auto n = static_cast<std::uint32_t>(rank);
+      const auto n = static_cast<std::uint32_t>(linear_index);
       const std::uint32_t row = by_fast_.divide(n);
       const std::uint32_t plane = by_middle_.divide(row);
       offset = {n - row * static_cast<std::uint32_t>(fast_),
                 row - plane * static_cast<std::uint32_t>(middle_), plane};
     } else {
-      const std::int64_t row = quotient(rank, fast_);
+      const std::int64_t row = quotient(linear_index, fast_);
       const std::int64_t plane = quotient(row, middle_);
-      offset = {rank - row * fast_, row - plane * middle_, plane};
+      offset = {linear_index - row * fast_, row - plane * middle_, plane};
     }
     return reversed_ ? Index{offset.z, offset.y, offset.x} : offset;
   }
@@ -75,7 +75,7 @@ class Unflatten {
 };
 
 /// Which points each thread of each block takes. This is all the index code of a launch: the
-/// `cuda` and `check` back ends both run it. Blocks and threads are named by their linear ranks.
+/// `cuda` and `check` back ends both run it. Blocks and threads are named by their linear indices.
 class LaunchMap {
  public:
   LaunchMap() = default;
@@ -127,19 +127,19 @@ class LaunchMap {
     // Hoisting the tile out of the loop would keep it in registers across `visit`, and cost even a
     // trivial kernel a quarter of its occupancy.
     for (int item = 0; item < items_; ++item) {
-      const std::int64_t rank = std::int64_t{item} * threads_ + thread;
+      const std::int64_t linear_index = std::int64_t{item} * threads_ + thread;
       Index point;
       if (tiled_) {
-        if (rank >= tile_.count()) return;
+        if (linear_index >= tile_.count()) return;
         const Box tile = tile_box(block);
-        const Index offset = point_in_block_(rank);
+        const Index offset = point_in_block_(linear_index);
         if (!Box(tile.extents).contains(offset)) continue;
         point = from(tile.first, offset);
       } else {
         const std::int64_t start = block * threads_ * items_;
         // Counting what is left, and not where it ends, cannot overflow near the largest index.
-        if (rank >= box_.count() - start) return;
-        point = from(box_.first, point_in_block_(start + rank));
+        if (linear_index >= box_.count() - start) return;
+        point = from(box_.first, point_in_block_(start + linear_index));
       }
       visit(point);
     }

@@ -64,14 +64,14 @@ std::vector<TileClass> tile_classes(std::int64_t extent, std::int64_t tile) {
 std::int64_t sectors_of_block(const Tiling& tiling, const Box& points, int threads, int warp_size) {
   const std::int64_t warps = ceil_div(threads, warp_size);
   std::int64_t sectors = 0;
-  // Addresses rise with the rank, so it is enough to count the changes.
+  // Addresses rise with the index, so it is enough to count the changes.
   std::pair<std::int64_t, std::int64_t> previous{-1, -1};
   for (std::int64_t z = 0; z < points.extents.z; ++z) {
     for (std::int64_t y = 0; y < points.extents.y; ++y) {
       const std::int64_t row = (points.first.z + z) * tiling.box.y + points.first.y + y;
       for (std::int64_t x = 0; x < points.extents.x; ++x) {
-        const std::int64_t rank = (z * tiling.tile.y + y) * tiling.tile.x + x;
-        const std::int64_t access = rank / threads * warps + rank % threads / warp_size;
+        const std::int64_t index = (z * tiling.tile.y + y) * tiling.tile.x + x;
+        const std::int64_t access = index / threads * warps + index % threads / warp_size;
         const std::int64_t sector = (row * tiling.box.x + points.first.x + x) / values_per_sector;
         const std::pair current{access, sector};
         if (std::exchange(previous, current) != current) ++sectors;

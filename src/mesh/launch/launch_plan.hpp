@@ -33,10 +33,10 @@ struct Dim3 {
   friend bool operator==(const Dim3&, const Dim3&) = default;
 };
 
-/// One of the launches of a plan. The block of linear rank r in `grid` is block `first_block + r`
+/// One of the launches of a plan. The block of linear index r in `grid` is block `first_block + r`
 /// of the plan, and has nothing to do if r >= block_count.
 struct LaunchPart {
-  /// The grid to launch, the rank of its first block, and how many of its blocks have work.
+  /// The grid to launch, the index of its first block, and how many of its blocks have work.
   Dim3 grid;
   std::int64_t first_block = 0;
   std::int64_t block_count = 0;
@@ -97,7 +97,7 @@ class LaunchPlan {
   /// The points of one block along each axis of the mesh, if the plan is tiled.
   Extents tile() const { return map().tile(); }
   /// Which points each thread takes. Pass it to a kernel by value, and call
-  /// `map.for_points(block, thread, visit)` with the linear ranks of both.
+  /// `map.for_points(block, thread, visit)` with the linear indices of both.
   const Map& map() const { return data_->map; }
 
   /// How many launches cover the box: more than 1 beyond the size limit or the largest grid.
@@ -110,7 +110,7 @@ class LaunchPlan {
   }
 
   /// Whether one launch of `blockIdx * blockDim + threadIdx`, with a test against the extents,
-  /// reaches each point. That gives the rank in the flattened box along x for a flat plan, and the
+  /// reaches each point. That gives the index in the flattened box along x for a flat plan, and the
   /// offset along each axis, fastest first, for a tiled one. If not, use map().
   bool has_direct_indexing() const;
   /// Whether some thread gets fewer points than items_per_thread(), so that kernels must test.

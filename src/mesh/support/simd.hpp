@@ -4,8 +4,6 @@
 
 #include <cstddef>
 
-// One binary serves every processor: hot loops are compiled once for each instruction set.
-
 #ifdef __x86_64__
 #define MESHWAVE_TARGET(features) gnu::target(features)
 #else

@@ -28,7 +28,7 @@ void for_each_stored_mode(const SpectralLayout& layout, const Visit& visit) {
     WaveCounts waves{};
     for (int axis = 0; axis < 3; ++axis)
       waves[layout.mesh_axis(axis)] += indices[axis][place[axis]];
-    visit(layout.modes().rank(place), waves);
+    visit(layout.modes().linear_index(place), waves);
   }
 }
 
