@@ -129,6 +129,9 @@ configure() {
   if conda_is_ready 2>/dev/null && [[ ! -x $CONDA_PREFIX/bin/h5pcc ]]; then
     options=(-DMESHWAVE_MPI=OFF)
   fi
+  if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+  fi
   log=$(cmake -S "$root" -B "$build" --preset "${MESHWAVE_PRESET:-default}" "${options[@]}" 2>&1) ||
     die "CMake failed. If build/ was made in some other way, remove it."$'\n'"$log"
 }

@@ -27,8 +27,8 @@ PLUGIN_FLAGS = ("-std=c++17", "-DNDEBUG", "-isystem", "/usr/lib/llvm-19/include"
 # The static analyser passes over included sources unless the main file's name holds these words.
 JOINED_NAME = "UnifiedSource.cpp"
 
-# The analyser's budget for a function. Its default of 225000 goes mostly on library code.
-ANALYSER_NODES = 10000
+# The analyser's default budget of 225000 steps for a function goes mostly on library code.
+ANALYSER_OPTIONS = "max-nodes=10000,c++-stdlib-inlining=false"
 
 # These checks look only at the main file, so they would miss what they are for in an included one.
 # A file with a line that they could object to gets a pass of its own with them alone.
@@ -50,8 +50,8 @@ def flags_of(command: str) -> tuple[str, ...]:
     for option in ("-o", "-c"):
         at = words.index(option)
         del words[at : at + 2]
-    # Warnings and the scheduling of instructions are the real compiler's job.
-    return tuple(word for word in words if not word.startswith(("-W", "-fsched")))
+    # Warnings and optimisation are the real compiler's job.
+    return tuple(word for word in words if not word.startswith(("-W", "-fsched", "-O")))
 
 
 def compile_commands() -> dict[Path, str]:
@@ -91,9 +91,9 @@ def build_plugin() -> None:
 def tidy(source: Path, unit: Unit, checks: str = "") -> str:
     """What clang-tidy objects to, or nothing. `checks` amends the list in .clang-tidy."""
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    command += [f"--load={PLUGIN}", f"--checks={checks},meshwave-skip-system-headers"]
+    command += [f"--load={PLUGIN}", f"--checks={checks}"]
     command += [str(source), "--", *unit.flags]
-    command += ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYSER_NODES}"]
+    command += ["-Xclang", "-analyzer-config", "-Xclang", ANALYSER_OPTIONS]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""

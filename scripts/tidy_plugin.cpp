@@ -1,45 +1,43 @@
 // A plugin that keeps clang-tidy's checks out of system headers. Version 19 searches them all and
 // then drops what it found there, which takes three quarters of its time.
 
+#include <memory>
+#include <string>
 #include <vector>
 
-#include <clang-tidy/ClangTidyCheck.h>
-#include <clang-tidy/ClangTidyModule.h>
-#include <clang-tidy/ClangTidyModuleRegistry.h>
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTContext.h>
+#include <clang/Frontend/FrontendPluginRegistry.h>
 
 namespace {
 
-using clang::ast_matchers::MatchFinder;
-
-/// The translation unit is matched before anything in it, so the scope that is set then holds for
-/// every other check.
-class SkipSystemHeaders : public clang::tidy::ClangTidyCheck {
- public:
-  using ClangTidyCheck::ClangTidyCheck;
-
-  void registerMatchers(MatchFinder* finder) override {
-    finder->addMatcher(clang::ast_matchers::translationUnitDecl(), this);
-  }
-
-  void check(const MatchFinder::MatchResult& result) override {
+// NOLINTBEGIN(readability-identifier-naming): these override clang's
+struct OwnCodeOnly : clang::ASTConsumer {
+  void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::Decl*> own;
-    for (clang::Decl* declaration : result.Context->getTranslationUnitDecl()->decls()) {
+    for (clang::Decl* declaration : context.getTranslationUnitDecl()->decls()) {
       const clang::SourceLocation place = declaration->getLocation();
-      if (place.isValid() && !result.SourceManager->isInSystemHeader(place)) {
+      if (place.isValid() && !context.getSourceManager().isInSystemHeader(place))
         own.push_back(declaration);
-      }
     }
-    result.Context->setTraversalScope(own);
+    context.setTraversalScope(own);
   }
 };
 
-class Module : public clang::tidy::ClangTidyModule {
- public:
-  void addCheckFactories(clang::tidy::ClangTidyCheckFactories& factories) override {
-    factories.registerCheck<SkipSystemHeaders>("meshwave-skip-system-headers");
+/// It runs before the checks, so the scope that it sets holds for all of them.
+struct SkipSystemHeaders : clang::PluginASTAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<OwnCodeOnly>();
   }
+  bool ParseArgs(const clang::CompilerInstance& /*compiler*/,
+                 const std::vector<std::string>& /*arguments*/) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
 };
+// NOLINTEND(readability-identifier-naming)
 
-const clang::tidy::ClangTidyModuleRegistry::Add<Module> registration("meshwave", "");
+const clang::FrontendPluginRegistry::Add<SkipSystemHeaders> registration("meshwave", "");
 
 }  // namespace

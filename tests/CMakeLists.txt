@@ -12,8 +12,12 @@ function(meshwave_add_tests name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_tests PRIVATE meshwave fmt::fmt GTest::gmock GTest::gtest_main)
-  # Optimising the bodies of tests costs more time than it saves.
-  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  # Optimising costs more time than it saves, but where tests have kernels or long sums of their own.
+  set(level -O0)
+  if(name MATCHES "^(mesh|launch|fields|expression|operations|scft|kernels)$")
+    set(level -O1)
+  endif()
+  target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${level}>)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
