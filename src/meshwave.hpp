@@ -40,7 +40,11 @@
 #include <meshwave/mesh/mesh.hpp>
 #include <meshwave/mesh/portability.hpp>
 #include <meshwave/mesh/reduction.hpp>
+#include <meshwave/mesh/support/record.hpp>
 #include <meshwave/mesh/view.hpp>
+#include <meshwave/run/observer.hpp>
+#include <meshwave/run/runner.hpp>
+#include <meshwave/run/simulation.hpp>
 #include <meshwave/solvers/pde/integrate.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/pde/problem.hpp>

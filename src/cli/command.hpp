@@ -1,3 +1,5 @@
+// The program's commands, and the parsing of their arguments.
+
 #pragma once
 
 #include <cstdint>
@@ -30,7 +32,7 @@ enum class Format { text, json };
 
 /// One command of the program. Every command takes --json besides its own arguments.
 ///
-/// To add one, write a file with its class and its factory, declare the factory below, and list
+/// To add one, write its class and its factory, declare the factory below, and list
 /// it in main.cpp. Arguments are plain data so that only one file has to compile CLI11.
 class Command {
  public:
@@ -53,5 +55,10 @@ std::unique_ptr<Command> make_pscf_command();
 std::unique_ptr<Command> make_devices_command();
 std::unique_ptr<Command> make_plan_command();
 std::unique_ptr<Command> make_occupancy_command();
+
+/// Finds the command that `words` name, and gives its arguments their values.
+/// Returns null once it has printed the help or the version, if they ask for that.
+/// @throws InputError
+Command* parse_command_line(const Commands& commands, const std::vector<std::string>& words);
 
 }  // namespace meshwave::cli

@@ -1,9 +1,10 @@
+// The command example, which prints the inputs that the program carries.
+
 #include <algorithm>
 #include <string_view>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <meshwave/cli/command.hpp>
 #include <meshwave/cli/console.hpp>
@@ -20,6 +21,7 @@ struct Example {
 
   /// The comment on the first line.
   std::string_view title() const { return detail::trimmed(text.substr(1, text.find('\n'))); }
+  Record record() const { return {{"name", std::string(name)}, {"title", std::string(title())}}; }
 };
 
 constexpr Example examples[] = {
@@ -39,15 +41,12 @@ const Example& find_example(const std::string& typed) {
 }
 
 void list_examples(Format format) {
-  if (format == Format::json) {
-    Json list = Json::array();
-    for (const Example& example : examples) {
-      list.push_back({{"name", example.name}, {"title", example.title()}});
-    }
-    print_json({{"examples", list}});
-    return;
+  std::vector<Record> list;
+  for (const Example& example : examples) {
+    list.push_back(example.record());
+    if (format == Format::text) fmt::print("{:<22}{}\n", example.name, example.title());
   }
-  for (const Example& example : examples) fmt::print("{:<22}{}\n", example.name, example.title());
+  if (format == Format::json) print_json({{"examples", list}});
 }
 
 class ExampleCommand : public Command {
@@ -62,7 +61,9 @@ class ExampleCommand : public Command {
     if (!example_) {
       list_examples(format);
     } else if (const Example& example = find_example(*example_); format == Format::json) {
-      print_json({{"name", example.name}, {"title", example.title()}, {"input", example.text}});
+      Record record = example.record();
+      record.set("input", std::string(example.text));
+      print_json(record);
     } else {
       fmt::print("{}", example.text);
     }

@@ -1,3 +1,5 @@
+// The signals that ask a run to stop.
+
 #pragma once
 
 #include <array>

@@ -1,6 +1,12 @@
+// The processes that a launcher has started to work together, or else this one alone.
+
+#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
 #include <thread>
 #include <tuple>
 
@@ -8,7 +14,6 @@
 #include <unistd.h>
 
 #include <meshwave/cli/job.hpp>
-#include <meshwave/cli/launcher.hpp>
 #include <meshwave/mesh/error.hpp>
 
 #if MESHWAVE_HAS_MPI
@@ -20,15 +25,50 @@ namespace {
 
 Communicator world;
 
+std::string_view environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::optional<int> first_number_among(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const std::string_view text = environment(name);
+    int number = 0;
+    if (std::from_chars(text.begin(), text.end(), number).ec == std::errc()) return number;
+  }
+  return std::nullopt;
+}
+
+/// What mpirun, srun or the like has told this process through its environment.
+struct JobLaunch {
+  int rank = 0;
+  /// Some launchers do not say.
+  std::optional<int> size{};
+};
+
+/// Nothing if the process is to work alone: no launcher has started it as one of several, or
+/// MESHWAVE_USE_MPI is 0. With MESHWAVE_USE_MPI=1 there always is a launch.
+/// @throws InputError if that variable is anything else.
+std::optional<JobLaunch> find_launch() {
+  // Slurm's come last, since mpirun starts its daemons with srun. A batch script has SLURM_NTASKS
+  // and SLURM_PROCID too, but only srun sets the size of a step.
+  const std::optional<int> size =
+      first_number_among({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  const std::optional<int> rank =
+      first_number_among({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"});
+  const bool is_one_of_several =
+      size ? *size > 1 : first_number_among({"PMIX_RANK", "PMI_RANK"}).has_value();
+
+  const std::string_view wish = environment("MESHWAVE_USE_MPI");
+  if (!wish.empty() && wish != "0" && wish != "1")
+    throw InputError(fmt::format("MESHWAVE_USE_MPI is \"{}\". Set it to 0 or 1.", wish));
+  if (wish.empty() ? !is_one_of_several : wish == "0") return std::nullopt;
+  return JobLaunch{rank.value_or(0), size};
+}
+
 }  // namespace
 
 const Communicator& job_ranks() { return world; }
-
-void require_one_rank(std::string_view command, std::string_view advice) {
-  if (world.size() == 1) return;
-  throw InputError(fmt::format("{} runs in one process, but was started on {} ranks. {}", command,
-                               world.size(), advice));
-}
 
 #if MESHWAVE_HAS_MPI
 
@@ -97,7 +137,7 @@ bool have_all_failed() {
 }  // namespace
 
 bool join_job() {
-  const std::optional<Launch> launch = find_launch();
+  const std::optional<JobLaunch> launch = find_launch();
   if (!launch) return true;
   int level = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level), "MPI_Init_thread");
@@ -137,7 +177,7 @@ bool leave_job() {
 #else
 
 bool join_job() {
-  const std::optional<Launch> launch = find_launch();
+  const std::optional<JobLaunch> launch = find_launch();
   if (!launch) return true;
   if (launch->rank > 0) return false;
   throw InputError(

@@ -1,9 +1,8 @@
-#pragma once
-
 // The processes that a launcher has started to work together, or else this one alone.
 
+#pragma once
+
 #include <functional>
-#include <string_view>
 
 #include <meshwave/cli/command.hpp>
 #include <meshwave/mesh/communicator.hpp>
@@ -18,8 +17,6 @@ bool join_job();
 const Communicator& job_ranks();
 /// Only the first rank prints.
 inline bool is_first_rank() { return job_ranks().rank() == 0; }
-/// @throws InputError, with `advice`, if there are several.
-void require_one_rank(std::string_view command, std::string_view advice);
 
 /// Called by each rank that has failed. One of them gets to `report`. If some have not failed,
 /// they would wait for ever, so this ends the whole job with `status`, and does not return.

@@ -1,3 +1,5 @@
+// The program: runs a command, and turns what it throws into a message and an exit status.
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -5,9 +7,7 @@
 #include <new>
 #include <tuple>
 
-#include <nlohmann/json.hpp>
-
-#include <meshwave/cli/command_line.hpp>
+#include <meshwave/cli/command.hpp>
 #include <meshwave/cli/console.hpp>
 #include <meshwave/cli/job.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -36,8 +36,8 @@ ExitStatus report_failure(ExitStatus status, std::string_view message, Format fo
   fail_job(status, [&] {
     print_error_of_this_rank(message);
     if (format != Format::json) return;
-    print_json(
-        {{"status", status == ExitStatus::bad_input ? "bad_input" : "failed"}, {"error", message}});
+    print_json({{"status", status == ExitStatus::bad_input ? "bad_input" : "failed"},
+                {"error", std::string(message)}});
   });
   return status;
 }

@@ -1,16 +1,17 @@
+// Solves each phase of a comparison from the nearest solution that it has.
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 #include <utility>
 
 #include <meshwave/run/phase_solver.hpp>
-#include <meshwave/run/scft_search.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 
 namespace meshwave::detail {
 
-PhaseSolver::PhaseSolver(const ScftInput& input, MeshExecutor executor, TrialObserver& observer)
+PhaseSolver::PhaseSolver(const ScftInput& input, MeshExecutor executor, Observer& observer)
     : comparison_(input.comparison.value()),
       goal_(input.accuracy.goal),
       executor_(std::move(executor)),
@@ -101,20 +102,21 @@ const PhaseSolution* PhaseSolver::nearest_to(const PhaseSolution& wanted) const 
 void PhaseSolver::attempt(const ScftInput& input, const std::optional<ScftState>& guess,
                           bool may_search, PhaseSolution& solution) {
   ScftTrials trials(input, executor_, observer_);
-  ScftCourse course(trials, guess);
-  if (!may_search) course.forgo_search();
+  ScftDriver driver(trials, guess);
+  if (!may_search) driver.forgo_search();
   const int earlier_iterations = solution.result.iterations;
-  solution.result = course.finish(true);
+  solution.result = driver.finish(true);
   solution.result.iterations += earlier_iterations;
-  solution.state = ScftState::of(course.solver());
-  solution.core = course.core();
-  solution.findings = course.findings();
+  solution.state = ScftState::of(driver.solver());
+  solution.core = driver.core();
+  solution.findings = driver.findings();
   solution.thermodynamics.reset();
   if (solution.result.status != IterationResult::Status::converged) return;
 
   const Mixture& mixture = input.problem.mixture;
-  const Thermodynamics& state = solution.thermodynamics.emplace(course.solver().thermodynamics());
-  if (solution.findings.fate == Fate::found) solution.potential = potential_of(state, mixture);
+  const Thermodynamics& state = solution.thermodynamics.emplace(driver.solver().thermodynamics());
+  if (solution.findings.outcome == ScftOutcome::found)
+    solution.potential = potential_of(state, mixture);
   const ScftFindings& found = solution.findings;
   solution.mesh_error =
       std::max(found.mesh.energy, std::abs(found.flawed_by.energy)) / chain_length(mixture);
@@ -135,20 +137,21 @@ void PhaseSolver::solve_ordered(const ScftInput& input, PhaseSolution& solution)
       along(points, axis) = std::max(points[axis], guess.problem.points[axis]);
     attempt(input, ScftTrials(input, executor_, observer_).on_mesh(guess, points), false, solution);
   }
-  const Fate& fate = solution.findings.fate;
+  const ScftOutcome& outcome = solution.findings.outcome;
   // A search for boundaries asks for many phases where they do not exist, and a near solution that
   // turns into something else shows that. Close to the spinodal a collapse shows nothing.
   const auto is_settled = [&] {
-    if (fate == Fate::found || !comparison_.range) return fate == Fate::found;
-    return fate == Fate::left_phase ||
-           (fate == Fate::collapsed &&
+    if (outcome == ScftOutcome::found || !comparison_.range) return outcome == ScftOutcome::found;
+    return outcome == ScftOutcome::left_phase ||
+           (outcome == ScftOutcome::collapsed &&
             instability_of(input.problem.mixture, solution.thermodynamics.value()) <
                 1 - near_spinodal);
   };
   if (nearest == nullptr || !is_settled() ||
-      (fate != Fate::found && distance_between(*nearest, solution) > 0.2))
+      (outcome != ScftOutcome::found && distance_between(*nearest, solution) > 0.2))
     attempt(input, std::nullopt, !comparison_.range, solution);
-  if (comparison_.range && !is_settled() && (nearest == nullptr || fate == Fate::collapsed))
+  if (comparison_.range && !is_settled() &&
+      (nearest == nullptr || outcome == ScftOutcome::collapsed))
     attempt(input, std::nullopt, true, solution);
   solution.was_refined = solution.state.problem.points != input.problem.points;
 }

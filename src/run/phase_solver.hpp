@@ -1,9 +1,11 @@
+// Solves each phase of a comparison from the nearest solution that it has.
+
 #pragma once
 
 #include <deque>
 #include <optional>
 
-#include <meshwave/run/scft_course.hpp>
+#include <meshwave/run/scft_driver.hpp>
 
 namespace meshwave::detail {
 
@@ -36,10 +38,10 @@ struct PhaseSolution {
 class PhaseSolver {
  public:
   /// Both must outlive this.
-  PhaseSolver(const ScftInput& input, MeshExecutor executor, TrialObserver& observer);
+  PhaseSolver(const ScftInput& input, MeshExecutor executor, Observer& observer);
 
   /// The result lasts until forget_before() drops it.
-  /// @throws InputError, OutOfMemory, TrialAbandoned
+  /// @throws InputError, OutOfMemory, StepAbandoned
   const PhaseSolution& solve(int phase, double progress, double value);
   /// What that gave last, which it must have.
   const PhaseSolution& latest(int phase, double progress, double value) const;
@@ -66,7 +68,7 @@ class PhaseSolver {
   const PhaseComparison& comparison_;
   double goal_;
   MeshExecutor executor_;
-  TrialObserver& observer_;
+  Observer& observer_;
   std::deque<PhaseSolution> solutions_;
   double share_of_ds_ = 1;
   /// For each phase, the error that its mesh may have, in kT a chain.

@@ -1,3 +1,5 @@
+// Ranks phases, or traces their boundaries, in memory.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <meshwave/run/phase_study.hpp>
-#include <meshwave/run/scft_search.hpp>
 #include <meshwave/solvers/scft/domains.hpp>
 
 namespace meshwave::detail {
@@ -34,8 +35,7 @@ std::string place_in_words(const PhaseComparison& comparison, double progress,
   return text;
 }
 
-PhaseStudy::PhaseStudy(const ScftInput& input, const MeshExecutor& executor,
-                       TrialObserver& observer)
+PhaseStudy::PhaseStudy(const ScftInput& input, const MeshExecutor& executor, Observer& observer)
     : input_(input),
       comparison_(input.comparison.value()),
       observer_(observer),
@@ -50,19 +50,19 @@ void PhaseStudy::fail(const std::string& cause, double progress, std::optional<d
 const PhaseSolution& PhaseStudy::solved(int phase, double progress, double value) {
   const std::string name = name_of(comparison_.phases[phase]);
   const std::string place = place_in_words(comparison_, progress, value);
-  observer_.trying(place.empty() ? name : fmt::format("{} at {}", name, place));
+  tell_trying(observer_, place.empty() ? name : fmt::format("{} at {}", name, place));
   const PhaseSolution& solution = solver_.solve(phase, progress, value);
   const ScftFindings& found = solution.findings;
   // One that wanders far from any solution is taken not to exist. So is one that is slow during a
   // search, which goes right up to the ends of phases.
   const bool had_time = input_.iteration.max_iterations >= ScftTrials::stalled_iterations;
   const bool was_near = solution.result.error < ScftTrials::stalled_error && !comparison_.range;
-  if (found.fate == Fate::not_converged && (was_near || !had_time)) {
+  if (found.outcome == ScftOutcome::not_converged && (was_near || !had_time)) {
     fail(fmt::format("{} has not converged, so the comparison is open. Raise scft.max_iterations.",
                      name),
          progress, value);
   }
-  if (found.fate == Fate::found && found.flaw != ScftFindings::Flaw::none) {
+  if (found.outcome == ScftOutcome::found && found.flaw != ScftFindings::Flaw::none) {
     fail(fmt::format("no mesh that was tried resolves {}. Raise scft.accuracy.", name), progress,
          value);
   }
@@ -159,8 +159,9 @@ PhaseBoundary PhaseStudy::with_errors(const Crossing& crossing, double progress)
         name_of(comparison_.phases[crossing.below]), name_of(comparison_.phases[crossing.above]));
     comparison_.phases.size() == 2
         ? fail(cause, progress, crossing.value)
-        : observer_.warned(fmt::format(
-              "at {}, {}", place_in_words(comparison_, progress, crossing.value), cause));
+        : tell_warning(observer_,
+                       fmt::format("at {}, {}",
+                                   place_in_words(comparison_, progress, crossing.value), cause));
   }
   return {crossing};
 }

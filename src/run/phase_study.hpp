@@ -1,3 +1,5 @@
+// Ranks phases, or traces their boundaries, in memory.
+
 #pragma once
 
 #include <string>
@@ -36,11 +38,11 @@ struct ComparedState {
 class PhaseStudy {
  public:
   /// Both must outlive this.
-  PhaseStudy(const ScftInput& input, const MeshExecutor& executor, TrialObserver& observer);
+  PhaseStudy(const ScftInput& input, const MeshExecutor& executor, Observer& observer);
 
   bool is_finished() const { return std::ssize(states_) > steps_; }
   /// Adds a state.
-  /// @throws InputError, OutOfMemory, TrialAbandoned
+  /// @throws InputError, OutOfMemory, StepAbandoned
   void advance();
   const std::vector<ComparedState>& states() const { return states_; }
   /// Of the state that advance() added last, best first. If boundaries are sought, each phase is
@@ -69,7 +71,7 @@ class PhaseStudy {
 
   const ScftInput& input_;
   const PhaseComparison& comparison_;
-  TrialObserver& observer_;
+  Observer& observer_;
   int steps_;
   PhaseSolver solver_;
   std::vector<ComparedState> states_;

@@ -1,3 +1,5 @@
+// The state that PSCF's commands read and change.
+
 #include <algorithm>
 #include <cmath>
 #include <utility>

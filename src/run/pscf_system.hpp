@@ -1,3 +1,5 @@
+// The state that PSCF's commands read and change.
+
 #pragma once
 
 #include <optional>

@@ -1,12 +1,15 @@
+// From an SCFT input to a solver with its start, and how reports name its parts.
+
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <meshwave/io/hdf5/scft_result.hpp>
 #include <meshwave/io/hdf5/stored_grid.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/scft_setup.hpp>
-#include <meshwave/run/setup.hpp>
+#include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 #include <meshwave/solvers/scft/memory_needs.hpp>
 
@@ -193,18 +196,23 @@ void start_scft_solver(ScftSolver& solver, const ScftInput& input, const std::ve
   start_from_densities(solver, densities);
 }
 
-ScftExplanation explain_scft(const ScftInput& input) {
-  const MeshExecutor executor = make_executor(input.execution);
-  const auto bytes = [&](ChainMemory memory) {
-    return ScftSolver::bytes(input.problem, input.iteration, memory) /
-           executor.communicator().size();
-  };
-  ScftExplanation explanation{executor.device(), bytes(ChainMemory::full), bytes(ChainMemory::low)};
-  explanation.device.memory_bytes = memory_for_each_rank(executor);
-  const GridMaker maker(executor, input, input.problem, explanation.warnings);
+void check_scft_grids(const MeshExecutor& executor, const ScftInput& input,
+                      std::vector<std::string>& warnings) {
+  const GridMaker maker(executor, input, input.problem, warnings);
   maker.check_names();
   for (const MonomerSources& sources : grid_sources_of(input)) maker.check(sources);
-  return explanation;
+}
+
+std::string crystal_in_words(const ScftProblem& problem) {
+  return fmt::format("{} ({:g}), group {}", to_string(problem.cell.lattice()),
+                     fmt::join(problem.cell.parameters(), ", "), group_name(problem.group));
+}
+
+Record record_of(const std::vector<Thermodynamics::Species>& species) {
+  std::vector<Record> list;
+  list.reserve(species.size());
+  for (const auto& [phi, mu] : species) list.push_back({{"phi", phi}, {"mu", mu}});
+  return list;
 }
 
 }  // namespace meshwave::detail

@@ -1,10 +1,12 @@
+// From an SCFT input to a solver with its start, and how reports name its parts.
+
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
 #include <meshwave/io/input/scft_input.hpp>
+#include <meshwave/mesh/support/record.hpp>
 
 namespace meshwave::detail {
 
@@ -23,17 +25,13 @@ ScftSolver make_scft_solver(const MeshExecutor& executor, const ScftInput& input
 void start_scft_solver(ScftSolver& solver, const ScftInput& input, const std::vector<int>& core,
                        std::vector<std::string>& warnings);
 
-/// All memory is that of one rank.
-struct ScftExplanation {
-  DeviceInfo device;
-  /// The device memory that the solver takes with ChainMemory::full, and with low.
-  std::size_t full_bytes = 0;
-  std::size_t low_bytes = 0;
-  std::vector<std::string> warnings{};
-};
+/// Likewise, checks all its formulas and files, and takes no memory for fields.
+void check_scft_grids(const MeshExecutor& executor, const ScftInput& input,
+                      std::vector<std::string>& warnings);
 
-/// Checks the input's formulas, and takes no memory for fields.
-/// @throws InputError; DeviceError.
-ScftExplanation explain_scft(const ScftInput& input);
+/// The lattice, the cell and the group.
+std::string crystal_in_words(const ScftProblem& problem);
+/// A list of {phi, mu}.
+Record record_of(const std::vector<Thermodynamics::Species>& species);
 
 }  // namespace meshwave::detail

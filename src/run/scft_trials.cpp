@@ -1,3 +1,5 @@
+// Solves problems near an SCFT input's in memory, and from them estimates a solution's errors.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,12 +11,39 @@
 #include <meshwave/run/scft_trials.hpp>
 #include <meshwave/solvers/scft/grids.hpp>
 #include <meshwave/solvers/scft/iteration.hpp>
+#include <meshwave/solvers/scft/structure.hpp>
+#include <meshwave/solvers/scft/system.hpp>
 
 namespace meshwave::detail {
+namespace {
 
-std::string to_string(Fate fate) {
+/// Over diblock phases from chi N = 12 to 120, the mesh erred by no more than these shares of the
+/// energy in its tails, in 1D or 2D and in 3D; and hardly by less than the last.
+constexpr double most_share_of_tails = 4;
+constexpr double most_share_of_tails_in_3d = 1;
+constexpr double least_share_of_tails = 0.03;
+/// Likewise the error of the cell, over that of the free energy.
+constexpr double strain_by_mesh = 4;
+constexpr double strain_by_contour = 1;
+/// A finer solution has a little of the error too.
+constexpr double allowance = 1.1;
+
+/// What the chains add to potential_of(). In given fields nothing else depends on ds, and at a
+/// solution the fields' own change is of second order.
+double potential_of_chains(const Thermodynamics& state, const Mixture& mixture) {
+  double sum = 0;
+  for (std::size_t i = 0; const Polymer& polymer : mixture.polymers) {
+    const auto [phi, mu] = state.polymers[i++];
+    if (phi > 0) sum += phi * (polymer.amount.is_open ? -1 : mu) / length_of(polymer);
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::string to_string(ScftOutcome outcome) {
   constexpr std::array names{"found", "collapsed", "left_phase", "ran_away", "not_converged"};
-  return names.at(static_cast<std::size_t>(fate));
+  return names.at(static_cast<std::size_t>(outcome));
 }
 
 double potential_of(const Thermodynamics& state, const Mixture& mixture) {
@@ -29,7 +58,7 @@ double potential_of(const Thermodynamics& state, const Mixture& mixture) {
   return potential;
 }
 
-ScftTrials::ScftTrials(const ScftInput& input, MeshExecutor executor, TrialObserver& observer)
+ScftTrials::ScftTrials(const ScftInput& input, MeshExecutor executor, Observer& observer)
     : input_(input), executor_(std::move(executor)), observer_(observer) {}
 
 ScftSolver ScftTrials::solver_for(const ScftState& state) {
@@ -83,9 +112,9 @@ IterationResult ScftTrials::iterate(ScftSolver& solver, double tolerance, bool h
   return second;
 }
 
-ScftTrial ScftTrials::outcome_of(ScftSolver& solver, const IterationResult& result,
-                                 const Monomers& core) const {
-  ScftTrial trial{ScftState::of(solver), fate_of(solver, result, core)};
+ScftTrial ScftTrials::trial_of(ScftSolver& solver, const IterationResult& result,
+                               const Monomers& core) const {
+  ScftTrial trial{ScftState::of(solver), outcome_of(solver, result, core)};
   if (!trial.has_converged()) return trial;
   trial.thermodynamics = solver.thermodynamics();
   trial.potential = potential_of(trial.thermodynamics, solver.problem().mixture);
@@ -96,7 +125,7 @@ ScftTrial ScftTrials::solve(const ScftState& guess, double tolerance, const Mono
   {
     ScftSolver solver = solver_for(guess);
     const IterationResult result = iterate(solver, tolerance, false);
-    if (!result.has_run_away) return outcome_of(solver, result, core);
+    if (!result.has_run_away) return trial_of(solver, result, core);
   }
   return solve_by_descent(guess, tolerance, core);
 }
@@ -113,8 +142,8 @@ ScftTrial ScftTrials::solve_by_descent(const ScftState& guess, double tolerance,
   std::optional<ScftState> last;
   std::vector<double> stress;
   for (int round = 0; round < 60; ++round) {
-    ScftTrial held = outcome_of(solver, iterate(solver, 1e-5, true), core);
-    if (held.fate == Fate::found) {
+    ScftTrial held = trial_of(solver, iterate(solver, 1e-5, true), core);
+    if (held.outcome == ScftOutcome::found) {
       last = held.state;
       stress = solver.film_stress();
     } else if (last) {
@@ -124,7 +153,7 @@ ScftTrial ScftTrials::solve_by_descent(const ScftState& guess, double tolerance,
       return held;
     }
     const UnitCell& cell = last.value().problem.cell;
-    if (is_runaway(guess.problem.cell, cell)) return {*last, Fate::ran_away};
+    if (is_runaway(guess.problem.cell, cell)) return {*last, ScftOutcome::ran_away};
 
     std::vector<double> parameters = cell.parameters();
     for (const int i : flexible) {
@@ -145,27 +174,118 @@ ScftTrial ScftTrials::solve_by_descent(const ScftState& guess, double tolerance,
       break;
     }
   }
-  return outcome_of(solver, iterate(solver, tolerance, false), core);
+  return trial_of(solver, iterate(solver, tolerance, false), core);
 }
 
-Fate ScftTrials::fate_of(ScftSolver& solver, const IterationResult& result,
-                         const Monomers& core) const {
+ScftOutcome ScftTrials::outcome_of(ScftSolver& solver, const IterationResult& result,
+                                   const Monomers& core) const {
   if (result.status != IterationResult::Status::converged)
-    return result.has_run_away ? Fate::ran_away : Fate::not_converged;
-  if (result.has_collapsed) return Fate::collapsed;
-  if (core.empty() || !input_.is_bulk()) return Fate::found;
+    return result.has_run_away ? ScftOutcome::ran_away : ScftOutcome::not_converged;
+  if (result.has_collapsed) return ScftOutcome::collapsed;
+  if (core.empty() || !input_.is_bulk()) return ScftOutcome::found;
   // In a sweep, it may have collapsed before.
   const std::vector<GridValues> densities = solver.densities();
   const auto [least, greatest] = range_over(executor_.communicator(), densities[core.front()]);
-  if (greatest - least < 1e-4 * greatest) return Fate::collapsed;
+  if (greatest - least < 1e-4 * greatest) return ScftOutcome::collapsed;
   const std::optional<Phase> phase = input_.start.phase;
   const bool is_kept =
       !phase || has_structure_of(*phase, densities, solver.problem(), core, executor_);
-  return is_kept ? Fate::found : Fate::left_phase;
+  return is_kept ? ScftOutcome::found : ScftOutcome::left_phase;
 }
 
 void ScftTrials::poll() const {
-  if (on_any_rank(executor_.communicator(), observer_.wants_to_abandon())) throw TrialAbandoned();
+  if (on_any_rank(executor_.communicator(), observer_.wants_stop())) throw StepAbandoned();
+}
+
+Extents finer_points(const ScftProblem& problem, std::array<bool, 3> axes, double factor) {
+  Extents points = problem.points;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axes.at(axis) && points[axis] > 1)
+      along(points, axis) =
+          4 * static_cast<std::int64_t>(std::ceil(factor * static_cast<double>(points[axis]) / 4));
+  }
+  return problem.group.fitting_mesh(points);
+}
+
+ErrorEstimator::ErrorEstimator(ScftTrials& trials, ScftSolver& solver, bool is_precise)
+    : trials_(trials),
+      solution_{ScftState::of(solver), ScftOutcome::found, solver.thermodynamics()},
+      is_precise_(is_precise || (trials.input().iteration.norm == ErrorNorm::relative &&
+                                 trials.input().iteration.tolerance <= tolerance())),
+      chain_length_(chain_length(solver.problem().mixture)),
+      tails_(energies_of_tails(solver)) {
+  solution_.potential = potential_of(solution_.thermodynamics, solver.problem().mixture);
+  // Near the ordering transition a cell is soft.
+  least_modulus_ = std::clamp(10 * std::pow(system_of(solver).order(), 2), 1e-6, 1.0);
+}
+
+double ErrorEstimator::tolerance() const {
+  const ScftAccuracy& accuracy = trials_.input().accuracy;
+  return std::min(accuracy.goal, 1e-4) * (accuracy.of_cell ? 4e-3 : 2e-2);
+}
+
+Discrepancy ErrorEstimator::bound_from(double energy, double strain) const {
+  const ScftInput& input = trials_.input();
+  const bool has_cell =
+      input.accuracy.of_cell && std::ranges::count(input.iteration.flexible, true) > 0;
+  return {energy, has_cell ? strain * std::abs(energy) / least_modulus_ : 0};
+}
+
+bool ErrorEstimator::clears_cell(Discrepancy bound, Discrepancy negligible) const {
+  // A swollen cell is soft too, which nothing cheap shows. So where trials cost little, assume
+  // that.
+  constexpr std::int64_t cheap_points = 4096;
+  return (solution_.state.problem.points.count() <= cheap_points ? 100 : 1) * bound.cell <=
+         negligible.cell;
+}
+
+ErrorEstimator::Reading ErrorEstimator::of_mesh(std::array<bool, 3> wanted,
+                                                Discrepancy negligible) {
+  double tail = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    wanted.at(axis) &= 30 * tails_.at(axis) > std::ranges::max(tails_);
+    if (wanted.at(axis)) tail = std::max(tail, tails_.at(axis));
+  }
+  const bool is_3d = std::ranges::min(tails_) > 1e-6 * tail;
+  const Discrepancy bound =
+      bound_from((is_3d ? most_share_of_tails_in_3d : most_share_of_tails) * tail, strain_by_mesh);
+  if (bound.energy <= negligible.energy && clears_cell(bound, negligible)) return {bound};
+  const Extents points = finer_points(solution_.state.problem, wanted, is_3d ? 1.25 : 1.5);
+  tell_trying(trials_.observer(), "a mesh of " + to_string(points) + " points");
+  Reading reading = compare_with(trials_.on_mesh(solution_.state, points));
+  // Two meshes may agree by chance.
+  reading.error.energy = std::max(std::abs(reading.error.energy), least_share_of_tails * tail);
+  return reading;
+}
+
+ErrorEstimator::Reading ErrorEstimator::of_contour(Discrepancy negligible) {
+  ScftState finer = solution_.state;
+  Mixture& mixture = finer.problem.mixture;
+  if (mixture.model == ChainModel::bead) return {};
+  mixture.ds /= 2;
+  const double change = potential_of_chains(trials_.solver_for(finer).thermodynamics(), mixture) -
+                        potential_of_chains(solution_.thermodynamics, mixture);
+  const Discrepancy bound = bound_from(allowance * chain_length_ * change, strain_by_contour);
+  if (std::abs(bound.energy) > negligible.energy)
+    return {{bound.energy, std::min(bound.cell, std::abs(bound.energy))}};
+  if (clears_cell(bound, negligible)) return {bound};
+  tell_trying(trials_.observer(), "half the contour step");
+  return compare_with(finer);
+}
+
+ErrorEstimator::Reading ErrorEstimator::compare_with(const ScftState& finer) {
+  if (!is_precise_) {
+    ScftTrial precise = trials_.solve(solution_.state, tolerance());
+    if (precise.has_converged()) solution_ = std::move(precise);
+    is_precise_ = true;
+  }
+  ScftTrial trial = trials_.solve(finer, tolerance());
+  if (!trial.has_converged()) return {{HUGE_VAL, HUGE_VAL}, std::move(trial)};
+  const double energy = chain_length_ * (trial.potential - solution_.potential);
+  const double cell = trials_.input().accuracy.of_cell && trial.outcome != ScftOutcome::collapsed
+                          ? change_between(solution_.state.problem.cell, trial.state.problem.cell)
+                          : 0;
+  return {{allowance * energy, allowance * cell}, std::move(trial)};
 }
 
 }  // namespace meshwave::detail

@@ -1,3 +1,5 @@
+// Solves an SCFT input again on a finer mesh and contour, and to a tighter tolerance.
+
 #include <algorithm>
 #include <cmath>
 
@@ -5,9 +7,9 @@
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/phase_study.hpp>
+#include <meshwave/run/run_context.hpp>
 #include <meshwave/run/scft_setup.hpp>
-#include <meshwave/run/scft_verify.hpp>
-#include <meshwave/run/setup.hpp>
+#include <meshwave/run/verify.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -17,13 +19,26 @@ using NamedValues = std::vector<std::pair<std::string, double>>;
 /// Sums over a mesh and a contour round about so much.
 constexpr double rounding_of_scft = 1e-12;
 
+/// Trials are all the work here, so each gets a line in the log. None is abandoned.
+class TrialLog final : public Observer {
+ public:
+  explicit TrialLog(Observer& observer) : observer_(observer) {}
+  void notify(const Event& event) override {
+    event.kind == Event::Kind::trying ? tell_message(observer_, "Trying " + event.text)
+                                      : observer_.notify(event);
+  }
+
+ private:
+  Observer& observer_;
+};
+
 /// What a solution was free to choose.
 NamedValues results_of(const ScftTrial& solution, const ScftInput& input) {
   const Thermodynamics& state = solution.thermodynamics;
   const ScftProblem& problem = solution.state.problem;
   NamedValues values{{"free_energy", state.free_energy}, {"pressure", state.pressure}};
   for (std::size_t i = 0; const std::string& name : parameter_names(problem.cell.lattice())) {
-    if (input.iteration.flexible[i] && solution.fate != Fate::collapsed)
+    if (input.iteration.flexible[i] && solution.outcome != ScftOutcome::collapsed)
       values.emplace_back("cell_" + name, problem.cell.parameters()[i]);
     ++i;
   }
@@ -39,21 +54,21 @@ NamedValues results_of(const ScftTrial& solution, const ScftInput& input) {
   return values;
 }
 
-void add_verdict(VerifyReport& report, const std::string& name, Evidence evidence) {
+void add_estimate(VerifyReport& report, const std::string& name, Evidence evidence) {
   evidence.rounding = rounding_of_scft;
   report.names.push_back(name);
-  report.verdicts.emplace_back(evidence);
+  report.estimates.emplace_back(evidence);
 }
 
-void verify_comparison(const ScftInput& input, const MeshExecutor& executor,
-                       TrialObserver& observer, VerifyReport& report) {
+void verify_comparison(const ScftInput& input, const MeshExecutor& executor, Observer& observer,
+                       VerifyReport& report) {
   const PhaseComparison& comparison = input.comparison.value();
   PhaseStudy study(input, executor, observer);
   while (!study.is_finished()) study.advance();
   report.failure = study.failure();
   report.heading = place_in_words(comparison, 1);
   for (const PhaseBoundary& each : study.states().back().boundaries) {
-    add_verdict(
+    add_estimate(
         report,
         name_of(comparison.phases[each.below]) + "/" + name_of(comparison.phases[each.above]),
         {.value = each.value,
@@ -66,51 +81,51 @@ void verify_comparison(const ScftInput& input, const MeshExecutor& executor,
     const std::string name = name_of(comparison.phases[each.phase]);
     if (std::isinf(each.potential)) {
       report.notes.push_back(
-          fmt::format("{} was not found: {}.", name, to_string(each.findings.fate)));
+          fmt::format("{} was not found: {}.", name, to_string(each.findings.outcome)));
       continue;
     }
-    add_verdict(report, name,
-                {.value = each.potential,
-                 .mesh_change = each.mesh_error,
-                 .step_change = each.contour_error,
-                 .grown_rounding_change = 10 * input.iteration.tolerance * each.potential});
+    add_estimate(report, name,
+                 {.value = each.potential,
+                  .mesh_change = each.mesh_error,
+                  .step_change = each.contour_error,
+                  .grown_rounding_change = 10 * input.iteration.tolerance * each.potential});
   }
 }
 
-void verify_solution(ScftInput input, const MeshExecutor& executor, TrialObserver& observer,
+void verify_solution(ScftInput input, const MeshExecutor& executor, Observer& observer,
                      VerifyReport& report) {
   input.accuracy.checks_mesh = false;
   ScftTrials trials(input, executor, observer);
-  observer.trying("the input as it is");
-  ScftCourse course(trials);
-  const IterationResult result = course.finish();
+  tell_trying(observer, "the input as it is");
+  ScftDriver driver(trials);
+  const IterationResult result = driver.finish();
   report.steps = result.iterations;
-  const ScftProblem& problem = course.solver().problem();
+  const ScftProblem& problem = driver.solver().problem();
   report.shape = shape_of(problem);
-  const Fate fate = course.findings().fate;
+  const ScftOutcome outcome = driver.findings().outcome;
   if (result.status != IterationResult::Status::converged) {
-    report.failure = fate == Fate::ran_away
+    report.failure = outcome == ScftOutcome::ran_away
                          ? "the cell ran away, so there is nothing to verify."
                          : "the input does not converge, so there is nothing to verify.";
     return;
   }
   if (input.sweep) report.heading = "The last state";
-  if (fate == Fate::collapsed)
+  if (outcome == ScftOutcome::collapsed)
     report.notes.emplace_back("The fields collapsed to the disordered state.");
-  if (fate == Fate::left_phase)
+  if (outcome == ScftOutcome::left_phase)
     report.notes.push_back(
         fmt::format("The solution is another structure than {}.", name_of(input.start.phase)));
 
-  const ScftTrial given{ScftState::of(course.solver()), fate, course.solver().thermodynamics()};
+  const ScftTrial given{ScftState::of(driver.solver()), outcome, driver.solver().thermodynamics()};
   const NamedValues values = results_of(given, input);
   constexpr double tight = 1e-10;
   const auto solved = [&](const std::string& how, const ScftState& guess, const ScftTrial& base) {
-    observer.trying(how);
+    tell_trying(observer, how);
     ScftTrial trial = trials.solve(guess, tight);
     if (!trial.has_converged()) trial = trials.solve(trial.state, 100 * tight);
     if (!trial.has_converged())
       report.notes.push_back(fmt::format("With {} there is no convergence.", how));
-    if (trial.has_converged()) trial.fate = base.fate;
+    if (trial.has_converged()) trial.outcome = base.outcome;
     return trial;
   };
   const auto change = [&](const ScftTrial& from, const ScftTrial& to, std::size_t i) {
@@ -133,28 +148,30 @@ void verify_solution(ScftInput input, const MeshExecutor& executor, TrialObserve
     const double value = values[i].second;
     // The trials have a tolerance too.
     const double unsettled = std::abs(change(given, exact, i)) + 10 * tight * std::abs(value);
-    add_verdict(report, values[i].first,
-                {.value = value,
-                 .mesh_change = change(exact, finer_mesh, i),
-                 .step_change = change(exact, finer_contour, i),
-                 .grown_rounding_change = unsettled});
+    add_estimate(report, values[i].first,
+                 {.value = value,
+                  .mesh_change = change(exact, finer_mesh, i),
+                  .step_change = change(exact, finer_contour, i),
+                  .grown_rounding_change = unsettled});
   }
 }
 
 }  // namespace
 
-VerifyReport verify_scft(const ScftInput& input, TrialObserver& observer) {
+VerifyReport verify_scft(const ScftInput& input, Observer& observer) {
   const MeshExecutor executor = make_executor(input.execution);
   std::vector<std::string> warnings;
   check_scft_input(executor, input, warnings);
-  for (const std::string& warning : warnings) observer.warned(warning);
+  for (const std::string& warning : warnings) tell_warning(observer, warning);
   VerifyReport report;
   report.device = executor.device().name;
-  input.comparison ? verify_comparison(input, executor, observer, report)
-                   : verify_solution(input, executor, observer, report);
+  TrialLog log(observer);
+  input.comparison ? verify_comparison(input, executor, log, report)
+                   : verify_solution(input, executor, log, report);
   if (!report.failure.empty()) report.status = RunStatus::unresolved;
-  for (Verdict& verdict : report.verdicts) {
-    if (verdict.limit == Verdict::Limit::rounding) verdict.limit = Verdict::Limit::tolerance;
+  for (ErrorEstimate& estimate : report.estimates) {
+    if (estimate.limit == ErrorEstimate::Limit::rounding)
+      estimate.limit = ErrorEstimate::Limit::tolerance;
   }
   return report;
 }

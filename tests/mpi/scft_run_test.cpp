@@ -77,7 +77,7 @@ TEST(ScftRunOnRanks, ASweepResumesOnAnotherNumberOfRanksOrDevice) {
   alone.run(spheres, {two_steps});
   SharedScftRunner moved;
   moved.period = 10;
-  while (moved.run(spheres, {two_steps}).states == 0) continue;
+  while (moved.run(spheres, {two_steps}).snapshots == 0) continue;
   moved.period = 2;
   moved.device = "check";
   moved.run(spheres, {two_steps});
@@ -85,11 +85,11 @@ TEST(ScftRunOnRanks, ASweepResumesOnAnotherNumberOfRanksOrDevice) {
     ScftRunner first;
     first.out = moved.out;
     first.period = 5;
-    EXPECT_EQ(first.run(spheres, {two_steps}).result.status, IterationResult::Status::stopped);
+    EXPECT_EQ(first.run(spheres, {two_steps}).status, "stopped");
   });
   moved.period = 0;
   moved.device = "cpu";
-  EXPECT_EQ(moved.run(spheres, {two_steps}).states, 3);
+  EXPECT_EQ(moved.run(spheres, {two_steps}).snapshots, 3);
   EXPECT_EQ(read_rows(moved.out / "states.csv").size(), 3);
   expect_same_result(moved, alone);
 }

@@ -5,3 +5,6 @@ target_sources(run_tests PRIVATE resume_test.cpp scft_resume_test.cpp stored_sta
 target_sources(run_tests PRIVATE users_files_test.cpp)
 target_sources(run_tests PRIVATE pitfalls_test.cpp resolution_test.cpp steps_test.cpp)
 target_sources(run_tests PRIVATE scft_pitfalls_test.cpp start_resume_test.cpp)
+
+# A program of its own, so that it sees no header but the public ones.
+meshwave_add_tests(runner runner_test.cpp)

@@ -57,8 +57,8 @@ class EquationKeys : public OnEachDevice {
                        (first.out / "final.h5").string(), dataset);
   }
 
-  Runner first;
-  Runner second;
+  PdeRunner first;
+  PdeRunner second;
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(EquationKeys);
 
@@ -81,7 +81,7 @@ TEST_P(EquationKeys, AVectorIsSavedByComponentAtTheCentresOfCells) {
 
 TEST_P(EquationKeys, AStoredStartIsResampledInItsOwnSeries) {
   first.run(channel);
-  second.options.earlier = EarlierRun::overwrite;
+  second.earlier = EarlierRun::overwrite;
   for (const std::string shape : {"[12,9]", "[15,16]", "[8,6]"}) {
     const RunReport report =
         second.run(channel, {from_first("u", "u"), from_first("psi", "/fields/psi"),
@@ -92,7 +92,7 @@ TEST_P(EquationKeys, AStoredStartIsResampledInItsOwnSeries) {
 
 TEST_P(EquationKeys, AStoredStartThatDoesNotFitIsRefusedAndNothingIsLost) {
   first.run(channel);
-  const auto expect_refusal = [](Runner& runner, const std::vector<std::string>& assignments,
+  const auto expect_refusal = [](PdeRunner& runner, const std::vector<std::string>& assignments,
                                  const char* cause) {
     EXPECT_THAT([&] { runner.run(channel, assignments); },
                 ThrowsMessage<InputError>(HasSubstr(cause)));
@@ -104,13 +104,13 @@ TEST_P(EquationKeys, AStoredStartThatDoesNotFitIsRefusedAndNothingIsLost) {
                  "is 2D");
   expect_refusal(second, {from_first("u", "u"), "mesh.length=[9,'pi']"}, "a box of length 6.28");
   EXPECT_FALSE(std::filesystem::exists(second.out));
-  first.options.earlier = EarlierRun::overwrite;
+  first.earlier = EarlierRun::overwrite;
   expect_refusal(first, {from_first("u", "u")}, "--overwrite would remove");
   EXPECT_TRUE(std::filesystem::exists(first.out / "final.h5"));
 }
 
 TEST(StoredStart, IsFoundBesideTheInputAndRecordedByItsWholePath) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(quadratic_decay);
   std::string text = quadratic_decay;
   text.replace(text.find("initial = 1"), 11, "initial = {file = \"out/final.h5\"}");
@@ -121,7 +121,7 @@ TEST(StoredStart, IsFoundBesideTheInputAndRecordedByItsWholePath) {
 }
 
 TEST_P(EquationKeys, ErrorControlHitsTheOutputTimesAndErrsLessAtASmallerTolerance) {
-  first.options.earlier = EarlierRun::overwrite;
+  first.earlier = EarlierRun::overwrite;
   double last_error = 1;
   for (const double tolerance : {1e-3, 1e-5, 1e-7}) {
     const RunReport report =
@@ -164,7 +164,7 @@ TEST_P(EquationKeys, ASingleModeFillsItsShellWithItsMeanSquare) {
     };
     for (const auto& mode : modes) add_field(fmt::format("u{}", mode.shell), mode.formula);
     for (const std::string axis : {"x", "y", "z"}) add_field("top_" + axis, "cos(4*" + axis + ")");
-    Runner& runner = n == 8 ? first : second;
+    PdeRunner& runner = n == 8 ? first : second;
     runner.run(text);
 
     const auto expect_only = [&](const std::string& name, std::size_t shell, double mean_square) {

@@ -12,7 +12,7 @@
 #include <meshwave/run/verify.hpp>
 
 #include "support/devices.hpp"
-#include "support/files.hpp"
+#include "support/runner.hpp"
 
 namespace meshwave::detail {
 namespace {
@@ -42,17 +42,16 @@ TEST_P(Pitfalls, GiveTheRightAnswerOrNameAShapeThatDoes) {
   const nlohmann::json cases = cases_in("equations");
   for (const auto& each : cases.items()) {
     SCOPED_TRACE(each.key());
-    const ScratchFolder folder;
+    PdeRunner runner;
+    runner.earlier = EarlierRun::overwrite;
     Input input = case_input("equations", each.key(), GetParam());
-    input.directory = folder.path();
-    RunObserver nobody;
-    RunReport report = run(input, {}, nobody);
+    RunReport report = runner.run(input);
     if (each.value().value("or_refused", "") == "mesh") {
       ASSERT_EQ(report.status, RunStatus::unresolved);
-      EXPECT_TRUE(std::filesystem::exists(folder / "final.h5"));
+      EXPECT_TRUE(std::filesystem::exists(runner.out / "final.h5"));
       input.geometry.points = report.shape_needed;
       if (GetParam() == "check") input.execution.device = "cpu";
-      report = run(input, {.earlier = EarlierRun::overwrite}, nobody);
+      report = runner.run(input);
     }
     EXPECT_EQ(report.status, RunStatus::done) << report.failure;
     EXPECT_LE(error_of(report.diagnostics.at(0), each.value()), each.value().at("rtol"));
@@ -64,30 +63,31 @@ TEST(Pitfall, GetsNoWrongDigitFromVerify) {
     const nlohmann::json cases = cases_in(folder);
     for (const auto& each : cases.items()) {
       if (each.key() == "noise_replayed") continue;
-      VerifyObserver nobody;
-      const Verdict verdict = verify(case_input(folder, each.key(), "cpu"), nobody).verdicts.at(0);
+      Observer nobody;
+      const ErrorEstimate estimate =
+          verify_pde(case_input(folder, each.key(), "cpu"), nobody).estimates.at(0);
       // Some answers are known only this well: that of an iteration, and what a run nears by its
       // end.
       const double known_to = each.key() == "checkerboard" ? 1e-8 : 1e-11;
-      if (verdict.digits == 0) continue;
-      EXPECT_LE(error_of(verdict.evidence.value, each.value()),
-                std::max(std::pow(10, -verdict.digits), known_to))
+      if (estimate.digits == 0) continue;
+      EXPECT_LE(error_of(estimate.evidence.value, each.value()),
+                std::max(std::pow(10, -estimate.digits), known_to))
           << each.key();
     }
   }
 }
 
 TEST(Pitfall, HasItsCauseNamedByVerify) {
-  const auto expect_cause = [](const char* name, Verdict::Limit limit, const char* words) {
-    VerifyObserver nobody;
-    const VerifyReport report = verify(case_input("verify", name, "cpu"), nobody);
-    EXPECT_EQ(report.verdicts.at(0).limit, limit) << name;
+  const auto expect_cause = [](const char* name, ErrorEstimate::Limit limit, const char* words) {
+    Observer nobody;
+    const VerifyReport report = verify_pde(case_input("verify", name, "cpu"), nobody);
+    EXPECT_EQ(report.estimates.at(0).limit, limit) << name;
     EXPECT_THAT(report.notes, Contains(HasSubstr(words))) << name;
   };
-  expect_cause("sharp_region", Verdict::Limit::mesh, "sharp edge");
-  expect_cause("not_periodic", Verdict::Limit::mesh, "not periodic");
-  expect_cause("rounding_seeds", Verdict::Limit::rounding, "unstable state");
-  expect_cause("single_offset", Verdict::Limit::rounding, "single precision");
+  expect_cause("sharp_region", ErrorEstimate::Limit::mesh, "sharp edge");
+  expect_cause("not_periodic", ErrorEstimate::Limit::mesh, "not periodic");
+  expect_cause("rounding_seeds", ErrorEstimate::Limit::rounding, "unstable state");
+  expect_cause("single_offset", ErrorEstimate::Limit::rounding, "single precision");
 }
 
 }  // namespace

@@ -7,10 +7,8 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include <meshwave/run/run.hpp>
-
 #include "support/devices.hpp"
-#include "support/files.hpp"
+#include "support/runner.hpp"
 
 namespace meshwave::detail {
 namespace {
@@ -18,12 +16,9 @@ namespace {
 class ReferenceProblem : public OnEachDevice {
  protected:
   static void expect_right_answers(const std::string& name) {
-    const ScratchFolder folder;
     Input input = read_input(data_file("cases/" + name + ".toml"));
-    input.directory = folder.path();
     input.execution.device = GetParam();
-    RunObserver nobody;
-    const RunReport report = run(input, {}, nobody);
+    const RunReport report = PdeRunner().run(input);
 
     ASSERT_EQ(report.status, RunStatus::done) << report.failure;
     const auto expected =

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/run/evolution.hpp>
+#include <meshwave/run/pde_driver.hpp>
 
 #include "support/devices.hpp"
 #include "support/small_runs.hpp"
@@ -146,10 +146,10 @@ TEST(ALargeMesh, IsSparedATrialWhileARandomStartHasABroadSpectrum) {
       execution.device = "cpu")toml",
                                                 points, separation),
                                     "large.toml");
-    Evolution<double> evolution(input);
-    while (!evolution.finished()) evolution.advance();
-    EXPECT_FALSE(evolution.is_spoiled());
-    return evolution.trials();
+    PdeDriver<double> driver(input);
+    while (!driver.finished()) driver.advance();
+    EXPECT_FALSE(driver.is_spoiled());
+    return driver.trials();
   };
   EXPECT_GT(trials_on(32), 0);
   EXPECT_EQ(trials_on(112), 0);
@@ -187,16 +187,16 @@ TEST(AnAutoShape, ResumesToTheBitOnTheMeshThatItHadReached) {
     output = {{every = 0.5, spectra = true}}
     diagnostics.d = "mean(u^2)")toml",
                                        shock);
-  class Breaking : public Runner {
+  class Breaking : public PdeRunner {
     bool wants_stop() override { return ++asked_ % 40 == 0; }
     int asked_ = 0;
   } broken;
-  broken.options.earlier = EarlierRun::resume;
+  broken.earlier = EarlierRun::resume;
   int runs = 1;
-  RunReport report;
-  while ((report = broken.run(text)).status == RunStatus::stopped) ++runs;
+  RunReport report = broken.run(text);
+  for (; report.status == RunStatus::stopped; ++runs) report = broken.run(text);
   EXPECT_GT(runs, 3);
-  EXPECT_EQ(report.diagnostics, Runner().run(text).diagnostics);
+  EXPECT_EQ(report.diagnostics, PdeRunner().run(text).diagnostics);
   EXPECT_LT(broken.snapshot(1).shape("u"), broken.snapshot(6).shape("u"));
 }
 
@@ -213,8 +213,8 @@ TEST(ASpoiledRun, StaysSoWhenItIsTakenFurther) {
     mesh = {shape = 64, length = "2*pi"}
     fields.u = {initial = "sin(x)", rhs = "0.02*laplacian(u) - u*dx(u)"}
     time.end = 50)toml";
-  Runner runner;
-  runner.options.earlier = EarlierRun::resume;
+  PdeRunner runner;
+  runner.earlier = EarlierRun::resume;
   EXPECT_EQ(runner.run(text).status, RunStatus::unresolved);
   EXPECT_EQ(runner.run(text, {"time.end=60"}).status, RunStatus::unresolved);
 }
@@ -225,12 +225,12 @@ TEST(ARunFromASnapshot, DrawsNewNoiseEvenIfItsClockStartsAgain) {
     fields.h = {initial = 0, rhs = 0, noise = {variance = 1}}
     time = {end = 1, step = 0.5}
     diagnostics.d = "mean(h^2)")toml";
-  Runner first;
+  PdeRunner first;
   first.run(text);
   const std::string start =
       fmt::format("fields.h.initial={{file='{}'}}", (first.out / "final.h5").string());
   // The same numbers would give 4. The sampling error is 1.1%.
-  EXPECT_NEAR(Runner().run(text, {start}).diagnostics[0], 2, 0.1);
+  EXPECT_NEAR(PdeRunner().run(text, {start}).diagnostics[0], 2, 0.1);
 }
 
 }  // namespace

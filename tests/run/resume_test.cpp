@@ -48,13 +48,13 @@ images = false
 )toml";
 
 /// Stops a run whenever it has taken so many more steps.
-class BrokenRunner : public Runner {
+class BrokenRunner : public PdeRunner {
  public:
   bool wants_stop() override { return period > 0 && ++steps_ % period == 0; }
 
   /// Returns how many times it was resumed.
   int finish(const std::string& text, const std::vector<std::string>& assignments = {}) {
-    options.earlier = EarlierRun::resume;
+    earlier = EarlierRun::resume;
     int breaks = 0;
     while (run(text, assignments).status == RunStatus::stopped) ++breaks;
     return breaks;
@@ -66,7 +66,7 @@ class BrokenRunner : public Runner {
   int steps_ = 0;
 };
 
-std::vector<double> final_values(const Runner& runner, const std::string& field = "c") {
+std::vector<double> final_values(const PdeRunner& runner, const std::string& field = "c") {
   return SnapshotReader(runner.out / "final.h5").values(field);
 }
 
@@ -85,7 +85,7 @@ TEST_P(ResumeTest, ABrokenRunGivesTheBytesOfAnUnbrokenOne) {
        "rhs='laplacian(u) - advect(u, u)'}"}};
   for (const std::vector<std::string>& variant : variants) {
     SCOPED_TRACE(testing::PrintToString(variant));
-    Runner whole;
+    PdeRunner whole;
     BrokenRunner broken;
     whole.device = broken.device = GetParam();
     broken.period = variant.empty() && GetParam() == "cpu" ? 1 : 7;
@@ -98,7 +98,7 @@ TEST_P(ResumeTest, ABrokenRunGivesTheBytesOfAnUnbrokenOne) {
 TEST(Resume, ALaterEndGivesTheBitsOfOneLongRun) {
   // Ends at a snapshot, at a row whose time differs from it by rounding, and between two stops.
   for (const char* first_end : {"time.end=0.5", "time.end=0.3", "time.end=0.66"}) {
-    Runner whole;
+    PdeRunner whole;
     whole.run(quench);
     BrokenRunner extended;
     extended.finish(quench, {first_end});
@@ -118,10 +118,10 @@ TEST(Resume, OutputTimesMayChange) {
 
 TEST(Resume, GoesOnOnAnotherDeviceOrThreadCount) {
   const std::vector<std::string> noisy{"fields.c.noise={variance=0.01}"};
-  Runner whole;
+  PdeRunner whole;
   whole.run(quench, noisy);
   BrokenRunner moved;
-  moved.options.earlier = EarlierRun::resume;
+  moved.earlier = EarlierRun::resume;
   moved.period = 10;
   for (const char* device : {"cpu", "check", "cpu"}) {
     moved.device = device;
@@ -135,7 +135,7 @@ TEST(Resume, GoesOnOnAnotherDeviceOrThreadCount) {
 
 TEST(Resume, AFinishedRunStaysAsItIs) {
   for (const char* ending : {"time.stop_when=false", "time.stop_when=t > 0.4"}) {
-    Runner whole;
+    PdeRunner whole;
     whole.run(quench, {ending});
     BrokenRunner twice;
     twice.finish(quench, {ending});
@@ -211,7 +211,7 @@ TEST(Resume, ANewerFormatIsRefusedByName) {
   const auto names_it = ThrowsMessage<InputError>(HasSubstr("format_version is 2"));
   EXPECT_THAT([&] { runner.finish(quench); }, names_it);
   const std::string start = "fields.c.initial={file='" + (runner.out / "final.h5").string() + "'}";
-  EXPECT_THAT([&] { Runner().run(quench, {start}); }, names_it);
+  EXPECT_THAT([&] { PdeRunner().run(quench, {start}); }, names_it);
 }
 
 TEST(Resume, ACheckpointAloneSufficesAndLostRowsAreReported) {
@@ -270,7 +270,7 @@ TEST(Resume, RemovesNeitherAFinishedRunWithoutACheckpointNorAUsersFiles) {
 }
 
 TEST(Resume, AStartsFileMayMoveButNotBeAnother) {
-  Runner source;
+  PdeRunner source;
   source.run(quench);
   const auto from = [](const std::filesystem::path& file) {
     return "fields.c.initial={file='" + file.string() + "'}";
@@ -284,7 +284,7 @@ TEST(Resume, AStartsFileMayMoveButNotBeAnother) {
 }
 
 TEST(Resume, ABlowUpLeavesTheLastFiniteCheckpoint) {
-  Runner runner;
+  PdeRunner runner;
   const RunReport report = runner.run(quench, {"fields.c.rhs=c^2", "fields.c.initial=2",
                                                "fields.psi.rhs=0", "checkpoint.every=1e-9s"});
   ASSERT_EQ(report.status, RunStatus::blow_up);
@@ -313,7 +313,7 @@ TEST(Resume, TimesNeedAUnit) {
 TEST(FormatOne, ItsCheckpointsResumeAndItsSnapshotsStartARun) {
   const std::filesystem::path folder = data_file("format_1");
   const std::string text = read_file(folder / "waves.toml");
-  const auto expect_exact = [](const Runner& runner) {
+  const auto expect_exact = [](const PdeRunner& runner) {
     const SnapshotReader end(runner.out / "final.h5");
     const std::vector<double> u = end.values("u");
     const std::vector<std::complex<double>> psi = end.complex_values("psi");
@@ -329,11 +329,12 @@ TEST(FormatOne, ItsCheckpointsResumeAndItsSnapshotsStartARun) {
     BrokenRunner resumed;
     resumed.device = device;
     write_file(resumed.out / "checkpoint.h5", read_file(folder / "checkpoint.h5"));
-    resumed.options.earlier = EarlierRun::resume;
-    EXPECT_GT(resumed.run(text, {"time.end=2"}).earlier_steps, 0);
+    resumed.earlier = EarlierRun::resume;
+    resumed.run(text, {"time.end=2"});
+    EXPECT_GT(resumed.earlier_steps, 0);
     expect_exact(resumed);
   }
-  Runner started;
+  PdeRunner started;
   const std::string start = ".initial={file='" + (folder / "snapshot.h5").string() + "'}";
   started.run(text, {"time.start=1", "time.end=2", "fields.u" + start, "fields.psi" + start});
   expect_exact(started);

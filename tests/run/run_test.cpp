@@ -8,7 +8,6 @@
 #include <gtest/gtest.h>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/run/run.hpp>
 
 #include "support/devices.hpp"
 #include "support/files.hpp"
@@ -37,7 +36,7 @@ diagnostics = {peak = "max(u)"}
 class WholeRun : public OnEachDevice {
  protected:
   WholeRun() { runner.device = GetParam(); }
-  Runner runner;
+  PdeRunner runner;
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(WholeRun);
 
@@ -121,7 +120,7 @@ TEST_P(WholeRun, TheRecordedInputRerunsToTheSameBytes) {
   runner.run(heat, {"fields.w={initial='normal()', rhs='laplacian(w) - w^3 + a'}",
                     "fields.a={initial='uniform()', rhs='-w*a'}", "diagnostics.b=mean(w*a)",
                     "numerics.seed=7", "time.step=1/30", "mesh.shape=[12,10]"});
-  Runner again;
+  PdeRunner again;
   again.device = GetParam();
   again.run(read_file(runner.out / "input.toml"));
   for (const char* name : {"final.h5", "diagnostics.csv"}) {
@@ -148,7 +147,7 @@ TEST_P(WholeRun, ABlowUpStopsSoonNamesTheFieldAndKeepsOnlyFiniteOutput) {
 }
 
 TEST(Run, ThatEndsAtItsStartWritesTheStartOnce) {
-  Runner runner;
+  PdeRunner runner;
   EXPECT_EQ(runner.run(heat, {"time.end=0"}).steps, 0);
   EXPECT_THAT(files_in(runner.out),
               ElementsAre("checkpoint.h5", "diagnostics.csv", "final.h5", "images/diagnostics.png",
@@ -161,7 +160,7 @@ TEST(Run, BadInputIsNamedAndMakesNoFolder) {
        {"fields.u.rhs=laplacian(v)", "fields.u.rhs=u +", "fields.u.rhs=I*u",
         "fields.u.initial=log(x)", "diagnostics.peak=u", "execution.device=gpu",
         "mesh.shape=[2e9,2e9,2e9]"}) {
-    Runner runner;
+    PdeRunner runner;
     EXPECT_THAT([&] { runner.run(heat, {assignment}); },
                 ThrowsMessage<InputError>(
                     StartsWith("--set " + assignment.substr(0, assignment.find('=')))));
@@ -170,7 +169,7 @@ TEST(Run, BadInputIsNamedAndMakesNoFolder) {
 }
 
 TEST(Run, ABlockThatTheDeviceCannotRunMakesNoFolder) {
-  Runner runner;
+  PdeRunner runner;
   runner.device = "check";
   EXPECT_THAT([&] { runner.run(heat, {"execution.block=2048"}); },
               ThrowsMessage<LaunchError>(StartsWith("--set execution.block")));
@@ -178,12 +177,12 @@ TEST(Run, ABlockThatTheDeviceCannotRunMakesNoFolder) {
 }
 
 TEST(Run, OverwritesAnEarlierOneOnlyWhenAskedAndOnlyWithGoodInput) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(heat, {"output.every=0.1"});
   const auto earlier = files_in(runner.out);
   EXPECT_THROW(runner.run(heat), InputError);
 
-  runner.options.earlier = EarlierRun::overwrite;
+  runner.earlier = EarlierRun::overwrite;
   EXPECT_THROW(runner.run(heat, {"fields.u.rhs=unknown"}), InputError);
   EXPECT_EQ(files_in(runner.out), earlier);
   runner.run(heat);
@@ -203,28 +202,28 @@ std::string decay(const std::string& field, const std::string& rate) {
 TEST(UsersName, MeansWhatTheUserSaidEvenIfItIsFamous) {
   for (const char* name : {"E", "e", "gamma", "lambda", "dx", "hx", "κ"}) {
     for (const std::string& text : {decay(name, "k"), decay("u", name)}) {
-      EXPECT_NEAR(Runner().run(text).diagnostics[0], 3 * std::exp(-2), 1e-14) << text;
+      EXPECT_NEAR(PdeRunner().run(text).diagnostics[0], 3 * std::exp(-2), 1e-14) << text;
     }
   }
 }
 
 TEST(UsersName, ThatHidesABuiltInGetsOneWarningWithItsLine) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay("E", "gamma"));
   EXPECT_THAT(runner.warnings, IsEmpty());
-  runner.options.earlier = EarlierRun::overwrite;
+  runner.earlier = EarlierRun::overwrite;
   runner.run(decay("u", "dx"));
   EXPECT_THAT(runner.warnings, ElementsAre(StartsWith("in.toml:3: parameters.dx")));
 }
 
 TEST(UsersName, ThatIsReservedOrTakenIsRefusedWithItsLine) {
   for (const char* name : {"I", "t", "pi", "x", "z"}) {
-    EXPECT_THAT([&] { Runner().run(decay("u", name)); },
+    EXPECT_THAT([&] { PdeRunner().run(decay("u", name)); },
                 ThrowsMessage<InputError>(AllOf(StartsWith("in.toml:3:"), HasSubstr("reserved"))));
-    EXPECT_THAT([&] { Runner().run(decay(name, "k")); },
+    EXPECT_THAT([&] { PdeRunner().run(decay(name, "k")); },
                 ThrowsMessage<InputError>(AllOf(StartsWith("in.toml:4:"), HasSubstr("reserved"))));
   }
-  EXPECT_THAT([] { Runner().run(decay("u", "u")); },
+  EXPECT_THAT([] { PdeRunner().run(decay("u", "u")); },
               ThrowsMessage<InputError>(AnyOf(StartsWith("in.toml:3:"), StartsWith("in.toml:4:"))));
 }
 

@@ -9,7 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include <meshwave/io/hdf5/hdf5_reader.hpp>
-#include <meshwave/run/scft_verify.hpp>
+#include <meshwave/run/scft_trials.hpp>
+#include <meshwave/run/verify.hpp>
 
 #include "support/devices.hpp"
 #include "support/scft_runner.hpp"
@@ -49,12 +50,14 @@ ScftReport run_polymer(const std::string& text, Keys keys = {}) {
 /// Of a run that must be a success.
 ScftReport solved(const std::string& text, const Keys& keys = {}) {
   ScftReport report = run_polymer(text, keys);
-  EXPECT_EQ(report.findings.fate, Fate::found) << testing::PrintToString(keys);
-  EXPECT_FALSE(report.is_unresolved()) << testing::PrintToString(keys);
+  SCOPED_TRACE(testing::PrintToString(keys));
+  EXPECT_EQ(report.status, "done");
+  EXPECT_FALSE(report.has_left_phase);
+  EXPECT_FALSE(report.has_collapsed);
   return report;
 }
 
-double energy_of(const ScftReport& report) { return report.thermodynamics.value().free_energy; }
+double energy_of(const ScftReport& report) { return report.free_energy; }
 
 class PolymerPitfall : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(, PolymerPitfall,
@@ -103,7 +106,7 @@ TEST(ScftResults, DoNotDependOnUnits) {
       const ScftReport scaled =
           solved(auto_melt, {key, "scft.tolerance=1e-5", fmt::format("parameters.N={}", n),
                              fmt::format("parameters.b={}", b)});
-      EXPECT_EQ(scaled.result.iterations, plain.result.iterations);
+      EXPECT_EQ(scaled.iterations, plain.iterations);
       EXPECT_NEAR(n * energy_of(scaled), energy_of(plain), 1e-8);
       EXPECT_NEAR(scaled.cell[0] / (b * std::sqrt(n)), plain.cell[0], 1e-8);
     }
@@ -113,28 +116,28 @@ TEST(ScftResults, DoNotDependOnUnits) {
 TEST(AnScftMesh, ThatSpoilsTheResultNamesOneThatDoesNot) {
   const std::string text = polymer_case("strong_lamellar");
   const ScftReport coarse = run_polymer(text, {"mesh.shape=40"});
-  ASSERT_TRUE(coarse.is_unresolved());
-  ASSERT_TRUE(coarse.findings.are_enough);
+  ASSERT_EQ(coarse.status, "unresolved");
+  ASSERT_THAT(coarse.failure, testing::Not(HasSubstr("or more")));
   const double period = right_values("strong_lamellar").at("json").at("cell.0");
   EXPECT_NEAR(
-      solved(text, {fmt::format("mesh.shape={}", coarse.findings.points_needed.x)}).cell[0] /
-          period,
-      1, 5e-4);
+      solved(text, {fmt::format("mesh.shape={}", coarse.shape_needed.at(0))}).cell[0] / period, 1,
+      5e-4);
   EXPECT_NEAR(solved(text, {"mesh.shape=auto"}).cell[0] / period, 1, 5e-5);
-  EXPECT_FALSE(run_polymer(text, {"mesh={shape=40, check=false}"}).is_unresolved());
+  EXPECT_EQ(run_polymer(text, {"mesh={shape=40, check=false}"}).status, "done");
 }
 
 TEST(AnScftMesh, OfTooFewPointsSpoilsAGyroid) {
   const ScftInput input =
       read_scft_input(parse_document(polymer_case("mesh_gyroid"), "in.toml", {}));
-  TrialObserver quiet;
+  Observer quiet;
   ScftTrials trials(input, MeshExecutor("cpu"), quiet);
   const ScftTrial coarse = trials.solve(trials.start_of(input.problem, {0}), 1e-7);
   ScftSolver solver = trials.solver_for(coarse.state);
   const double period = right_values("mesh_gyroid").at("json").at("cell.0");
   const double error = coarse.state.problem.cell.parameters()[0] / period - 1;
-  EXPECT_NEAR(ErrorGauge(trials, solver, true).of_mesh({true, true, true}, {2e-4, 5e-4}).error.cell,
-              error, 0.3 * error);
+  EXPECT_NEAR(
+      ErrorEstimator(trials, solver, true).of_mesh({true, true, true}, {2e-4, 5e-4}).error.cell,
+      error, 0.3 * error);
 }
 
 TEST(AGivenContourStep, IsKeptWithAWarningIfItIsPoor) {
@@ -145,8 +148,8 @@ TEST(AGivenContourStep, IsKeptWithAWarningIfItIsPoor) {
 
 TEST(ARunawayCell, IsNoSuccessOnAnyMesh) {
   for (const char* shape : {"32", "64", "256", "auto"}) {
-    EXPECT_TRUE(run_polymer(polymer_case("unbinding"), {std::string("mesh.shape=") + shape})
-                    .result.has_run_away)
+    EXPECT_TRUE(
+        run_polymer(polymer_case("unbinding"), {std::string("mesh.shape=") + shape}).has_run_away())
         << shape;
   }
 }
@@ -155,27 +158,30 @@ TEST(ARunawayCell, IsNoSuccessWithAMuOrInSeveralRefinements) {
   const Keys keys{
       "parameters={f=0.45, chi=15, N=1, b=1}",
       "scft.polymers=[{blocks=[['A',0.45],['B',0.55]], mu=0}, {blocks=[['B',1]], mu=-3}]"};
-  EXPECT_TRUE(run_polymer(auto_melt, keys).result.has_run_away);
+  EXPECT_TRUE(run_polymer(auto_melt, keys).has_run_away());
 }
 
 TEST(ASweepFromDisorder, OrdersOnceTheUniformStateIsUnstable) {
+  ScftRunner runner;
   const ScftReport report =
-      solved(auto_melt, {"parameters.chi=8", "scft.sweep={to={chi=20}, steps=6}"});
-  EXPECT_TRUE(report.result.has_collapsed);
+      runner.run(auto_melt, {"parameters.chi=8", "scft.sweep={to={chi=20}, steps=6}"});
+  EXPECT_EQ(report.status, "done");
+  EXPECT_FALSE(report.has_left_phase);
+  EXPECT_EQ(read_rows(runner.out / "states.csv").back().back(), 0) << "the last state collapsed";
+  EXPECT_TRUE(report.has_collapsed);
   EXPECT_NEAR(report.cell[0], known_period, 4e-4);
 }
 
 TEST(ANetworkThatBreaksIntoSpheres, HasLeftItsPhase) {
-  EXPECT_EQ(run_polymer(polymer_case("left_phase"), {"mesh.shape=[20,20,20]", "scft.ds=0.025"})
-                .left_phase_at,
-            0);
+  EXPECT_TRUE(run_polymer(polymer_case("left_phase"), {"mesh.shape=[20,20,20]", "scft.ds=0.025"})
+                  .has_left_phase);
 }
 
 TEST(Lamellae, ExistRightDownToTheSpinodal) {
   // That is at chi N = 10.495, and the disordered state has a free energy of chi N / 4 - 1.
   const ScftReport ordered = solved(auto_melt, {"parameters.chi=10.55"});
   EXPECT_LT(energy_of(ordered), 10.55 / 4 - 1 - 1e-5);
-  EXPECT_TRUE(run_polymer(auto_melt, {"parameters.chi=10.45"}).result.has_collapsed);
+  EXPECT_TRUE(run_polymer(auto_melt, {"parameters.chi=10.45"}).has_collapsed);
 }
 
 TEST(ATriblock, SharesADomainBetweenItsEndsOnlyIfTheyHardlyDiffer) {
@@ -225,20 +231,20 @@ TEST(ARunThatRefines, ResumesToTheBit) {
 TEST(VerifyScft, CertifiesNoWrongDigitAndNamesTheLimit) {
   // The right values have seven digits.
   const nlohmann::json right = right_values("ds_blend").at("json");
-  for (const auto& [key, limit] : {std::pair{"scft.ds=0.1", Verdict::Limit::step},
-                                   {"mesh.shape=20", Verdict::Limit::mesh},
-                                   {"scft.tolerance=1e-2", Verdict::Limit::tolerance}}) {
-    TrialObserver quiet;
+  for (const auto& [key, limit] : {std::pair{"scft.ds=0.1", ErrorEstimate::Limit::step},
+                                   {"mesh.shape=20", ErrorEstimate::Limit::mesh},
+                                   {"scft.tolerance=1e-2", ErrorEstimate::Limit::tolerance}}) {
+    Observer quiet;
     const VerifyReport report =
         verify_scft(read_scft_input(parse_document(polymer_case("ds_blend"), "in.toml",
                                                    {Override::parse(key)})),
                     quiet);
     for (const auto& [row, name] : {std::pair{0, "free_energy"}, {2, "cell.0"}}) {
-      const Verdict& verdict = report.verdicts.at(row);
-      const double error = std::abs(verdict.evidence.value / right.at(name).get<double>() - 1);
-      EXPECT_LT(error, std::pow(10, -verdict.digits)) << key;
-      EXPECT_GT(error, std::pow(10, -verdict.digits - 2)) << key;
-      EXPECT_EQ(verdict.limit, limit) << key;
+      const ErrorEstimate& estimate = report.estimates.at(row);
+      const double error = std::abs(estimate.evidence.value / right.at(name).get<double>() - 1);
+      EXPECT_LT(error, std::pow(10, -estimate.digits)) << key;
+      EXPECT_GT(error, std::pow(10, -estimate.digits - 2)) << key;
+      EXPECT_EQ(estimate.limit, limit) << key;
     }
   }
 }

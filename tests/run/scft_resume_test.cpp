@@ -15,7 +15,6 @@
 namespace meshwave::detail {
 namespace {
 
-using ScftStatus = IterationResult::Status;
 using Assignments = std::vector<std::string>;
 
 const std::string lamellae = R"toml(
@@ -82,7 +81,7 @@ TEST(ScftResume, SoDoesASweepWhoseStepsAreHalved) {
       expect_breaks_to_change_nothing({"scft.sweep={to={chiN=60, f=0.3}, steps=1}",
                                        "scft.tolerance=1e-4", "scft.max_iterations=16"},
                                       5);
-  EXPECT_GT(report.states, 2);
+  EXPECT_GT(report.snapshots, 2);
 }
 
 TEST(ScftResume, ALostStateOfASweepIsReported) {
@@ -90,7 +89,7 @@ TEST(ScftResume, ALostStateOfASweepIsReported) {
   ScftRunner runner;
   runner.run(lamellae, sweep);
   std::filesystem::remove(runner.out / "snapshots/000001.h5");
-  EXPECT_EQ(runner.run(lamellae, sweep).states, 5);
+  EXPECT_EQ(runner.run(lamellae, sweep).snapshots, 5);
   EXPECT_THAT(runner.warnings, testing::Contains(testing::HasSubstr("000001.h5 was written")));
 }
 
@@ -99,8 +98,8 @@ TEST(ScftResume, ALargerLimitGivesTheBytesOfOneLongRun) {
   whole.run(lamellae);
   ScftRunner extended;
   for (const int limit : {0, 1, 4, 9}) {
-    ASSERT_EQ(extended.run(lamellae, {fmt::format("scft.max_iterations={}", limit)}).result.status,
-              ScftStatus::not_converged);
+    ASSERT_EQ(extended.run(lamellae, {fmt::format("scft.max_iterations={}", limit)}).status,
+              "not_converged");
   }
   const auto with_history = std::filesystem::file_size(extended.out / "checkpoint.h5");
   extended.run(lamellae);
@@ -110,22 +109,22 @@ TEST(ScftResume, ALargerLimitGivesTheBytesOfOneLongRun) {
 
 TEST(ScftResume, TheToleranceMayChangeEitherWay) {
   ScftRunner runner;
-  const IterationResult first = runner.run(lamellae, {"scft.max_iterations=9"}).result;
-  const IterationResult wider =
-      runner.run(lamellae, {fmt::format("scft.tolerance={}", 1.01 * first.error)}).result;
-  EXPECT_EQ(wider.status, ScftStatus::converged);
+  const ScftReport first = runner.run(lamellae, {"scft.max_iterations=9"});
+  const ScftReport wider =
+      runner.run(lamellae, {fmt::format("scft.tolerance={}", 1.01 * first.residual)});
+  EXPECT_EQ(wider.status, "done");
   EXPECT_EQ(wider.iterations, 9);
-  EXPECT_NEAR(wider.error, first.error, 1e-12);
-  const IterationResult tighter = runner.run(lamellae, {"scft.tolerance=1e-11"}).result;
-  EXPECT_LT(tighter.error, 1e-11);
+  EXPECT_NEAR(wider.residual, first.residual, 1e-12);
+  const ScftReport tighter = runner.run(lamellae, {"scft.tolerance=1e-11"});
+  EXPECT_LT(tighter.residual, 1e-11);
   EXPECT_EQ(read_rows(runner.out / "iterations.csv").size(), tighter.iterations + 1);
 }
 
 TEST(ScftResume, GoesOnOnAnotherDeviceOrFromTheFieldsAlone) {
-  const double expected = ScftRunner().run(lamellae, {short_sweep}).thermodynamics->free_energy;
+  const double expected = ScftRunner().run(lamellae, {short_sweep}).free_energy;
   ScftRunner moved;
   moved.period = 50;
-  ASSERT_GT(moved.run(lamellae, {short_sweep}).states, 0);
+  ASSERT_GT(moved.run(lamellae, {short_sweep}).snapshots, 0);
   moved.period = 2;
   moved.device = "check";
   moved.run(lamellae, {short_sweep, "scft.memory=low"});
@@ -142,7 +141,7 @@ TEST(ScftResume, GoesOnOnAnotherDeviceOrFromTheFieldsAlone) {
   moved.period = 0;
   moved.device = "cpu";
   // The free energy is stationary but for incompressibility, so it errs by about the tolerance.
-  EXPECT_NEAR(moved.run(lamellae, {short_sweep}).thermodynamics->free_energy, expected, 1e-7);
+  EXPECT_NEAR(moved.run(lamellae, {short_sweep}).free_energy, expected, 1e-7);
   EXPECT_EQ(read_rows(moved.out / "states.csv").size(), 5);
 }
 
@@ -199,10 +198,9 @@ TEST(FormatOne, ItsCheckpointOfASweepResumes) {
   write_file(resumed.out / "checkpoint.h5", read_file(data_file("format_1/scft_checkpoint.h5")));
   const ScftReport report = resumed.run(text);
   const ScftReport whole = ScftRunner().run(text);
-  EXPECT_EQ(report.result.status, ScftStatus::converged);
+  EXPECT_EQ(report.status, "done");
   EXPECT_FALSE(std::filesystem::exists(resumed.out / "snapshots/000000.h5"));
-  EXPECT_NEAR(report.thermodynamics.value().free_energy, whole.thermodynamics.value().free_energy,
-              1e-8);
+  EXPECT_NEAR(report.free_energy, whole.free_energy, 1e-8);
 }
 
 TEST(ScftResume, AnotherProblemIsRefusedByItsKey) {

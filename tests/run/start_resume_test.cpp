@@ -22,7 +22,7 @@ using testing::ThrowsMessage;
 class ResumedStart : public testing::Test {
  protected:
   ResumedStart() {
-    runner.options.earlier = EarlierRun::resume;
+    runner.earlier = EarlierRun::resume;
     write("a/start.h5", 1);
     write("b/start.h5", 2);
     mean_from("a/start.h5");
@@ -54,7 +54,7 @@ class ResumedStart : public testing::Test {
     seal(path);
   }
 
-  Runner runner;
+  PdeRunner runner;
   int end = 0;
 };
 

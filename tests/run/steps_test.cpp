@@ -20,12 +20,12 @@ using testing::ThrowsMessage;
 
 /// Five digits without a step, and three with one of a quarter.
 void expect_right(const std::string& initial, const std::string& rhs,
-                  std::vector<std::string> assignments, double exact) {
+                  std::vector<std::string> assignments, double answer) {
   for (const double tolerance : {5e-5, 1e-3}) {
     SCOPED_TRACE(fmt::format("{} to {}", rhs, tolerance));
     const RunReport report = run_small(initial, rhs, assignments);
     EXPECT_EQ(report.status, RunStatus::done) << report.failure;
-    EXPECT_NEAR(report.diagnostics.at(0), exact, tolerance * std::abs(exact));
+    EXPECT_NEAR(report.diagnostics.at(0), answer, tolerance * std::abs(answer));
     assignments.emplace_back("time.step=0.25");
   }
 }

@@ -47,7 +47,7 @@ class StartFromFile : public OnEachDevice {
  protected:
   StartFromFile() {
     runner.device = GetParam();
-    runner.options.earlier = EarlierRun::overwrite;
+    runner.earlier = EarlierRun::overwrite;
   }
 
   ForeignFile write() const { return ForeignFile(path); }
@@ -72,7 +72,7 @@ class StartFromFile : public OnEachDevice {
     EXPECT_THAT([&] { error(mesh, "0", options); }, ThrowsMessage<InputError>(HasSubstr(cause)));
   }
 
-  Runner runner;
+  PdeRunner runner;
   std::filesystem::path path = runner.scratch / "start.h5";
 
  private:

@@ -6,7 +6,7 @@
 
 #include <meshwave/io/file_ledger.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/run/bookkeeper.hpp>
+#include <meshwave/run/run_folder.hpp>
 
 #include "support/runner.hpp"
 #include "support/scft_runner.hpp"
@@ -53,7 +53,7 @@ class UsersFiles : public testing::Test {
 
   RunReport again(EarlierRun earlier, const std::vector<std::string>& assignments = {},
                   const std::string& text = fading) {
-    runner.options.earlier = earlier;
+    runner.earlier = earlier;
     return runner.run(text, assignments);
   }
   void expect_refusal(EarlierRun earlier, const std::string& name) {
@@ -65,7 +65,7 @@ class UsersFiles : public testing::Test {
   /// As the first release left its folders.
   void drop_ledger() { fs::remove(out / FileLedger::file_name); }
 
-  Runner runner;
+  PdeRunner runner;
   fs::path out = runner.out;
 };
 
@@ -218,20 +218,23 @@ TEST_F(UsersFiles, TheResultOfARunThatGoesOnAndFailsIsKept) {
 }
 
 TEST_F(UsersFiles, ARunMayBeginAgainInItsFolder) {
-  Input input = parse_input(read_file(out / "input.toml"), "in.toml");
-  input.directory = out;
-  Bookkeeper books(input, EarlierRun::resume, {}, runner);
-  books.begin(3);
-  books.open_table(books.folder().diagnostics(), {"level"}, "time", 2).append(1, {2});
-  books.begin(0);
-  EXPECT_FALSE(books.folder().resumes());
+  RunPlan plan(parse_input(read_file(out / "input.toml"), "in.toml"), 0);
+  plan.folder = {{"diagnostics"}, 3};
+  RunFolder folder(plan, out, EarlierRun::resume, runner);
+  folder.begin(3);
+  folder.open_table(folder.files().diagnostics(), {"level"}, "time", 2).append(1, {2});
+  folder.begin(0);
+  EXPECT_FALSE(folder.files().resumes());
   EXPECT_THAT(files_in(out),
               testing::ElementsAre(".meshwave.lock", "input.toml", "previous/final.h5"));
 }
 
 TEST(UsersFile, ThatTurnsUpDuringARunIsMovedAside) {
-  struct Intruder : Runner {
-    void started(const Mesh& /*mesh*/) override { write_file(out / "final.h5", "mine"); }
+  struct Intruder : PdeRunner {
+    void notify(const Event& event) override {
+      PdeRunner::notify(event);
+      if (event.kind == Event::Kind::started) write_file(out / "final.h5", "mine");
+    }
   } runner;
   runner.run(fading);
   EXPECT_EQ(read_file(runner.out / "final-2.h5"), "mine");
@@ -252,15 +255,16 @@ TEST(ConvergedResult, StaysUntilABetterOneExists) {
   )toml";
   for (const std::string variant : {"scft.history=20", "scft.sweep={to={chiN=18}, steps=2}"}) {
     ScftRunner runner;
-    const int states = runner.run(melt, {variant}).states;
+    const std::int64_t states = runner.run(melt, {variant}).snapshots;
     auto finished = contents_of(runner.out);
     for (const char* name : {"input.toml", "checkpoint.h5", "iterations.csv"}) finished.erase(name);
     finished.erase("images/iterations.png");
 
     for (const int period : {2, 0}) {
       runner.period = period;
-      EXPECT_TRUE(runner.run(melt, {variant, "scft.tolerance=1e-30", "scft.max_iterations=40"})
-                      .keeps_earlier_result);
+      EXPECT_THAT(
+          runner.run(melt, {variant, "scft.tolerance=1e-30", "scft.max_iterations=40"}).failure,
+          HasSubstr("The result that had converged before is still in"));
       for (const auto& [name, bytes] : finished)
         EXPECT_TRUE(read_file(runner.out / name) == bytes) << name;
     }

@@ -14,7 +14,7 @@ namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
-using Limit = Verdict::Limit;
+using Limit = ErrorEstimate::Limit;
 
 /// At each point u = 1/(1/u0 + t), so the mean at t = 1 is that of 1/(2.25 + cos x).
 const std::string uneven_decay = R"toml(
@@ -28,8 +28,8 @@ const double exact_level = 1 / std::sqrt(2.25 * 2.25 - 1);
 VerifyReport verified_on(const std::string& device, const std::vector<std::string>& assignments) {
   std::vector<Override> overrides = {{"execution.device", device, "--device"}};
   for (const std::string& each : assignments) overrides.push_back(Override::parse(each));
-  VerifyObserver nobody;
-  return verify(parse_input(uneven_decay, "in.toml", overrides), nobody);
+  Observer nobody;
+  return verify_pde(parse_input(uneven_decay, "in.toml", overrides), nobody);
 }
 
 class Verify : public OnEachDevice {
@@ -40,11 +40,11 @@ class Verify : public OnEachDevice {
 
   /// The digits that are claimed hold, and at most two more do.
   static void expect_fair(const std::vector<std::string>& assignments, double exact, Limit limit) {
-    const Verdict verdict = verified(assignments).verdicts.at(0);
-    const double digits = -std::log10(std::abs(verdict.evidence.value / exact - 1));
-    EXPECT_LE(verdict.digits, digits);
-    EXPECT_GT(verdict.digits, digits - 2);
-    EXPECT_EQ(verdict.limit, limit);
+    const ErrorEstimate estimate = verified(assignments).estimates.at(0);
+    const double digits = -std::log10(std::abs(estimate.evidence.value / exact - 1));
+    EXPECT_LE(estimate.digits, digits);
+    EXPECT_GT(estimate.digits, digits - 2);
+    EXPECT_EQ(estimate.limit, limit);
   }
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(Verify);
@@ -80,8 +80,8 @@ TEST_P(Verify, KeepsARandomStartTheSameFieldOnTheFinerMesh) {
        "fields.u={type='vector', initial=['chance', 'uniform()'], rhs='laplacian(u)'}",
        "fields.psi={type='complex', initial='I*u.x^2', rhs='laplacian(psi)'}",
        "diagnostics={a='mean(dot(u, u))', b='mean(abs(psi)^2)'}"});
-  EXPECT_GE(report.verdicts.at(0).digits, 11);
-  EXPECT_GE(report.verdicts.at(1).digits, 11);
+  EXPECT_GE(report.estimates.at(0).digits, 11);
+  EXPECT_GE(report.estimates.at(1).digits, 11);
 }
 
 TEST_P(Verify, TellsZeroFromWhatIsMerelySmall) {
@@ -90,11 +90,11 @@ TEST_P(Verify, TellsZeroFromWhatIsMerelySmall) {
         {"fields.u={initial='1e-9*sin(x + 1)', rhs='laplacian(u)'}", "time={end=3, step=1}",
          "diagnostics={level='mean(u)', power='mean(u^2)', nothing=0}",
          "numerics.precision=" + precision});
-    EXPECT_TRUE(report.verdicts.at(0).is_zero);
-    EXPECT_FALSE(report.verdicts.at(1).is_zero);
-    EXPECT_GE(report.verdicts.at(1).digits, precision == "double" ? 12 : 4);
-    EXPECT_EQ(report.verdicts.at(1).limit, Limit::rounding);
-    EXPECT_TRUE(report.verdicts.at(2).is_zero);
+    EXPECT_TRUE(report.estimates.at(0).is_zero);
+    EXPECT_FALSE(report.estimates.at(1).is_zero);
+    EXPECT_GE(report.estimates.at(1).digits, precision == "double" ? 12 : 4);
+    EXPECT_EQ(report.estimates.at(1).limit, Limit::rounding);
+    EXPECT_TRUE(report.estimates.at(2).is_zero);
   }
 }
 
@@ -111,7 +111,7 @@ TEST(VerifyOnCpu, RefinesTheStepsForAFinerMeshThatNeedsIt) {
       "cpu", {"mesh.shape=16", "fields.u={initial='sin(x)', rhs='dx(u)', stiff=0}",
               "time={end=200, step=0.32, tolerance=false}", "diagnostics={power='mean(u^2)'}"});
   EXPECT_EQ(report.status, RunStatus::done);
-  EXPECT_EQ(report.verdicts.at(0).limit, Limit::step);
+  EXPECT_EQ(report.estimates.at(0).limit, Limit::step);
   EXPECT_THAT(report.notes, Contains(HasSubstr("blew up")));
 }
 
@@ -120,7 +120,7 @@ TEST(VerifyOnCpu, KnowsThatAComparisonInADiagnosticCountsPoints) {
   const VerifyReport report = verified_on(
       "cpu", {"mesh={shape=64, length=1, boundary='neumann'}", "fields.u={initial=1, rhs=0}",
               "diagnostics.level=integral(u*(x < 0.3))"});
-  EXPECT_LE(report.verdicts.at(0).digits, 1);
+  EXPECT_LE(report.estimates.at(0).digits, 1);
   EXPECT_THAT(report.notes, Contains(HasSubstr("sharp edge")));
 }
 
@@ -130,8 +130,8 @@ TEST(VerifyOnCpu, TrustsNoDigitIfAFinerRunBlowsUp) {
       "cpu", {"mesh.shape=4", "fields.u={initial='0.1 + 2*sin(2*x)^2', rhs='u^2'}", "time.end=2"});
   EXPECT_EQ(report.status, RunStatus::blow_up);
   EXPECT_THAT(report.failure, HasSubstr("on 8 points"));
-  EXPECT_EQ(report.verdicts.at(0).digits, 0);
-  EXPECT_EQ(report.verdicts.at(0).limit, Limit::mesh);
+  EXPECT_EQ(report.estimates.at(0).digits, 0);
+  EXPECT_EQ(report.estimates.at(0).limit, Limit::mesh);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace meshwave::detail {
 inline RunReport run_small(const std::string& initial, const std::string& rhs,
                            const std::vector<std::string>& assignments,
                            const std::string& device = "cpu") {
-  Runner runner;
+  PdeRunner runner;
   runner.device = device;
   return runner.run(fmt::format(R"toml(
     mesh = {{shape = 4, length = "2*pi"}}

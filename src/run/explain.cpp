@@ -1,0 +1,240 @@
+// Checks an input, and says how it would be solved.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/io/hdf5/scft_result.hpp>
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/backends/shared_memory.hpp>
+#include <meshwave/mesh/collectives.hpp>
+#include <meshwave/run/explain.hpp>
+#include <meshwave/run/pde_setup.hpp>
+#include <meshwave/run/run_context.hpp>
+#include <meshwave/run/scft_setup.hpp>
+#include <meshwave/solvers/scft/memory_needs.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+/// The solver's warnings and those of its launches, each once. Collective.
+std::vector<std::string> all_warnings(const Mesh& mesh, const PdeExplanation& explanation) {
+  std::vector<std::string> warnings = explanation.warnings;
+  for (const std::string& warning : mesh.executor().warnings()) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
+  const MemoryDemand demand =
+      greatest_demand(mesh.executor(), static_cast<double>(explanation.bytes));
+  if (demand.available > 0 && !demand.fits()) {
+    warnings.push_back(fmt::format(
+        "the solver needs {}{}, but the device has {}. Use a smaller mesh or single precision.",
+        describe_bytes(static_cast<std::size_t>(demand.needed)),
+        demand.ranks > 1 ? fmt::format(" for the {} ranks of a node", demand.ranks) : "",
+        describe_bytes(demand.available)));
+  }
+  return warnings;
+}
+
+std::vector<std::string> boundary_names(const Input& input) {
+  std::vector<std::string> names;
+  names.reserve(input.geometry.boundary.size());
+  for (const Boundary boundary : input.geometry.boundary) names.emplace_back(to_string(boundary));
+  return names;
+}
+
+std::string equations_in_words(const Input& input, const Mesh& mesh,
+                               const PdeExplanation& explanation) {
+  const DeviceInfo& device = mesh.executor().device();
+  std::string text = fmt::format(
+      "Mesh        {} points on a box of {:g}, {}\n", to_string(mesh.points()),
+      fmt::join(input.geometry.length, " x "),
+      mesh.has_walls() ? fmt::format("{}", fmt::join(boundary_names(input), " x ")) : "periodic");
+  if (input.has_auto_shape())
+    text += "            at the least: a run finds its shape, and refines it\n";
+  text += fmt::format("Time        {:g} to {:g} in steps ", input.timing.start, input.timing.end);
+  if (const auto& control = input.problem.error_control) {
+    text += fmt::format("that meet a tolerance of {:g}", control->tolerance);
+  } else {
+    text += fmt::format(
+        "of {:g}, {}", input.timing.step,
+        input.problem.splits_steps ? "split where they are grossly wrong" : "unchecked");
+  }
+  if (const auto& stop_when = input.problem.stop_when)
+    text += fmt::format(", or until {}", stop_when->text);
+  text += '\n';
+  for (const StoredStart& start : input.stored_starts) {
+    text += fmt::format("Start       {} from {} in {}\n", start.name,
+                        fmt::join(start.datasets, ", "), start.file.string());
+  }
+  text += fmt::format("Method      {} in {} precision\n", input_name(input.problem.method),
+                      input_name(input.precision));
+  text += fmt::format("Device      {} ({})\n", device.name, device.description);
+  text += fmt::format("Memory      {}{}\n", describe_bytes(explanation.bytes),
+                      on_each_rank(mesh.executor().communicator()));
+  text += fmt::format("Work        {} transforms a step\n", explanation.transforms_per_step);
+
+  for (const auto& [field, stiff_part, explicit_part] : explanation.splits) {
+    text +=
+        fmt::format("\nd{}/dt\n  stiff     {}\n  explicit  {}\n", field, stiff_part, explicit_part);
+  }
+  if (!explanation.launches.empty()) text += "\nLaunches\n";
+  for (const auto& [kernel, plan] : explanation.launches) {
+    text += fmt::format("  {}: block {}, grid {}, items per thread {}\n    {}\n", kernel,
+                        format_shape(plan.block()), format_shape(plan.grid()),
+                        plan.items_per_thread(), plan.reason());
+  }
+  return text;
+}
+
+Record explain_equations(const Input& input, std::string& text) {
+  const Mesh mesh = make_mesh(input);
+  const Communicator& ranks = mesh.executor().communicator();
+  PdeExplanation explanation = explain_pde(mesh, input);
+  explanation.warnings = all_warnings(mesh, explanation);
+  explanation.bytes = std::ranges::max(all_gather(ranks, explanation.bytes));
+  text = equations_in_words(input, mesh, explanation);
+
+  Record fields;
+  for (const auto& [field, stiff_part, explicit_part] : explanation.splits)
+    fields.set(field, {{"stiff", stiff_part}, {"explicit", explicit_part}});
+  std::vector<Record> launches;
+  launches.reserve(explanation.launches.size());
+  for (const auto& [kernel, plan] : explanation.launches) {
+    launches.push_back({{"kernel", kernel},
+                        {"block", record_of(plan.block())},
+                        {"grid", record_of(plan.grid())},
+                        {"items_per_thread", plan.items_per_thread()},
+                        {"reason", plan.reason()}});
+  }
+  return {{"device", mesh.executor().device().name},
+          {"ranks", ranks.size()},
+          {"shape", input.geometry.points},
+          {"boundary", boundary_names(input)},
+          {"precision", input_name(input.precision)},
+          {"method", input_name(input.problem.method)},
+          {"fields", fields},
+          {"transforms_per_step", explanation.transforms_per_step},
+          {"memory_bytes", explanation.bytes},
+          {"launches", launches},
+          {"warnings", explanation.warnings}};
+}
+
+std::vector<std::string> flexible_names(const ScftInput& input) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; const std::string& name : parameter_names(input.problem.cell.lattice())) {
+    if (input.iteration.flexible[i++]) names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<std::string> core_names(const ScftInput& input) {
+  std::vector<std::string> names;
+  names.reserve(input.start.core.size());
+  for (const int monomer : input.start.core) names.push_back(input.monomers[monomer]);
+  return names;
+}
+
+std::string scft_in_words(const ScftInput& input) {
+  const Mixture& mixture = input.problem.mixture;
+  const auto amount = [](Amount each) {
+    return fmt::format("{} = {:g}", each.is_open ? "mu" : "phi", each.value);
+  };
+  std::string text = fmt::format("Mesh        {} points\nCell        {}\n",
+                                 to_string(input.problem.points), crystal_in_words(input.problem));
+  const std::vector<std::string> flexible = flexible_names(input);
+  text += fmt::format("Flexible    {}{}\n", fmt::join(flexible, ", "),
+                      flexible.empty() ? "nothing" : "");
+  text += fmt::format("Chains      {}\n", mixture.model == ChainModel::bead
+                                              ? "beads"
+                                              : fmt::format("threads, ds = {:g}", mixture.ds));
+  for (const Polymer& polymer : mixture.polymers) {
+    text += "Polymer     ";
+    for (const PolymerBlock& block : polymer.blocks)
+      text += fmt::format("{} {:g}, ", input.monomers[block.monomer], block.length);
+    text += fmt::format("{}\n", amount(polymer.amount));
+  }
+  for (const Solvent& solvent : mixture.solvents) {
+    text += fmt::format("Solvent     {} {:g}, {}\n", input.monomers[solvent.monomer], solvent.size,
+                        amount(solvent.amount));
+  }
+  text += fmt::format("Start       {}{}{}\n", input.start.description,
+                      input.start.core.empty() ? "" : ", with a core of ",
+                      fmt::join(core_names(input), ", "));
+  if (input.comparison) {
+    std::vector<std::string> names;
+    for (const std::optional<Phase>& phase : input.comparison->phases)
+      names.push_back(name_of(phase));
+    text +=
+        fmt::format("Phases      {}; the lines above are for the first\n", fmt::join(names, ", "));
+    if (const auto& range = input.comparison->range)
+      text +=
+          fmt::format("Boundaries  from {} = {:g} to {:g}\n", range->name, range->from, range->to);
+  }
+  if (const auto& sweep = input.comparison ? input.comparison->sweep : input.sweep) {
+    text += fmt::format("Sweep       from {} to {} in {} steps\n", sweep->values_at(0),
+                        sweep->values_at(1), sweep->changes.steps);
+  }
+  return text;
+}
+
+/// All memory is that of one rank.
+Record explain_scft(const ScftInput& input, std::string& text) {
+  const MeshExecutor executor = make_executor(input.execution);
+  const Communicator& ranks = executor.communicator();
+  const auto bytes_with = [&](ChainMemory memory) -> std::size_t {
+    return ScftSolver::bytes(input.problem, input.iteration, memory) / ranks.size();
+  };
+  const std::size_t full = bytes_with(ChainMemory::full);
+  const std::size_t low = bytes_with(ChainMemory::low);
+  const std::size_t available = memory_for_each_rank(executor);
+  std::vector<std::string> warnings;
+  check_scft_grids(executor, input, warnings);
+
+  const bool full_fits = available == 0 || full <= available;
+  const bool is_low =
+      input.memory == ChainMemory::low || (input.memory == ChainMemory::automatic && !full_fits);
+  const std::size_t bytes = is_low ? low : full;
+  if (!full_fits && bytes > available) {
+    warnings.push_back(
+        fmt::format("the solver needs {}, but the device has {}. Use a smaller mesh or history.",
+                    describe_bytes(bytes), describe_bytes(available)));
+  }
+  text = fmt::format("{}Device      {} ({})\nMemory      {}{} ({} if full, {} if low)\n",
+                     scft_in_words(input), executor.device().name, executor.device().description,
+                     describe_bytes(bytes), on_each_rank(ranks), describe_bytes(full),
+                     describe_bytes(low));
+  return {{"device", executor.device().name},
+          {"ranks", ranks.size()},
+          {"shape", shape_of(input.problem)},
+          {"monomers", input.monomers},
+          {"lattice", to_string(input.problem.cell.lattice())},
+          {"cell", input.problem.cell.parameters()},
+          {"group", group_name(input.problem.group)},
+          {"flexible", flexible_names(input)},
+          {"core", core_names(input)},
+          {"memory_bytes", bytes},
+          {"warnings", warnings}};
+}
+
+}  // namespace
+
+Record explain_input(const Document& document, const Communicator& ranks, Observer& observer) {
+  const auto on_ranks = [&](auto input) {
+    input.execution.options.communicator = ranks;
+    return input;
+  };
+  std::string text;
+  Record report = is_scft(document) ? explain_scft(on_ranks(read_scft_input(document)), text)
+                                    : explain_equations(on_ranks(read_pde_input(document)), text);
+  for (const Record& warning : report["warnings"].items()) tell_warning(observer, warning.text());
+  text.pop_back();  // its last line's end
+  observer.notify({Event::Kind::result, text});
+  return report;
+}
+
+Record record_of(Dim3 shape) { return std::vector<std::int64_t>{shape.x, shape.y, shape.z}; }
+
+std::string format_shape(Dim3 shape) { return to_string(Extents{shape.x, shape.y, shape.z}); }
+
+}  // namespace meshwave::detail

@@ -1,0 +1,61 @@
+// What work of every kind says to its observer and in its report.
+
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/messages.hpp>
+
+namespace meshwave::detail {
+
+const char* to_string(RunStatus status) {
+  constexpr std::array names{"done", "blow_up", "stopped", "unresolved"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+void tell_message(Observer& observer, const std::string& text) {
+  observer.notify({Event::Kind::message, text});
+}
+
+void tell_warning(Observer& observer, const std::string& text) {
+  observer.notify({Event::Kind::warning, text});
+}
+
+void tell_trying(Observer& observer, const std::string& what) {
+  observer.notify({Event::Kind::trying, what});
+}
+
+std::string device_in_words(const MeshExecutor& executor) {
+  return fmt::format("Device: {} ({}){}", executor.device().name, executor.device().description,
+                     on_each_rank(executor.communicator()));
+}
+
+std::string on_each_rank(const Communicator& ranks) {
+  return ranks.size() > 1 ? fmt::format(" on each of {} ranks", ranks.size()) : "";
+}
+
+std::string format_duration(double seconds) {
+  if (seconds < 9.95) return fmt::format("{:.{}f} s", seconds, seconds < 0.995 ? 2 : 1);
+  const long long whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string advice_on_shape(const std::vector<std::int64_t>& shape, bool is_enough) {
+  return fmt::format(
+      " Use --set mesh.shape=[{}]{}, or \"auto\". If the mesh is a part of your model, set "
+      "mesh.check = false.",
+      fmt::join(shape, ","), is_enough ? "" : " or more");
+}
+
+void require_one_rank(const Communicator& ranks, std::string_view work, std::string_view advice) {
+  if (ranks.size() == 1) return;
+  throw InputError(fmt::format("{} runs in one process, but was started on {} ranks. {}", work,
+                               ranks.size(), advice));
+}
+
+}  // namespace meshwave::detail

@@ -1,0 +1,467 @@
+// Steps equations from their start to their end in memory, and looks after their mesh.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include <meshwave/io/input/equation_input.hpp>
+#include <meshwave/mesh/collectives.hpp>
+#include <meshwave/mesh/error.hpp>
+#include <meshwave/run/pde_driver.hpp>
+#include <meshwave/solvers/pde/compiled_problem.hpp>
+
+namespace meshwave::detail {
+namespace {
+
+using Doubt = ResolutionMonitor::Doubt;
+
+/// A reading waits for the device, so it is not taken after every step.
+constexpr std::int64_t given_steps_between_readings = 32;
+constexpr std::int64_t controlled_steps_between_readings = 8;
+
+/// A given mesh is put to trial beyond these shares of the spectrum or of a formula,
+constexpr ResolutionMonitor::Limits doubtful{.upper = 0.3, .tail = 2e-3};
+constexpr double doubtful_loss = 3e-3;
+/// and fails if a finer one changes a field by this much. What a rough start leaves may do more.
+constexpr double spoiling = 5e-3;
+constexpr double spoiling_if_rough = 3e-2;
+constexpr double spoiling_if_white = 5e-2;
+/// A trial takes several times a run's memory, which is of no account up to so many points.
+constexpr std::int64_t small_mesh = 1 << 20;
+/// One that no doubt has called for must cost little: on so few points, or after so many steps.
+constexpr std::int64_t tiny_mesh = 1 << 12;
+constexpr std::int64_t long_run = 1 << 12;
+/// A flaw is forgotten once its field is smooth and this many times as large.
+constexpr double outgrowing = 100;
+
+/// For "auto": the points along an axis for formulas that no mesh resolves, by dimension.
+constexpr std::array<std::int64_t, 3> points_if_rough{1024, 256, 64};
+/// The most of those that a term needs which is rough only at the walls.
+constexpr std::int64_t points_if_rough_at_walls = 256;
+constexpr std::int64_t most_points_along = std::int64_t{1} << 15;
+
+/// Carries a solver's progress to its successor.
+class MemoryArchive final : public Archive {
+ public:
+  bool is_loading() const override { return is_full; }
+  bool has(const std::string& name) const override { return !is_full || values_.contains(name); }
+  using Archive::serialize;
+  void serialize(const std::string& name, std::vector<double>& values) override {
+    if (!is_full) values_[name] = values;
+    values = values_.at(name);
+  }
+  void serialize(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+                 Span<float> /*array*/) override {}
+  void serialize(const std::string& /*name*/, const MeshExecutor& /*executor*/,
+                 Span<double> /*array*/) override {}
+
+  bool is_full = false;
+
+ private:
+  std::map<std::string, std::vector<double>> values_;
+};
+
+Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
+  Mesh mesh = make_mesh(input);
+  if (checkpoint == nullptr || !input.has_auto_shape()) return mesh;
+  const Equation& first = input.problem.equations.front();
+  return with_shape(mesh, checkpoint->snapshot().shape_of(
+                              component_names(first.name, first.type, mesh.dimension(), '_')[0]));
+}
+
+}  // namespace
+
+template <class Real>
+PdeDriver<Real>::PdeDriver(const Input& input, const CheckpointReader* checkpoint,
+                           const std::optional<Mesh>& own_mesh, std::int64_t most_points)
+    : input_(input),
+      mesh_(own_mesh ? *own_mesh : first_mesh(input, checkpoint)),
+      most_points_(most_points),
+      schedule_(input.timing) {
+  set_up(nullptr);
+  if (checkpoint != nullptr || !monitor_) return;
+  if (input.has_auto_shape()) fit_mesh_to_start();
+  if (input.checks_mesh) check_formulas();
+}
+
+template <class Real>
+void PdeDriver<Real>::set_up(const HostState* from) {
+  PdeProblem problem = make_problem(mesh_, input_);
+  for (const StoredStart& start : input_.stored_starts)
+    problem.noise_key = problem.noise_key * 31 + start.checksum;
+  for (std::size_t i = 0; from != nullptr && i < problem.equations.size(); ++i)
+    from->give_start(i, mesh_, problem);
+  solver_.emplace(mesh_, problem);
+  if (!input_.checks_mesh && !input_.has_auto_shape()) return;
+  const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
+  monitor_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_, shares);
+  if (from != nullptr) return;
+  first_shares_ = shares;
+  starts_ = monitor_->starts();
+  has_finer_file_ = false;
+  for (const StoredStart& start : input_.stored_starts) {
+    for (std::size_t axis = 0; const std::int64_t points : start.read(0, mesh_).shape) {
+      std::int64_t& needed = starts_.points_needed.at(axis);
+      has_finer_file_ |= points > mesh_.points()[static_cast<int>(axis++)];
+      needed = std::max(needed, points);
+    }
+  }
+}
+
+template <class Real>
+void PdeDriver<Real>::fit_mesh_to_start() {
+  const bool is_rough_at_walls = PdeSolverState<Real>::compiled(solver()).model.is_rough_at_walls;
+  for (;;) {
+    const ResolutionMonitor& monitor = monitor_.value();
+    const std::vector<SpectralShares> axes =
+        PdeSolverState<Real>::spectral_shares_by_axis(solver());
+    const ResolutionMonitor::Limits limits = limits_of_auto();
+    const bool has_edge = starts_.edge_tail > 0 || monitor.coefficients().edge_tail > 0;
+    MeshShape shape = mesh_.geometry().points;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!input_.auto_axes[axis]) continue;
+      const SpectralShares& own = axes[axis];
+      const std::int64_t for_roughness =
+          has_edge || own.upper > limits.upper || own.tail > limits.tail
+              ? std::min(shape[axis] + 1, points_if_rough.at(shape.size() - 1))
+              : 0;
+      const std::int64_t for_walls =
+          is_rough_at_walls && mesh_.boundary(static_cast<int>(axis)) != Boundary::periodic
+              ? std::min(points_if_rough_at_walls, points_if_rough.at(shape.size() - 1))
+              : 0;
+      const std::int64_t needed =
+          std::max({starts_.points_needed.at(axis), for_roughness, for_walls,
+                    monitor.coefficients().points_needed.at(axis)});
+      if (needed > shape[axis]) shape[axis] = round_size(needed);
+    }
+    if (!can_refine_to(shape)) return;
+    mesh_ = with_shape(mesh_, shape);
+    set_up(nullptr);
+  }
+}
+
+template <class Real>
+Event PdeDriver<Real>::advance() {
+  const TimeStep step = take_step();
+  const double time = solver().time();
+  return {.kind = Event::Kind::stepped,
+          .steps = solver().steps(),
+          .time = time,
+          .share = (time - first_time_) / (input_.timing.end - first_time_),
+          .is_diagnostics_time = step.diagnostics,
+          .is_snapshot_time = step.snapshot};
+}
+
+template <class Real>
+TimeStep PdeDriver<Real>::take_step() {
+  TimeStep step;
+  if (input_.problem.error_control) {
+    solver().step_towards(schedule_.next_stop());
+    step = schedule_.reach(solver().time());
+  } else {
+    const StepSchedule before = schedule_;
+    step = schedule_.next();
+    solver().step(step.dt, step.end_time);
+    // A run that stops short may be taken further.
+    if (solver().time() < step.end_time) schedule_ = before.cut_short_at(solver().time());
+  }
+  has_met_condition_ = input_.problem.stop_when && solver().should_stop();
+  if (has_met_condition_) step.snapshot = step.diagnostics = true;
+
+  ++advances_;
+  const std::int64_t interval = input_.has_auto_shape()        ? 1
+                                : input_.problem.error_control ? controlled_steps_between_readings
+                                                               : given_steps_between_readings;
+  const bool is_regular = advances_ % interval == 0;
+  if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
+  if (!monitor_) return step;
+  const auto count = static_cast<std::uint64_t>(advances_);
+  if (is_regular || std::has_single_bit(count)) monitor_mesh(false);
+  if (std::has_single_bit(count) && std::countr_zero(count) % 4 == 0) check_walls();
+  if (finished()) {
+    // A run that is taken further must be as if it had not ended here.
+    const ResolutionMonitor unfinished = *monitor_;
+    monitor_mesh(true);
+    monitor_ = unfinished;
+  }
+  return step;
+}
+
+template <class Real>
+ResolutionMonitor::Limits PdeDriver<Real>::limits_of_auto() const {
+  // Where stability limits the steps, their errors gather in the highest modes.
+  const auto& control = input_.problem.error_control;
+  // With no tail at all, the next harmonic may be beyond the mesh, at the square of the upper
+  // share.
+  return {.upper = monitor_ && monitor_->tail() > 0 ? 0.03 : 0.003,
+          .tail = control ? std::clamp(3 * control->tolerance, 1e-8, 1e-3) : 1e-4};
+}
+
+template <class Real>
+MeshShape PdeDriver<Real>::finer_shape(ResolutionMonitor::Limits limits,
+                                       const std::vector<bool>& which) {
+  const std::vector<SpectralShares> axes = PdeSolverState<Real>::spectral_shares_by_axis(solver());
+  MeshShape shape = mesh_.geometry().points;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (which[axis] && (3 * axes[axis].upper > limits.upper || 3 * axes[axis].tail > limits.tail))
+      shape[axis] = round_size(shape[axis] * 4 / 3);
+  }
+  return shape;
+}
+
+template <class Real>
+bool PdeDriver<Real>::can_refine_to(const MeshShape& shape) {
+  wanted_shape_ = shape;
+  if (shape == mesh_.geometry().points || std::ranges::max(shape) > most_points_along) return false;
+  const Mesh finer = with_shape(mesh_, shape);
+  return finer.points().count() <= most_points_ && fits_beside(input_, mesh_, finer);
+}
+
+template <class Real>
+void PdeDriver<Real>::refine_to(const MeshShape& shape) {
+  const HostState state(solver(), mesh_, input_.problem);
+  MemoryArchive progress;
+  PdeSolverState<Real>::keep_progress(solver(), progress);
+  progress.is_full = true;
+  mesh_ = with_shape(mesh_, shape);
+  set_up(&state);
+  monitor_.value().forget_roughness();
+  PdeSolverState<Real>::keep_progress(solver(), progress);
+}
+
+template <class Real>
+void PdeDriver<Real>::check_formulas() {
+  const Profiles& coefficients = monitor_.value().coefficients();
+  const double loss = std::max(starts_.lost_share, coefficients.lost_share);
+  if (loss < doubtful_loss && !has_finer_file_) return;
+  MeshShape shape = mesh_.geometry().points;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t needed =
+        std::max(starts_.points_needed.at(axis), coefficients.points_needed.at(axis));
+    if (needed > shape[axis]) shape[axis] = round_size(needed);
+  }
+  // A wave that the mesh just holds counts as lost in part.
+  if (coefficients.lost_share > ResolutionMonitor::hopeless_loss &&
+      with_shape(mesh_, shape).points().count() > 3 * mesh_.points().count() / 2) {
+    flaw_ = Flaw::coefficient;
+    effect_ = {coefficients.lost_share};
+    return;
+  }
+  put_to_trial(loss == starts_.lost_share || loss < doubtful_loss ? Flaw::start : Flaw::coefficient,
+               shape, {.steps = 64, .from_formulas = true},
+               loss < doubtful_loss ? spoiling_if_rough : spoiling, {loss / 10});
+}
+
+template <class Real>
+void PdeDriver<Real>::monitor_mesh(bool is_last) {
+  const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
+  monitor_->read(shares, advances_, solver().time());
+  // A field that rises from nothing may begin as a thin layer, which is soon of no account.
+  if (flaw_ == Flaw::solution && shares[effect_.field].peak > outgrowing * flawed_peak_ &&
+      shares[effect_.field].tail < doubtful.tail) {
+    flaw_ = Flaw::none;
+    monitor_->forget_roughness();
+    check_walls();
+  }
+  if (flaw_ != Flaw::none) return;
+  if (!is_last && input_.has_auto_shape() &&
+      monitor_->doubt(limits_of_auto(), false, false) != Doubt::none) {
+    const MeshShape shape = finer_shape(limits_of_auto(), input_.auto_axes);
+    if (can_refine_to(shape)) return refine_to(shape);
+  }
+
+  const Doubt doubt = monitor_->doubt(doubtful, is_last, true);
+  if (doubt == Doubt::none || !input_.checks_mesh) return;
+  solver().check_finite();
+  const std::size_t field = monitor_->field_of(doubt);
+  const std::int64_t points = mesh_.points().count();
+  // A random start that is gathered into one wave raises its peak by the root of the points. Far
+  // short of that the spectrum is broad, and harmonics that mattered would show in its tail.
+  const bool is_broad = first_shares_[field].tail > doubtful.upper &&
+                        shares[field].peak < std::pow(points, 0.25) * first_shares_[field].peak;
+  if (points > small_mesh && is_broad && monitor_->tail() < doubtful.tail) return;
+  monitor_->dismiss(doubt);
+  const double inherited =
+      monitor_->inherited_tail(doubt, PdeSolverState<Real>::compiled(solver()));
+  put_to_trial(
+      is_last ? Flaw::ending : Flaw::solution,
+      finer_shape(doubtful, std::vector(mesh_.dimension(), true)),
+      {.steps = doubt == Doubt::harmonics ? 64 : 16},
+      inherited > doubtful.tail ? spoiling_if_rough + spoiling_if_white * inherited : spoiling,
+      {monitor_->tail(), field});
+  if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
+}
+
+template <class Real>
+void PdeDriver<Real>::check_walls() {
+  const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver());
+  if (!compiled.model.is_rough_at_walls || !input_.checks_mesh || flaw_ != Flaw::none || finished())
+    return;
+  const ResolutionMonitor& monitor = monitor_.value();
+  const bool has_edge = monitor.coefficients().edge_tail > 0 || compiled.jumps.move;
+  const bool is_still_rough =
+      monitor.tail() > doubtful.tail &&
+      std::ranges::max(first_shares_, {}, &SpectralShares::tail).tail > doubtful.tail;
+  const bool is_cheap = mesh_.points().count() <= tiny_mesh || advances_ >= long_run;
+  if (has_edge || is_still_rough || !is_cheap) return;
+  MeshShape shape = mesh_.geometry().points;
+  for (int axis = 0; axis < mesh_.dimension(); ++axis)
+    shape[axis] *= mesh_.boundary(axis) != Boundary::periodic && shape[axis] > 1 ? 2 : 1;
+  solver().check_finite();
+  const auto steps = std::clamp<std::int64_t>(16 * tiny_mesh / mesh_.points().count(), 64, 512);
+  // Twice the points take away three quarters of the error.
+  put_to_trial(Flaw::walls, shape, {.steps = static_cast<int>(steps), .is_of_drift = true},
+               0.75 * spoiling, {});
+}
+
+template <class Real>
+void PdeDriver<Real>::put_to_trial(Flaw flaw, const MeshShape& finer, MeshTrial how, double allowed,
+                                   MeshEffect guess) {
+  ++trials_;
+  const Mesh mesh = with_shape(mesh_, finer);
+  const bool is_affordable =
+      mesh.points().count() <= std::max(small_mesh, 8 * mesh_.points().count());
+  const MeshEffect effect =
+      is_affordable && fits_beside(input_, mesh_, mesh)
+          ? effect_of_finer_mesh<Real>(input_, HostState(solver(), mesh_, input_.problem), mesh_,
+                                       mesh, how, monitor_.value().sources())
+          : guess;
+  if (effect.share <= allowed) return;
+  flaw_ = flaw;
+  effect_ = effect;
+  flawed_at_ = solver().time();
+}
+
+template <class Real>
+std::string PdeDriver<Real>::spoilage() const {
+  const std::string cause =
+      flaw_ >= Flaw::solution
+          ? fmt::format(
+                "\"{}\": from t = {:.6g} on, a finer mesh changes it by {:.3g}% within a few steps",
+                input_.problem.equations[effect_.field].name, flawed_at_,
+                std::min(std::round(1e3 * effect_.share) / 10, 100.0))
+          : fmt::format("{}: it has waves that are shorter than the mesh holds",
+                        flaw_ == Flaw::start ? "a start"
+                                             : "a formula in a right-hand side or a diagnostic");
+  return fmt::format("{}: the mesh of {} points is too coarse for {}.", input_.geometry_where,
+                     to_string(mesh_.points()), cause);
+}
+
+template <class Real>
+std::vector<std::string> PdeDriver<Real>::rough_formulas(bool in_full) const {
+  // Less than this is lost among other errors.
+  constexpr double notable = 1e-4;
+  std::vector<std::string> remarks;
+  if (!monitor_) return remarks;
+  const Profiles& coefficients = monitor_->coefficients();
+  const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver_.value());
+  const bool counts_points =
+      in_full && jumps_in(compiled.graph, compiled.model.diagnostics).in_place;
+  if (std::max(starts_.edge_tail, coefficients.edge_tail) > notable || compiled.jumps.move ||
+      counts_points) {
+    remarks.emplace_back(
+        "A formula has a sharp edge, as a comparison gives. The mesh places it only to within a "
+        "cell, so the size of a region is a count of points, and errors fall only as the spacing.");
+  }
+  if (std::max(starts_.seam_tail, in_full ? coefficients.seam_tail : 0) > notable) {
+    remarks.push_back(fmt::format(
+        "A formula in {} is not periodic: it jumps or bends at the edge of the box, so errors fall "
+        "only as a power of the spacing. If it was meant to fit, check mesh.length.",
+        starts_.seam_tail > notable ? "a start" : "a right-hand side"));
+  }
+  return remarks;
+}
+
+template <class Real>
+std::optional<std::string> PdeDriver<Real>::lost_increments() {
+  if (!std::is_same_v<Real, float> || !monitor_) return std::nullopt;
+  const std::vector<SpectralShares> now = PdeSolverState<Real>::spectral_shares(solver());
+  const Model& model = PdeSolverState<Real>::compiled(solver()).model;
+  for (const Unknown& unknown : model.unknowns) {
+    const SpectralShares& end = now[unknown.equation];
+    const SpectralShares& start = first_shares_[unknown.equation];
+    const double change = std::max({std::abs(end.mean - start.mean), start.peak, end.peak});
+    const double rounding =
+        static_cast<double>(solver().steps()) * std::numeric_limits<Real>::epsilon();
+    if (model.splits[unknown.rank].explicit_part == "0" &&
+        model.splits[unknown.rank].stiff_part == "0")
+      continue;
+    if (change >= 10 * rounding * end.mean) continue;
+    return fmt::format(
+        "\"{}\" changes so little beside its offset that single precision may round its steps "
+        "away. Use double precision, or solve for the difference from the offset.",
+        unknown.name);
+  }
+  return std::nullopt;
+}
+
+template <class Real>
+void PdeDriver<Real>::serialize(Archive& archive) {
+  PdeSolverState<Real>::keep_progress(solver(), archive);
+  schedule_.serialize(archive, solver().time());
+  if (archive.is_loading()) advances_ = solver().steps();
+  if (monitor_) monitor_->serialize(archive);
+  if (archive.has("mesh.flaw")) {
+    auto flaw = static_cast<int>(flaw_);
+    archive.serialize("mesh.flaw", flaw);
+    flaw_ = static_cast<Flaw>(flaw);
+    archive.serialize("mesh.flawed_at", flawed_at_);
+    archive.serialize("mesh.flawed_peak", flawed_peak_);
+    archive.serialize("mesh.flawed_field", effect_.field);
+    archive.serialize("mesh.flawed_share", effect_.share);
+    archive.serialize("advances", advances_);
+  }
+  if (!archive.is_loading()) return;
+  first_time_ = solver().time();
+  has_met_condition_ = input_.problem.stop_when && solver().steps() > 0 && solver().should_stop();
+  if (!finished() && flaw_ == Flaw::ending) flaw_ = Flaw::none;
+  if (!finished() && !input_.problem.error_control)
+    PdeSolverState<Real>::set_time(solver(), schedule_.now());
+}
+
+template class PdeDriver<float>;
+template class PdeDriver<double>;
+
+ShapeAdvice find_shape(const Input& input, const MeshShape& spoiled, std::int64_t steps,
+                       Observer& observer) {
+  Input trial = under_error_control(input, 1e-5);
+  trial.geometry.points = spoiled;
+  trial.auto_axes.clear();
+  for (const std::int64_t points : spoiled) trial.auto_axes.push_back(points > 1);
+  trial.timing = {.start = input.timing.start, .end = input.timing.end};
+  trial.checks_mesh = false;
+  // Emulation would only be slower.
+  if (make_mesh(input).executor().device().kind == BackendKind::check)
+    trial.execution.device = "cpu";
+
+  // Work is counted in points and steps, so that the advice does not depend on the machine.
+  const double points = std::reduce(spoiled.begin(), spoiled.end(), 1.0, std::multiplies());
+  ShapeAdvice advice{spoiled};
+  try {
+    PdeDriver<double> driver(
+        trial, nullptr, {}, std::max<std::int64_t>(1 << 21, 4 * static_cast<std::int64_t>(points)));
+    const double transforms =
+        PdeSolverState<double>::compiled(driver.solver()).step.transforms() + 2;
+    double work_left = std::max(3e8 / transforms, points * static_cast<double>(steps) / 4);
+    const Communicator& ranks = input.execution.options.communicator;
+    for (; work_left > 0 && !on_any_rank(ranks, observer.wants_stop()); driver.advance()) {
+      if (driver.wanted_shape() != driver.mesh().geometry().points)
+        return {driver.wanted_shape(), false};
+      advice = {driver.mesh().geometry().points, driver.finished()};
+      if (advice.is_enough) break;
+      work_left -= static_cast<double>(driver.mesh().points().count()) + 100;
+    }
+  } catch (const BlowUp&) {       // NOLINT(bugprone-empty-catch): no mesh is known to be enough
+  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): likewise
+  }
+  if (advice.is_enough && advice.shape != spoiled) return advice;
+  return {refined_shape(advice.shape, 2), false};
+}
+
+}  // namespace meshwave::detail

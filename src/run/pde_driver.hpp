@@ -1,0 +1,110 @@
+// Steps equations from their start to their end in memory, and looks after their mesh.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <meshwave/io/hdf5/checkpoint.hpp>
+#include <meshwave/run/observer.hpp>
+#include <meshwave/run/resolution.hpp>
+#include <meshwave/run/step_schedule.hpp>
+
+namespace meshwave::detail {
+
+/// Takes an input's fields from its start to its end or its condition for stopping, and writes
+/// nothing. It watches the mesh, and refines one whose shape is "auto". Every member is collective.
+template <class Real>
+class PdeDriver {
+ public:
+  /// `input` must outlive this. With a checkpoint, serialize() must follow. `own_mesh` takes the
+  /// place of the input's. An "auto" mesh never gets more than `most_points`.
+  /// @throws InputError
+  explicit PdeDriver(const Input& input, const CheckpointReader* checkpoint = nullptr,
+                     const std::optional<Mesh>& own_mesh = {},
+                     std::int64_t most_points = std::int64_t{1} << 27);
+
+  /// Both are new after a refinement.
+  const Mesh& mesh() const { return mesh_; }
+  PdeSolver<Real>& solver() { return solver_.value(); }
+
+  /// The last shape that it asked for, which may have been too large.
+  const MeshShape& wanted_shape() const { return wanted_shape_; }
+
+  bool finished() const { return has_met_condition_ || schedule_.finished(); }
+  bool has_met_condition() const { return has_met_condition_; }
+  /// Takes one step, and says what is to be written after it. If anything is, all is finite.
+  /// @throws BlowUp
+  Event advance();
+
+  /// Whether the mesh has spoiled the result, and if so how.
+  bool is_spoiled() const { return flaw_ != Flaw::none && input_.checks_mesh; }
+  std::string spoilage() const;
+  /// How often this object has tried a finer mesh.
+  int trials() const { return trials_; }
+  /// The formulas that no mesh resolves, in words. `in_full` adds those that seldom matter.
+  std::vector<std::string> rough_formulas(bool in_full) const;
+  /// A remark, if single precision may have lost much of what the steps added to a field.
+  std::optional<std::string> lost_increments();
+
+  /// After the fields.
+  void serialize(Archive& archive);
+
+ private:
+  /// The last two are of the solution too: one that only the end of the run showed, and one that
+  /// builds up from a term that is rough at the walls.
+  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending, walls };
+
+  TimeStep take_step();
+  void set_up(const HostState* from);
+  void fit_mesh_to_start();
+  void refine_to(const MeshShape& shape);
+  /// The next shape along the axes of `which` that have shares above `limits`, or near them.
+  MeshShape finer_shape(ResolutionMonitor::Limits limits, const std::vector<bool>& which);
+  bool can_refine_to(const MeshShape& shape);
+  ResolutionMonitor::Limits limits_of_auto() const;
+  void check_formulas();
+  void monitor_mesh(bool is_last);
+  /// Rough terms err at the walls with no sign in the spectrum, so they get a trial now and then.
+  void check_walls();
+  /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in
+  /// memory and the `guess` is that large.
+  void put_to_trial(Flaw flaw, const MeshShape& finer, MeshTrial how, double allowed,
+                    MeshEffect guess);
+
+  const Input& input_;
+  Mesh mesh_;
+  std::int64_t most_points_;
+  MeshShape wanted_shape_ = mesh_.geometry().points;
+  std::optional<PdeSolver<Real>> solver_;
+  std::optional<ResolutionMonitor> monitor_;
+  /// As on the first mesh.
+  Profiles starts_;
+  std::vector<SpectralShares> first_shares_;
+  bool has_finer_file_ = false;
+  StepSchedule schedule_;
+  /// Where this object took the run up.
+  double first_time_ = input_.timing.start;
+  bool has_met_condition_ = false;
+  std::int64_t advances_ = 0;
+  Flaw flaw_ = Flaw::none;
+  int trials_ = 0;
+  MeshEffect effect_;
+  double flawed_at_ = 0;
+  double flawed_peak_ = 0;
+};
+
+struct ShapeAdvice {
+  MeshShape shape;
+  /// If not, the search was cut short, and even more may be needed.
+  bool is_enough = false;
+};
+
+/// A shape that resolves an input which `spoiled` does not, found by running it again as for
+/// "auto". That takes a few seconds, or a quarter of the `steps` on `spoiled`. Collective.
+ShapeAdvice find_shape(const Input& input, const MeshShape& spoiled, std::int64_t steps,
+                       Observer& observer);
+
+}  // namespace meshwave::detail
