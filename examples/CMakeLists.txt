@@ -2,7 +2,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
 # Each takes a device, and fails unless its answer is right. A .cu file has kernels of its own, so
 # it needs nvcc to run on a GPU, and is plain C++ otherwise.
-foreach(source first_field.cpp custom_kernel.cu shared_stencil.cu diblock.cu soliton.cpp)
+foreach(source first_field.cpp custom_kernel.cu shared_stencil.cu diblock.cu soliton.cpp
+    checkpoint.cpp)
   get_filename_component(example ${source} NAME_WE)
   if(NOT MESHWAVE_HAS_CUDA)
     set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
