@@ -11,7 +11,7 @@
 
 #include <meshwave/io/input/input.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
-#include <meshwave/run/run.hpp>
+#include <meshwave/run/runner.hpp>
 
 #include "cli/small_inputs.hpp"
 #include "pscf/inputs.hpp"
@@ -155,8 +155,7 @@ TEST(SavedForms, AHostProgramsLocaleChangesNothing) {
     const DecimalComma locale;
     Input input = parse_input(decaying_wave, "in.toml", {Override::parse("time.end=1.5")});
     input.directory = folder / "out";
-    RunObserver observer;
-    run(input, {}, observer);
+    meshwave::Runner(*pde_simulation(input), {.directory = input.directory}).run();
 
     const PscfParameters parameters = parse_parameters(lamellar_parameters, "p", 1);
     EXPECT_EQ(parameters.mixture.ds, 0.02);

@@ -5,7 +5,7 @@
 
 #include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/run/pace.hpp>
+#include <meshwave/run/run_folder.hpp>
 
 #include "support/runner.hpp"
 #include "views/decoded_picture.hpp"
@@ -26,7 +26,7 @@ output = {every = 1, diagnostics_every = 0.25}
 )toml";
 
 TEST(Views, EachSavedFieldIsDrawnAtEachSnapshot) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay, {"output.every=2", "fields.U={type='vector', initial='[x, y]', rhs='-U'}",
                      "fields.p={type='complex', initial='x', rhs='I*p'}",
                      "fields.q={initial=0, rhs=0}", "output.fields=['U', 'p']"});
@@ -38,7 +38,7 @@ TEST(Views, EachSavedFieldIsDrawnAtEachSnapshot) {
 }
 
 TEST(Views, TheDiagnosticsArePlottedAgainstTime) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay);
   const DecodedPicture plot(runner.out / "images/diagnostics.png");
   const DecodedPicture::Patch curve = plot.patches().at(0);
@@ -50,13 +50,13 @@ TEST(Views, TheDiagnosticsArePlottedAgainstTime) {
 }
 
 TEST(Views, OverwritingRemovesOnlyItsOwnPictures) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay);
   const std::filesystem::path images = runner.out / "images";
   std::filesystem::copy(images / "u.000002.png", images / "best.png");
   write_file(images / "mine.000001.png", "from a script");
 
-  runner.options.earlier = EarlierRun::overwrite;
+  runner.earlier = EarlierRun::overwrite;
   runner.run(decay, {"output.images=false", "time.end=1"});
   EXPECT_THAT(files_in(images), ElementsAre("best.png", "mine.000001.png"));
   EXPECT_THAT(read_file(runner.out / "run.xdmf"), Not(HasSubstr("000002.h5")));
@@ -64,8 +64,8 @@ TEST(Views, OverwritingRemovesOnlyItsOwnPictures) {
 
 TEST(Views, SomebodyElsesFilesAreNotReplaced) {
   for (const char* name : {"run.xdmf", "images/diagnostics.png"}) {
-    Runner runner;
-    runner.options.earlier = EarlierRun::overwrite;
+    PdeRunner runner;
+    runner.earlier = EarlierRun::overwrite;
     write_file(runner.out / name, "mine");
     EXPECT_THROW(runner.run(decay), InputError);
     EXPECT_EQ(read_file(runner.out / name), "mine");
@@ -73,20 +73,20 @@ TEST(Views, SomebodyElsesFilesAreNotReplaced) {
 }
 
 TEST(Views, APictureThatCannotBeWrittenFailsTheRun) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay, {"output.images=false"});
   write_file(runner.out / "images", "no folder");
-  runner.options.earlier = EarlierRun::overwrite;
+  runner.earlier = EarlierRun::overwrite;
   EXPECT_THAT([&] { runner.run(decay); },
               testing::ThrowsMessage<IoError>(HasSubstr("images: cannot write")));
 }
 
 TEST(Views, AResumedRunShowsWhatAnUnbrokenOneDoes) {
-  Runner whole;
+  PdeRunner whole;
   whole.run(decay);
 
-  Runner broken;
-  broken.options.earlier = EarlierRun::resume;
+  PdeRunner broken;
+  broken.earlier = EarlierRun::resume;
   broken.run(decay, {"time.end=1"});
   const std::string checkpoint = read_file(broken.out / "checkpoint.h5");
   // As if it had gone on for a while, and been killed.
@@ -103,7 +103,7 @@ TEST(Views, AResumedRunShowsWhatAnUnbrokenOneDoes) {
 }
 
 TEST(XdmfSeries, LeavesOutSnapshotsThatAreGoneOrDamaged) {
-  Runner runner;
+  PdeRunner runner;
   runner.run(decay);
   write_file(runner.out / "damaged.h5", "not HDF5");
   XdmfSeries series(runner.out / "some.xdmf");
@@ -115,7 +115,7 @@ TEST(XdmfSeries, LeavesOutSnapshotsThatAreGoneOrDamaged) {
 }
 
 TEST(XdmfSeries, GivesEachSnapshotItsOwnMesh) {
-  Runner runner;
+  PdeRunner runner;
   const std::filesystem::path root = runner.scratch.path();
   XdmfSeries series(root / "both.xdmf");
   for (const std::string points : {"8", "16"}) {
@@ -139,13 +139,13 @@ struct HandClock {
   static inline duration elapsed{};
 };
 
-TEST(Pace, KeepsAGrowingJobToASmallShareOfTheTime) {
-  Pace<HandClock> pace;
+TEST(Throttle, KeepsAGrowingJobToASmallShareOfTheTime) {
+  Throttle<HandClock> throttle;
   HandClock::duration spent{};
   int last_listed = 0;
   for (int snapshots = 1; snapshots <= 100'000; ++snapshots) {
     HandClock::elapsed += std::chrono::milliseconds(10);
-    pace.do_if_due([&] {
+    throttle.do_if_due([&] {
       HandClock::elapsed += HandClock::duration(5 * snapshots);
       spent += HandClock::duration(5 * snapshots);
       last_listed = snapshots;
