@@ -11,7 +11,7 @@
 
 #include <meshwave/io/pscf/field_store.hpp>
 #include <meshwave/io/read_input.hpp>
-#include <meshwave/run/run.hpp>
+#include <meshwave/run/runner.hpp>
 
 #include "cli/small_inputs.hpp"
 #include "pscf/inputs.hpp"
@@ -48,7 +48,8 @@ Form in_utf16(bool is_big_endian) {
 std::vector<Form> forms_with(std::vector<Form> more) {
   more.insert(more.end(), {[](const std::string& text) { return "\ufeff" + text; },
                            [](const std::string& text) { return text.substr(0, text.size() - 1); },
-                           with_each("\n", "\r\n"), with_each("\n", "\r"), with_each(" ", "\t")});
+                           with_each("\n", "\r\n"), with_each("\n", "\r"), with_each(" ", "\t"),
+                           in_utf16(false), in_utf16(true)});
   return more;
 }
 
@@ -131,19 +132,6 @@ TEST(SavedForms, WhatPscfsFilesCannotHoldIsRefusedWithTheCause) {
   EXPECT_THAT(refusal("FINISH", "WRITE_W_BASIS “a.bf”"), HasSubstr("without quotes"));
 }
 
-TEST(SavedForms, AnotherEncodingIsRefusedWithTheCause) {
-  const std::pair<Form, const char*> encodings[] = {
-      {in_utf16(false), "UTF-16"},
-      {in_utf16(true), "UTF-16"},
-      {[](const std::string& text) { return "\n# caf\xe9\n" + text; }, ":2: the byte 0xE9"}};
-  for (const auto& [form, cause] : encodings) {
-    for (const Outcome& run : {run_text(form(decaying_wave)), run_pscf_files(form)}) {
-      EXPECT_EQ(run.status, 2);
-      EXPECT_THAT(run.err, AllOf(HasSubstr(cause), HasSubstr("Save it as")));
-    }
-  }
-}
-
 /// As a host program may set them. The C locale changes only where a German one is installed.
 class DecimalComma {
  public:
@@ -167,8 +155,7 @@ TEST(SavedForms, AHostProgramsLocaleChangesNothing) {
     const DecimalComma locale;
     Input input = parse_input(decaying_wave, "in.toml", {Override::parse("time.end=1.5")});
     input.directory = folder / "out";
-    RunObserver observer;
-    run(input, {}, observer);
+    meshwave::Runner(*pde_simulation(input), {.directory = input.directory}).run();
 
     const PscfParameters parameters = parse_parameters(lamellar_parameters, "p", 1);
     EXPECT_EQ(parameters.mixture.ds, 0.02);
