@@ -48,8 +48,7 @@ Form in_utf16(bool is_big_endian) {
 std::vector<Form> forms_with(std::vector<Form> more) {
   more.insert(more.end(), {[](const std::string& text) { return "\ufeff" + text; },
                            [](const std::string& text) { return text.substr(0, text.size() - 1); },
-                           with_each("\n", "\r\n"), with_each("\n", "\r"), with_each(" ", "\t"),
-                           in_utf16(false), in_utf16(true)});
+                           with_each("\n", "\r\n"), with_each("\n", "\r"), with_each(" ", "\t")});
   return more;
 }
 
@@ -130,6 +129,19 @@ TEST(SavedForms, WhatPscfsFilesCannotHoldIsRefusedWithTheCause) {
   EXPECT_THAT(refusal("7.0 7.0", "−7.0 7.0"), AllOf(HasSubstr("w.bf:9"), HasSubstr("plain minus")));
   EXPECT_THAT(refusal("mesh 32", "mesh 32.5"), HasSubstr("whole number"));
   EXPECT_THAT(refusal("FINISH", "WRITE_W_BASIS “a.bf”"), HasSubstr("without quotes"));
+}
+
+TEST(SavedForms, AnotherEncodingIsRefusedWithTheCause) {
+  const std::pair<Form, const char*> encodings[] = {
+      {in_utf16(false), "UTF-16"},
+      {in_utf16(true), "UTF-16"},
+      {[](const std::string& text) { return "\n# caf\xe9\n" + text; }, ":2: the byte 0xE9"}};
+  for (const auto& [form, cause] : encodings) {
+    for (const Outcome& run : {run_text(form(decaying_wave)), run_pscf_files(form)}) {
+      EXPECT_EQ(run.status, 2);
+      EXPECT_THAT(run.err, AllOf(HasSubstr(cause), HasSubstr("Save it as")));
+    }
+  }
 }
 
 /// As a host program may set them. The C locale changes only where a German one is installed.

@@ -301,7 +301,8 @@ TEST_P(Meaning, AnEdgeOnAPointIsThereInEitherPrecision) {
       {"40*mean(sign(x - 0.3))", "-13"},    {"40*mean(sign(sin(5*pi*x)) == 0)", "10"},
       {"40*mean(floor(x/0.1))", "-20"},     {"40*mean(where(x - 0.3, 0, 1))", "1"},
       {"40*mean(x - t == -0.4)", "1"},      {"40*mean(exp(-50*x^2) > 0)", "40"},
-      {"40*mean(x == 0.3001)", "0"}};
+      {"40*mean(x == 0.3001)", "0"},        {"40*mean(asin(x) < 2)", "40"},
+      {"40*mean(floor((x + 1)^0.3))", "20"}};
   expect_equal<double>(line(40, periodic, 2, -1), still("0"), counts, 1e-13);
   expect_equal<float>(line(40, periodic, 2, -1), still("0"), counts, 1e-5);
   EXPECT_EQ(measure(line(40, periodic, 2, -1), "0", "max(x == 0.3 + 1e-13)"), 0);

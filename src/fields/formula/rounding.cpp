@@ -101,9 +101,11 @@ class EdgeFinder {
     const std::optional<Expr> size = size_of(gap);
     if (!size || size->is(0)) return value;
 
-    const Expr allowance = *size * value.graph->geometry(gap.node().domain == Domain::points
-                                                             ? Geometry::point_rounding
-                                                             : Geometry::mode_rounding);
+    // Where a slope is infinite, as that of asin at 1, it says nothing of the error.
+    const Expr finite = where(apply(Op::less, *size, value.like(HUGE_VAL)), *size, zero);
+    const Expr allowance = finite * value.graph->geometry(gap.node().domain == Domain::points
+                                                              ? Geometry::point_rounding
+                                                              : Geometry::mode_rounding);
     if (node.op == Op::floor) return apply(Op::floor, a + allowance);
     const Expr is_on_edge = apply(Op::less, apply(Op::abs, gap), allowance);
     if (node.op == Op::where)

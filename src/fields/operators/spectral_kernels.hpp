@@ -32,6 +32,19 @@ struct FieldPart {
     return use(values[order.start + i.x * step.x + i.y * step.y + i.z * step.z],
                static_cast<Real>(1 - 2 * static_cast<int>(is_odd)));
   }
+
+  /// The same with the place in the row as well, for `count` points from `first` on.
+  template <class Use>
+  void along_row(Index first, std::int64_t count, const Use& use) const {
+    const std::int64_t run = (order.wall_axes & 1) != 0 ? 1 : count;
+    for (std::int64_t start = 0; start < count; start += run) {
+      at(first.shift_x(start), [&](Real& value, std::remove_const_t<Real> sign) {
+        const Real signs[] = {sign, alternates[0] != 0 ? -sign : sign};
+        for (std::int64_t i = 0; i < run; ++i)
+          use((&value)[i * order.strides.x], signs[i & 1], start + i);
+      });
+    }
+  }
 };
 
 template <class Real>
@@ -43,6 +56,10 @@ struct ReadPart {
   MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
     return field.at(p, [](Real value, Real sign) { return sign * value; });
   }
+  void copy_row(Index first, std::int64_t count, Real* row) const {
+    field.along_row(first, count,
+                    [&](Real value, Real sign, std::int64_t i) { row[i] = sign * value; });
+  }
 };
 
 template <class Real>
@@ -53,6 +70,10 @@ struct WritePart {
   FieldPart<Real> field;
   MESHWAVE_HOST_DEVICE void operator()(Index p, Real value) const {
     field.at(p, [&](Real& target, Real sign) { target = sign * value; });
+  }
+  void copy_row(Index first, std::int64_t count, const Real* row) const {
+    field.along_row(first, count,
+                    [&](Real& target, Real sign, std::int64_t i) { target = sign * row[i]; });
   }
 };
 

@@ -111,8 +111,8 @@ MESHWAVE_HOST_DEVICE void in_vectors(std::int64_t count, const Work& work) {
 #pragma nv_diagnostic pop
 #endif
 
-/// Some neighbouring values of a row. A function that must look at its arguments before it can be
-/// vectorised, or that calls the mathematical library, gets a loop of its own this way.
+/// Some neighbouring values of a row. A sine must look at its angles before it can be vectorised,
+/// and gets a loop of its own this way.
 template <class Real>
 struct Batch {
   static constexpr bool stands_in = true;
@@ -228,7 +228,7 @@ struct AssignRows {
   MESHWAVE_HOST_DEVICE void assign_row(Index start, std::int64_t count) const {
     using Real = PrecisionOf<Statement>;
     constexpr Contents all = Statement::contents;
-    if constexpr (all.cost == Cost::call || (all.cost == Cost::series && all.has_complex)) {
+    if constexpr (all.has_sines || (all.has_transcendentals && all.has_complex)) {
       const auto& [frame, arrays, numbers] = assign.arguments;
       for (; count >= Batch<Real>::size; count -= Batch<Real>::size, start.x += Batch<Real>::size) {
         Batch<Real> parts[2]{};

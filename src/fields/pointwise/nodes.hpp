@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include <algorithm>
+#include <initializer_list>
 #include <type_traits>
 
 #include <meshwave/fields/pointwise/bytecode.hpp>
@@ -88,8 +88,8 @@ struct Contents {
   bool has_coordinates = false;
   bool has_random = false;
   bool has_complex = false;
-  /// Of the costliest function.
-  Cost cost = Cost::least;
+  bool has_transcendentals = false;
+  bool has_sines = false;
 
   constexpr Contents operator+(const Contents& other) const {
     return {fields + other.fields,
@@ -99,7 +99,8 @@ struct Contents {
             has_coordinates || other.has_coordinates,
             has_random || other.has_random,
             has_complex || other.has_complex,
-            std::max(cost, other.cost)};
+            has_transcendentals || other.has_transcendentals,
+            has_sines || other.has_sines};
   }
 };
 
@@ -150,8 +151,10 @@ struct Random {
 };
 
 template <class Function>
-constexpr Contents contents_of{.has_complex = std::is_same_v<Function, MakeComplex>,
-                               .cost = Function::traits.cost};
+constexpr Contents contents_of{
+    .has_complex = std::is_same_v<Function, MakeComplex>,
+    .has_transcendentals = Function::traits.cost >= Cost::series,
+    .has_sines = std::is_same_v<Function, Sin> || std::is_same_v<Function, Cos>};
 
 template <class Function, class... Arguments>
 struct Apply;

@@ -35,8 +35,7 @@ struct PointKernel {
 
   MESHWAVE_HOST_DEVICE void operator()(Index place) const {
     const std::int64_t i = offset_in(piece, place);
-    const Index p{corner.x + place.x + fold * place.y, fold == 0 ? corner.y + place.y : 0,
-                  corner.z + place.z};
+    const Index p = point_at(place);
     if constexpr (Plays == Role::source) {
       put(i, kernel(p));
     } else if constexpr (Plays == Role::map) {
@@ -44,6 +43,11 @@ struct PointKernel {
     } else {
       kernel(p, get(i));
     }
+  }
+
+  MESHWAVE_HOST_DEVICE Index point_at(Index place) const {
+    return {corner.x + place.x + fold * place.y, fold == 0 ? corner.y + place.y : 0,
+            corner.z + place.z};
   }
 
   MESHWAVE_HOST_DEVICE T get(std::int64_t i) const {
@@ -164,6 +168,13 @@ class KernelWork final : public PassWork<typename Adapter::Real> {
     adapter.piece = strip;
     adapter.channels = channels;
     adapter.channels.step = 1;
+    // A kernel that only copies may know a quicker way along a row.
+    if constexpr (requires { &decltype(adapter.kernel)::copy_row; }) {
+      for (std::int64_t y = 0, n = strip.extents.x; y < strip.extents.y; ++y)
+        adapter.kernel.copy_row(adapter.point_at(strip.first.shift_y(y)), n,
+                                &channels(0, 0, y * n));
+      return;
+    }
     // As a constant, the usual width makes each row one or two vectors.
     constexpr std::int64_t width = Adapter::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
     bool is_usual = !Adapter::scalar && strip.extents.x == width;
