@@ -1,6 +1,7 @@
-// The steps of a Translator that call a function or an operator on scalars.
+// The steps of a Translator that call a function or an operator.
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,6 +13,7 @@
 namespace meshwave::detail {
 namespace {
 
+using Scalar = Translator::Scalar;
 using Value = Translator::Value;
 
 std::string_view text_of_argument(const Syntax& call) {
@@ -26,6 +28,33 @@ std::string_view text_of_argument(const Syntax& call) {
 Expr mean_of(Expr u, const Mesh& mesh) {
   if (u.is_uniform()) return u;
   return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
+}
+
+struct SignedProduct {
+  Scalar a;
+  Scalar b;
+  double sign = 1;
+};
+
+/// One component of a result, or with -1 all of it. It stays open to the stiff split if each
+/// product has a parametric factor.
+Scalar sum_of_products(int count, const std::function<SignedProduct(int)>& product, Graph& graph,
+                       std::string_view text, int component) {
+  Scalar sum = Scalar::atom(graph.constant(0), text);
+  bool is_linear = true;
+  for (int i = 0; i < count; ++i) {
+    auto [a, b, sign] = product(i);
+    if (!is_parametric(b.expr)) std::swap(a, b);
+    sum.expr = sum.expr + sign * (a.expr * b.expr);
+    is_linear &= is_parametric(b.expr);
+    if (!is_linear) continue;
+    a.form.scale(b.expr);
+    sum.form.add(a.form, sign);
+  }
+  if (is_linear) return sum;
+  sum = Scalar::atom(sum.expr, text);
+  sum.form.name_component(text, component);
+  return sum;
 }
 
 }  // namespace
@@ -59,7 +88,7 @@ const Function* Translator::function_called(const Scope& scope, const Syntax& sy
   return function;
 }
 
-Value Translator::differentiated(const Derivative& derivative, Value value) const {
+Scalar Translator::differentiated(const Derivative& derivative, Scalar value) const {
   value.expr = {graph_.differentiate(derivative, value.expr.re),
                 graph_.differentiate(derivative, value.expr.im)};
   value.form.differentiate(derivative);
@@ -76,7 +105,7 @@ Parities& Translator::parities() {
   return parities_ ? *parities_ : parities_.emplace(graph_, *mesh_);
 }
 
-Parity Translator::series_for(const Value& value, bool is_poisson) {
+Parity Translator::series_for(const Scalar& value, bool is_poisson) {
   Parity dirichlet = 0;
   for (int axis = 0; axis < mesh_->dimension(); ++axis)
     dirichlet |= mesh_->boundary(axis) == Boundary::dirichlet ? 1 << axis : 0;
@@ -96,7 +125,25 @@ Parity Translator::series_for(const Value& value, bool is_poisson) {
   return parity;
 }
 
-Value Translator::as_one_series(Value value, std::string_view text, bool is_poisson) {
+void Translator::require_known_series(const Scope& scope, const Syntax& syntax, ComplexExpr value) {
+  const auto is_changing = [&](NodeId id) {
+    return graph_[id].is_parametric && graph_[id].kind != Kind::constant;
+  };
+  const auto is_changing_profile = [&](NodeId id) {
+    return graph_[id].domain == Domain::points && parities().contents(id).is_profile &&
+           std::ranges::any_of(graph_[id].arguments(), is_changing);
+  };
+  for (const Expr part : {value.re, value.im}) {
+    if (parities().of(part.id).rough == 0 || !parities().contents(part.id).has_derivatives ||
+        std::ranges::none_of(graph_.ancestors({&part, 1}), is_changing_profile))
+      continue;
+    refuse(scope.formula, syntax.text,
+           "what holds at the walls here follows from the symmetry of a profile, which a changing "
+           "parameter may alter. Leave that out of changing_parameters.");
+  }
+}
+
+Scalar Translator::as_one_series(Scalar value, std::string_view text, bool is_poisson) {
   const Parity parity = mesh_->has_walls() ? series_for(value, is_poisson) : 0;
   // The operator would merge with a derivative, which must come first if it is not spectral.
   const auto can_merge = [&](const LinearForm::Term& term) {
@@ -107,48 +154,57 @@ Value Translator::as_one_series(Value value, std::string_view text, bool is_pois
     });
   };
   if (std::ranges::all_of(value.form.terms(), can_merge)) return value;
-  return Value::atom(
+  return Scalar::atom(
       {graph_.as_series(value.expr.re, parity), graph_.as_series(value.expr.im, parity)}, text);
 }
 
-Value Translator::apply_operator(const FourierOperator& user, const Value& value) {
-  Value sum = Value::atom(graph_.constant(0), "");
+Scalar Translator::apply_operator(const FourierOperator& user, const Scalar& value) {
+  Scalar sum = Scalar::atom(graph_.constant(0), "");
   for (const int i : {0, 1}) {
     const std::optional<Derivative>& part = parts_of(user).at(i);
     if (!part) continue;
-    Value term = differentiated(*part, value);
-    if (i == 1) term.form.scale({0, 1});
+    Scalar term = differentiated(*part, value);
+    if (i == 1) term.form.scale(sum.expr.like({0, 1}));
     sum.expr = sum.expr + (i == 1 ? times_i(term.expr) : term.expr);
     sum.form.add(term.form, 1);
   }
   return sum;
 }
 
-Value Translator::call(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
-  const Function* const function = function_called(scope, syntax);
-  if (function == nullptr)
+Scalar Translator::call(Scope& scope, const Syntax& syntax, const Function* function,
+                        std::span<Scalar> arguments) {
+  if (function == nullptr) {
+    require_known_series(scope, syntax, arguments[0].expr);
     return apply_operator(*names_.find(syntax.word)->fourier_operator,
                           as_one_series(arguments[0], text_of_argument(syntax), false));
+  }
 
   // A switch set by a parameter leaves the chosen terms as they are, stiff ones too.
-  if (function->kind == Function::Kind::where && arguments[0].expr.constant()) {
-    return std::move(arguments[real_value(scope.formula, syntax, arguments[0]).is(0) ? 2 : 1]);
+  if (function->name == "where" && is_parametric(arguments[0].expr)) {
+    const Expr test = real_value(scope.formula, syntax, arguments[0]);
+    if (test.constant()) return std::move(arguments[test.is(0) ? 2 : 1]);
+    if (std::ranges::any_of(arguments, &Scalar::evolves)) {
+      refuse(scope.formula, syntax.text,
+             "a changing parameter cannot choose between terms in the fields. Multiply each by its "
+             "test, as in (a > 0)*u.");
+    }
   }
   if (function->kind != Function::Kind::derivative) {
-    Value value = Value::atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
+    Scalar value = Scalar::atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
     value.is_random = function->most_arguments == 0;
     return value;
   }
   const Derivative& derivative = function->derivative;
   mesh_with_axis(scope, syntax, derivative.order[1] + 2 * derivative.order[2]);
   if (derivative.laplacians < 0) {
+    require_known_series(scope, syntax, arguments[0].expr);
     arguments[0] = as_one_series(std::move(arguments[0]), text_of_argument(syntax), true);
   }
   return differentiated(derivative, std::move(arguments[0]));
 }
 
 ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
-                                       std::span<const Value> arguments) {
+                                       std::span<const Scalar> arguments) {
   const auto real = [&](int i) { return real_value(scope.formula, syntax, arguments[i]); };
   const ComplexExpr z = arguments.empty() ? ComplexExpr() : arguments[0].expr;
   switch (function.kind) {
@@ -176,6 +232,84 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
   }
   const std::optional<ComplexExpr> result = apply_function(function.op, z, arguments[0].is_complex);
   return result ? *result : real(0);
+}
+
+Value Translator::call_on_vectors(const Scope& scope, const Syntax& syntax,
+                                  std::span<const Value> arguments) {
+  const std::string_view word = syntax.word;
+  const Value& a = arguments.front();
+  const Value& b = arguments.back();
+  const Scalar zero = Scalar::atom(graph_.constant(0), syntax.text);
+  const auto require = [&](bool holds, const char* what) {
+    if (!holds) refuse(scope.formula, syntax.text, fmt::format("{} needs {}.", word, what));
+  };
+  // Each component j of the result is the sum over i of product(i, j).
+  const auto sums = [&](const Names::Shape& shape, int terms,
+                        const std::function<SignedProduct(int i, int j)>& product) {
+    Value result(shape);
+    for (int j = 0; j < std::max(result.length(), 1); ++j) {
+      result.components.push_back(sum_of_products(
+          terms, [&](int i) { return product(i, j); }, graph_, syntax.text,
+          shape.empty() ? -1 : j));
+    }
+    return result;
+  };
+  // In a plane, a scalar stands for a vector along z, both as a factor and as a result.
+  const auto along = [&](const Value& value, int axis) -> const Scalar& {
+    if (value.is_scalar()) return axis == 2 ? value.components[0] : zero;
+    return axis < value.length() ? value.components[axis] : zero;
+  };
+  const auto crossed = [&](int length, const std::function<SignedProduct(int, int)>& factors) {
+    const bool is_normal = length == 2 && !b.is_scalar() && !a.is_scalar();
+    return sums(is_normal ? Names::Shape() : Names::Shape{length}, 2, [&](int i, int j) {
+      const int axis = is_normal ? 2 : j;
+      SignedProduct product = factors((axis + 1 + i) % 3, (axis + 2 - i) % 3);
+      product.sign = 1 - 2 * i;
+      return product;
+    });
+  };
+
+  if (word == "abs") {
+    Expr square = zero.expr.re;
+    for (const Scalar& each : a.components)
+      square = square + each.expr.re * each.expr.re + each.expr.im * each.expr.im;
+    return Scalar::atom(apply(Op::sqrt, square), syntax.text);
+  }
+  if (word == "dot") {
+    require(!a.is_scalar() && !b.is_scalar(), "two vectors");
+    return sums({}, common_shape(scope, syntax, arguments)[0],
+                [&](int i, int) { return SignedProduct{a.components[i], b.components[i]}; });
+  }
+  if (word == "cross") {
+    const int length = Value(common_shape(scope, syntax, arguments)).length();
+    require(length == 2 || (length == 3 && a.shape == b.shape),
+            "two vectors of three components, or in a plane at least one vector");
+    return crossed(length, [&](int i, int j) { return SignedProduct{along(a, i), along(b, j)}; });
+  }
+
+  const int dimension = mesh_with_axis(scope, syntax, 0).dimension();
+  const Scalar one = Scalar::atom(graph_.constant(1), syntax.text);
+  const auto slope = [&](int axis, const Scalar& of, const Scalar& factor) {
+    return SignedProduct{axis < dimension ? differentiated(Derivative::along(axis), of) : zero,
+                         factor};
+  };
+  if (word == "grad") {
+    require(a.is_scalar(), "a scalar. For the gradient of a component, write grad(u.x)");
+    return sums({dimension}, 1, [&](int, int j) { return slope(j, a.components[0], one); });
+  }
+  if (word == "curl") {
+    require(a.length() == 3 || (dimension == 2 && a.length() != 1),
+            "a vector of three components, or a 2D mesh");
+    return crossed(std::max(a.length(), 2),
+                   [&](int i, int j) { return slope(i, along(a, j), one); });
+  }
+  require(a.length() >= dimension, word == "div"
+                                       ? "a vector with a component for each axis"
+                                       : "a velocity first, with a component for each axis");
+  if (word == "div")
+    return sums({}, dimension, [&](int i, int) { return slope(i, a.components[i], one); });
+  return sums(b.shape, dimension,
+              [&](int i, int j) { return slope(i, b.components[j], a.components[i]); });
 }
 
 }  // namespace meshwave::detail

@@ -1,39 +1,140 @@
+// Schedules on a device, and the memory that they share.
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/evaluator.hpp>
+#include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/overlap.hpp>
 #include <meshwave/fields/formula/program_kernel.hpp>
 #include <meshwave/fields/formula/scalar_kernels.hpp>
+#include <meshwave/mesh/backends/backend.hpp>
+#include <meshwave/mesh/backends/shared_memory.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
 
+using Space = Location::Space;
+
+/// Sizes stop growing here, far beyond any machine, so that no count of bytes overflows.
+constexpr std::int64_t most_values = std::int64_t{1} << 59;
+
+template <class Real>
+MemoryPlan if_it_fits(const SpectralLayout& layout, MemoryPlan plan) {
+  const Mesh& mesh = layout.mesh();
+  const std::size_t field_for_results = sizeof(Real) * mesh.local_box().count();
+  require_shared_memory(
+      mesh.executor(),
+      static_cast<double>(Workspace<Real>::bytes(layout, plan) + field_for_results),
+      "A run on a mesh of " + to_string(mesh.points()),
+      sizeof(Real) > sizeof(float) ? "Use a smaller mesh or single precision."
+                                   : "Use a smaller mesh.");
+  return plan;
+}
+
+}  // namespace
+
+MemoryPlan::MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* const> schedules,
+                       std::span<const Expr> borrowed) {
+  const std::int64_t even_count = EvenLayout::stored_layout(layout).count();
+  for (const Schedule* const schedule : schedules) {
+    channels = std::max(channels, schedule->channels());
+    for (const Pass& pass : schedule->passes) {
+      registers = std::max(registers, pass.program.registers);
+      const StripLayout& strips = layout_of(layout, pass.domain);
+      for (const Location& location : pass.program.arrays) {
+        std::int64_t size = strips.count();
+        if (location.space == Space::partials) size = partial_count(layout, pass.domain);
+        if (location.space == Space::geometry && !layout.is_folded()) size = strips.table_size();
+        if (location.space == Space::even_table) size = even_count;
+        extents[location].size = std::max(extents[location].size, size);
+      }
+    }
+  }
+  for (const Expr array : borrowed) extents.erase({Space::array, array.node().tag});
+  for (auto& [location, extent] : extents) {
+    extent.start = values;
+    // Aligned for coalescing, and staggered so that equal places fall in different cache sets.
+    values = std::min(values + round_up(extent.size, 1024) + 192, most_values);
+  }
+}
+
+std::int64_t MemoryPlan::partial_count(const SpectralLayout& layout, Domain domain) {
+  const StripLayout& strips = layout_of(layout, domain);
+  return runs_on_cpu(layout.mesh().executor()) ? strips.strip_count()
+                                               : first_share(strips.extents, usual_lanes).count();
+}
+
+template <class Real>
+Workspace<Real>::Workspace(const SpectralLayout& layout, MemoryPlan plan, std::uint64_t seed)
+    : layout_(layout),
+      plan_(if_it_fits<Real>(layout, std::move(plan))),
+      seed_(seed),
+      memory_(executor(), plan_.values, "fields and their tables"),
+      even_rows_(executor(), EvenLayout::places(layout, 1), "rows of even tables"),
+      even_planes_(executor(), EvenLayout::places(layout, 2), "planes of even tables"),
+      even_{EvenLayout::stored_layout(layout), even_rows_.span(), even_planes_.span()},
+      engine_(TransformEngine<Real>::make(layout, plan_.channels, false)) {
+  if (runs_on_cpu(executor())) {
+    machines_.assign(executor().threads(), {simd_of(executor()), plan_.registers});
+  }
+  for (const auto& [location, extent] : plan_.extents) {
+    if (location.space != Space::geometry) continue;
+    const std::vector<double> exact =
+        geometry_table(layout, location.index, std::numeric_limits<Real>::epsilon());
+    const std::vector<Real> table(exact.begin(), exact.end());
+    backend_of(executor())
+        .copy(at(location).data(), table.data(), sizeof(Real) * table.size(),
+              CopyDirection::to_device);
+    executor().wait();
+  }
+}
+
+template <class Real>
+std::size_t Workspace<Real>::bytes(const SpectralLayout& layout, const MemoryPlan& plan) {
+  if (plan.values == most_values) return sizeof(double) * most_values;
+  return sizeof(Real) * plan.values + TransformEngine<Real>::bytes(layout, plan.channels);
+}
+
+template <class Real>
+Span<Real> Workspace<Real>::at(const Location& location) const {
+  const auto found = plan_.extents.find(location);
+  if (found == plan_.extents.end()) return {};
+  return {memory_.data() + found->second.start, found->second.size};
+}
+
+template <class Real>
+Channels<Real> Workspace<Real>::spectra(std::span<const Expr> arrays) const {
+  const auto span_of = [&](Expr array) { return at({Space::array, array.node().tag}); };
+  const Span<Real> first = span_of(arrays.front());
+  const Span<Real> last = span_of(arrays.back());
+  const std::int64_t stride = span_of(arrays[1]).data() - first.data();
+  return {{first.data(), last.data() + last.size() - first.data()}, 2 * stride, stride};
+}
+
+template class Workspace<float>;
+template class Workspace<double>;
+
 /// Runs a program as the work of a pass.
 template <class Real>
-class ProgramWork final : public PassWork<Real> {
+class Evaluator<Real>::Work final : public PassWork<Real> {
  public:
-  ProgramWork(Workspace<Real>& workspace, const ProgramRef<Real>& program,
-              const ThreadSetup<Real>& setup, std::span<const Real* const> streams,
-              std::span<const Real* const> even_streams)
-      : workspace_(workspace),
-        program_(program),
-        setup_(setup),
-        streams_(streams),
-        even_streams_(even_streams) {}
+  Work(Workspace<Real>& workspace, const ProgramRef<Real>& program, const LoadedPass& loaded)
+      : workspace_(workspace), program_(program), loaded_(loaded) {}
 
   void look_ahead(const Box& strip, Lookahead& lookahead) const override {
     const auto add = [&](const Real* array, const StripLayout& layout, const Box& box) {
       lookahead.add_range(array + layout.rank_of_strip(box), box.count() * sizeof(Real));
     };
-    for (const Real* const array : streams_) add(array, program_.layout, strip);
-    for (const Real* const table : even_streams_)
+    for (const Real* const array : loaded_.streams) add(array, program_.layout, strip);
+    for (const Real* const table : loaded_.even_streams)
       add(table, program_.even.stored, program_.even.strip_for(strip));
   }
 
@@ -42,7 +143,7 @@ class ProgramWork final : public PassWork<Real> {
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
-    with_kernel(program_, channels, setup_, [&](const auto& kernel) {
+    with_kernel(program_, channels, loaded_.setup, [&](const auto& kernel) {
       workspace_.executor().for_each_block(kernel.share, kernel);
     });
   }
@@ -50,21 +151,8 @@ class ProgramWork final : public PassWork<Real> {
  private:
   Workspace<Real>& workspace_;
   const ProgramRef<Real>& program_;
-  const ThreadSetup<Real>& setup_;
-  std::span<const Real* const> streams_;
-  std::span<const Real* const> even_streams_;
+  const LoadedPass& loaded_;
 };
-
-template <class Real>
-void require_in_range(double constant) {
-  if (!std::isnormal(constant) || std::isnormal(static_cast<Real>(constant))) return;
-  throw InputError(fmt::format(
-      "The formulas hold the constant {:.3g}, which is beyond single precision. Use double "
-      "precision, or units in which numbers are nearer to 1.",
-      constant));
-}
-
-}  // namespace
 
 template <class Real>
 Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real>& workspace)
@@ -72,6 +160,7 @@ Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real
       schedule_(std::move(schedule)),
       workspace_(workspace),
       overlap_(overlapping_pass(graph, schedule_)) {
+  require_in_range();
   for (const Pass& pass : schedule_.passes) {
     passes_.push_back(load(pass));
     for (const NodeId id : pass.host_work) values_[id] = 0;
@@ -82,24 +171,36 @@ Evaluator<Real>::Evaluator(const Graph& graph, Schedule schedule, Workspace<Real
 }
 
 template <class Real>
-typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
-  for (const NodeId id : pass.host_work) require_in_range<Real>(graph_[id].value);
-  std::vector<Instruction> code = pass.program.code;
-  for (Instruction& instruction : code) {
-    if (instruction.code == Code::load_separable && workspace_.layout().is_folded()) {
-      instruction.code = Code::load;
-    }
-    if (instruction.code == Code::load_even && !EvenLayout::saves_on(workspace_.layout())) {
-      instruction.code = Code::load;
+void Evaluator<Real>::require_in_range() const {
+  const auto require = [](double number) {
+    if (!std::isnormal(number) || std::isnormal(static_cast<Real>(number))) return;
+    throw InputError(fmt::format(
+        "The formulas hold the constant {:.3g}, which is beyond single precision. Use double "
+        "precision, or units in which numbers are nearer to 1.",
+        number));
+  };
+  for (const Pass& pass : schedule_.passes) {
+    for (const NodeId id : pass.host_work) require(graph_[id].value);
+    for (const NodeId id : pass.program.scalars) {
+      if (graph_[id].is_parametric) require(graph_.value_of(id));
     }
   }
+}
+
+template <class Real>
+typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
+  std::vector<Instruction> code = pass.program.code;
+  for (Instruction& instruction : code) {
+    if ((instruction.code == Code::load_separable && workspace_.layout().is_folded()) ||
+        (instruction.code == Code::load_even && !EvenLayout::saves_on(workspace_.layout())))
+      instruction.code = Code::load;
+  }
   std::vector<ArrayRef<Real>> arrays;
-  arrays.reserve(pass.program.arrays.size());
-  for (const Location& location : pass.program.arrays) arrays.push_back({workspace_.at(location)});
   std::vector<const Real*> streams;
   std::vector<const Real*> even_streams;
   for (const Location& location : pass.program.arrays) {
     const Span<Real> array = workspace_.at(location);
+    arrays.push_back({array});
     if (location.space == Location::Space::even_table) {
       even_streams.push_back(array.data());
     } else if (array.size() == layout_of(workspace_.layout(), pass.domain).count()) {
@@ -189,22 +290,21 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
                                  .whole = workspace_.layout().whole_order(),
                                  .registers = pass.program.registers,
                                  .seed = workspace_.seed() + inputs.draw * 0x9e3779b97f4a7c15};
-  const ProgramWork<Real> work(workspace_, program, loaded.setup, loaded.streams,
-                               loaded.even_streams);
-  const PassChannels traffic{pass.arriving, pass.leaving, schedule_.band, pass.arriving_parities,
-                             pass.leaving_parities};
+  const Work work(workspace_, program, loaded);
+  const PassChannels channels{pass.inputs, pass.outputs, schedule_.band, pass.input_parities,
+                              pass.output_parities};
   if (pass.domain == Domain::points) {
-    workspace_.engine().point_pass(traffic, work);
+    workspace_.engine().point_pass(channels, work);
   } else {
     // Only `cpu` skips the strips outside a band, and they then leave no partial results.
     for (const Span<Real> partials : loaded.partials) {
       if (runs_on_cpu(workspace_.executor())) std::fill_n(partials.data(), partials.size(), 0);
     }
-    workspace_.engine().mode_pass(traffic, work);
+    workspace_.engine().mode_pass(channels, work);
   }
   // A run that has begun is void once its channels are reused, or an array that it read changes.
   const bool stores = std::ranges::any_of(pass.program.code, is_store);
-  if (traffic.leaving > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
+  if (pass.outputs > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
   finish_reductions(pass, loaded);
 
   if (!is_timed_) return;
@@ -212,10 +312,9 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   const auto arrays = std::ranges::count_if(
       schedule_.passes[index].program.code,
       [](const Instruction& i) { return i.code == Code::load || i.code == Code::store; });
-  const std::int64_t values =
-      arrays * program.layout.count() +
-      std::ssize(loaded.even_streams) * workspace_.even().stored.count() +
-      (traffic.arriving + traffic.leaving) * workspace_.layout().points().count();
+  const std::int64_t values = arrays * program.layout.count() +
+                              std::ssize(loaded.even_streams) * workspace_.even().stored.count() +
+                              (pass.inputs + pass.outputs) * workspace_.layout().points().count();
   passes_[index].cost.bytes += static_cast<double>(values * sizeof(Real));
 }
 

@@ -1,15 +1,78 @@
+// Schedules on a device, and the memory that they share.
+
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include <meshwave/fields/formula/pass_launch.hpp>
-#include <meshwave/fields/formula/workspace.hpp>
+#include <meshwave/fields/formula/schedule.hpp>
+#include <meshwave/fields/formula/strip_machine.hpp>
+#include <meshwave/mesh/device_array.hpp>
 
 namespace meshwave::detail {
+
+/// Where everything lies that some schedules use. They run one at a time, and share temporaries.
+struct MemoryPlan {
+  struct Extent {
+    std::int64_t start = 0;
+    std::int64_t size = 0;
+  };
+
+  /// Arrays are laid out in the order of their tags, those of one domain equally far apart. The
+  /// `borrowed` ones get no memory: they are users' fields.
+  MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* const> schedules,
+             std::span<const Expr> borrowed);
+
+  /// How many partial results a pass over this domain leaves for each reduction.
+  static std::int64_t partial_count(const SpectralLayout& layout, Domain domain);
+
+  std::map<Location, Extent> extents;
+  std::int64_t values = 0;
+  int channels = 0;
+  int registers = 0;
+};
+
+/// That memory, with the means to transform and interpret.
+template <class Real>
+class Workspace {
+ public:
+  /// @throws OutOfMemory
+  Workspace(const SpectralLayout& layout, MemoryPlan plan, std::uint64_t seed);
+  static std::size_t bytes(const SpectralLayout& layout, const MemoryPlan& plan);
+
+  const SpectralLayout& layout() const { return layout_; }
+  const MeshExecutor& executor() const { return layout_.mesh().executor(); }
+  const EvenLayout& even() const { return even_; }
+  std::uint64_t seed() const { return seed_; }
+  TransformEngine<Real>& engine() { return *engine_; }
+  StripMachine<Real>& machine(int thread) { return machines_[thread]; }
+
+  /// Empty for a borrowed array.
+  Span<Real> at(const Location& location) const;
+  /// Half spectra whose real and imaginary parts are in `arrays`, which have consecutive tags.
+  Channels<Real> spectra(std::span<const Expr> arrays) const;
+
+  /// The evaluator, if any, whose next run has already begun in the engine's channels.
+  const void* channel_user = nullptr;
+
+ private:
+  SpectralLayout layout_;
+  MemoryPlan plan_;
+  std::uint64_t seed_;
+  DeviceArray<Real> memory_;
+  DeviceArray<std::int32_t> even_rows_;
+  DeviceArray<std::int32_t> even_planes_;
+  EvenLayout even_;
+  std::unique_ptr<TransformEngine<Real>> engine_;
+  std::vector<StripMachine<Real>> machines_;
+};
 
 struct Inputs {
   double time = 0;
@@ -45,10 +108,11 @@ class Evaluator {
   bool finish_repeat(const Inputs& inputs, const std::function<bool()>& veto = {});
 
   /// One of the schedule's uniform results, from the last run.
-  double result(Expr value) const {
-    const auto found = values_.find(value.id);
-    return found != values_.end() ? found->second : 0;
-  }
+  double result(std::size_t index) const { return values_.at(schedule_.results[index].id); }
+
+  /// Construction tests this, and a change of parameters calls for it again.
+  /// @throws InputError if a parametric number is beyond the range of Real.
+  void require_in_range() const;
 
   /// Gives memory to a borrowed array, from now on.
   void bind(Expr array, const ArrayRef<Real>& memory);
@@ -73,6 +137,8 @@ class Evaluator {
     DeviceArray<ArrayRef<Real>> arrays;
     PassCost cost{};
   };
+
+  class Work;
 
   LoadedPass load(const Pass& pass);
   void run_pass(std::size_t index, const Inputs& inputs, bool with_first);

@@ -1,3 +1,5 @@
+// Formulas as the user types them.
+
 #pragma once
 
 #include <optional>

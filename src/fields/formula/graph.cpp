@@ -1,3 +1,5 @@
+// The graph of real expressions that formulas are compiled to.
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -5,6 +7,7 @@
 #include <utility>
 
 #include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -97,6 +100,12 @@ Expr Graph::constant(double value) {
   return intern({.value = value == 0 ? 0 : value});
 }
 
+Expr Graph::parameter(int slot) {
+  if (!parameters_.contains(slot))
+    parameters_[slot] = intern({.kind = Kind::parameter, .tag = slot}).id;
+  return at(parameters_[slot]);
+}
+
 Expr Graph::input(HostInput which, int index) {
   return intern({.kind = Kind::input, .varies = true, .tag = static_cast<int>(which) + index});
 }
@@ -109,18 +118,11 @@ Expr Graph::geometry(Geometry what, int parameter, Parity parity) {
   return intern({.kind = Kind::geometry, .domain = tag.domain(), .tag = tag.packed()});
 }
 
-Expr Graph::random(bool is_normal, std::uint64_t stream) {
+Expr Graph::random(bool is_normal, std::uint64_t stream, bool varies) {
   return intern({.kind = Kind::random,
                  .domain = Domain::points,
+                 .varies = varies,
                  .tag = is_normal ? 1 : 0,
-                 .value = static_cast<double>(stream)});
-}
-
-Expr Graph::noise(std::uint64_t stream) {
-  return intern({.kind = Kind::random,
-                 .domain = Domain::points,
-                 .varies = true,
-                 .tag = 1,
                  .value = static_cast<double>(stream)});
 }
 
@@ -132,14 +134,10 @@ Expr Graph::field(int index, Parity parity) {
                  .value = static_cast<double>(parity)});
 }
 
-Expr Graph::array(Domain domain, bool varies) {
-  return intern({.kind = Kind::array, .domain = domain, .varies = varies, .tag = array_count_++});
-}
-
-Expr Graph::table(bool is_even) {
+Expr Graph::array(Domain domain, bool varies, bool is_even) {
   return intern({.kind = Kind::array,
-                 .domain = Domain::modes,
-                 .varies = true,
+                 .domain = domain,
+                 .varies = varies,
                  .tag = array_count_++,
                  .value = is_even ? 1.0 : 0.0});
 }
@@ -257,16 +255,38 @@ int Graph::add_symbol(Symbol symbol) {
   return static_cast<int>(symbols_.size()) - 1;
 }
 
-double Graph::on_constants(const Derivative& derivative) const {
-  double factor = derivative.keeps_constants() ? 1 : 0;
-  for (const int index : derivative.symbols) factor *= symbols_[index].at_zero;
+Expr Graph::on_constants(const Derivative& derivative) {
+  Expr factor = constant(derivative.keeps_constants() ? 1 : 0);
+  for (const int index : derivative.symbols) factor = factor * symbols_[index].at_zero;
   return factor;
+}
+
+double Graph::value_of(NodeId id) const {
+  std::map<NodeId, double> values{{-1, 0}};
+  for (const NodeId each : ancestors(std::array{Expr{nullptr, id}})) {
+    const Node& node = nodes_[each];
+    const auto [a, b, c] = node.args;
+    values[each] = node.kind == Kind::operation ? evaluate(node.op, values[a], values[b], values[c])
+                                                : node.value;
+  }
+  return values[id];
+}
+
+void Graph::require_finite(Expr value, std::string message) {
+  if (!std::isfinite(value_of(value.id))) throw InputError(message);
+  requirements_.try_emplace(value.id, std::move(message));
+}
+
+void Graph::check_requirements() const {
+  for (const auto& [id, message] : requirements_) {
+    if (!std::isfinite(value_of(id))) throw InputError(message);
+  }
 }
 
 Expr Graph::store(Expr a) {
   if (const auto x = negated(a)) return -store(*x);
   if (a.is_uniform() || a.node().kind != Kind::operation) return a;
-  return intern({.kind = Kind::keep, .domain = a.node().domain, .args = {a.id, -1, -1}});
+  return intern({.kind = Kind::store, .domain = a.node().domain, .args = {a.id, -1, -1}});
 }
 
 Expr Graph::rebuild(NodeId id, std::span<const Expr> arguments) {
@@ -287,8 +307,10 @@ Expr Graph::intern(Node node) {
   for (auto [entry, end] = known_.equal_range(hash); entry != end; ++entry) {
     if (are_one_node(nodes_[entry->second], node)) return at(entry->second);
   }
+  node.is_parametric = node.kind <= Kind::operation;
   for (const NodeId argument : node.arguments()) {
     node.varies |= nodes_[argument].varies;
+    node.is_parametric &= nodes_[argument].is_parametric;
     node.depth = std::max(node.depth, nodes_[argument].depth + 1);
   }
   known_.emplace(hash, size());
@@ -316,6 +338,10 @@ std::vector<NodeId> Graph::ancestors(std::span<const Expr> roots,
   }
   std::ranges::reverse(found);
   return found;
+}
+
+bool Graph::has_ancestor(std::span<const Expr> roots, Kind kind) const {
+  return std::ranges::any_of(ancestors(roots), [&](NodeId id) { return nodes_[id].kind == kind; });
 }
 
 std::vector<Expr> Graph::rewritten(std::span<const Expr> roots,

@@ -1,3 +1,5 @@
+// The graph of real expressions that formulas are compiled to.
+
 #pragma once
 
 #include <array>
@@ -60,6 +62,7 @@ enum class HostInput : std::uint8_t { time, step, given };
 
 enum class Kind : std::uint8_t {
   constant,
+  parameter,  ///< tag: its slot; value: what it is at present
   operation,
   input,      ///< tag: HostInput, plus the index of a given number
   geometry,   ///< tag: a packed GeometryTag
@@ -73,7 +76,7 @@ enum class Kind : std::uint8_t {
   array,    ///< tag: which array in memory; value: 1 if it has an EvenLayout
   forward,  ///< tag: 0 for the real part of its argument's spectrum, and 1 for the imaginary part
   inverse,  ///< the points of the spectrum whose parts are its arguments; real modes have one
-  keep,     ///< its argument, stored for later passes and not worked out again
+  store,    ///< its argument, stored for later passes and not worked out again
 };
 
 struct Node {
@@ -81,6 +84,8 @@ struct Node {
   Domain domain = Domain::uniform;
   /// Whether it can change from one run to the next.
   bool varies = false;
+  /// Whether it is made of constants and parameters alone, so that the host knows it at all times.
+  bool is_parametric = false;
   Op op = Op::copy;
   int tag = 0;
   /// The longest chain of arguments below it.
@@ -111,6 +116,7 @@ struct Expr {
   std::optional<double> constant() const;
   bool is(double value) const { return constant() == value; }
   bool is_uniform() const { return node().domain == Domain::uniform; }
+  bool is_parametric() const { return node().is_parametric; }
 };
 
 /// A user's operator that keeps real fields real.
@@ -119,7 +125,8 @@ struct Symbol {
   /// On the modes of parity 0.
   Expr re;
   Expr im;
-  double at_zero;
+  /// Parametric.
+  Expr at_zero;
 };
 
 /// Real expressions in which equal sub-expressions are one node, and constants are folded.
@@ -140,16 +147,16 @@ class Graph {
   Expr at(NodeId id) { return {this, id}; }
 
   Expr constant(double value);
+  /// A number that is not folded, so that set_parameter() can change it between runs. What follows
+  /// from it does not count as varying, and must then be worked out again.
+  Expr parameter(int slot);
   Expr input(HostInput which, int index = 0);
   Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
-  Expr random(bool is_normal, std::uint64_t stream);
-  /// Normal, and drawn afresh in each step.
-  Expr noise(std::uint64_t stream);
+  /// If it `varies`, it is drawn afresh in each step.
+  Expr random(bool is_normal, std::uint64_t stream, bool varies = false);
   Expr field(int index, Parity parity);
-  /// A new array each time.
-  Expr array(Domain domain, bool varies);
-  /// A new array for values on modes, which is kept small if they are even in each wavenumber.
-  Expr table(bool is_even);
+  /// A new array each time. One on modes is kept small if it is even in each wavenumber.
+  Expr array(Domain domain, bool varies, bool is_even = false);
 
   Expr apply(Op op, Expr a, Expr b = {}, Expr c = {});
   /// `op` is add, min or max. Needs a value that is not uniform.
@@ -164,7 +171,16 @@ class Graph {
   int add_symbol(Symbol symbol);
   const Symbol& symbol(int index) const { return symbols_[index]; }
   /// What a derivative multiplies a constant by.
-  double on_constants(const Derivative& derivative) const;
+  Expr on_constants(const Derivative& derivative);
+
+  double parameter_value(int slot) const { return nodes_[parameters_.at(slot)].value; }
+  void set_parameter(int slot, double value) { nodes_[parameter(slot).id].value = value; }
+  /// Of a parametric node at present, or of a symbol at k = 0.
+  double value_of(NodeId id) const;
+  /// Throws InputError with `message` unless value_of() is finite. check_requirements() repeats
+  /// all such tests, for when parameters have changed.
+  void require_finite(Expr value, std::string message);
+  void check_requirements() const;
 
   /// The node `id` with other arguments.
   Expr rebuild(NodeId id, std::span<const Expr> arguments);
@@ -174,12 +190,10 @@ class Graph {
   /// The same, without the arguments of nodes for which `is_leaf` holds.
   std::vector<NodeId> ancestors(std::span<const Expr> roots,
                                 const std::function<bool(NodeId)>& is_leaf) const;
+  bool has_ancestor(std::span<const Expr> roots, Kind kind) const;
   /// The roots, once each node is replaced by what `change` makes of it. Arguments come first, so
   /// `change` sees the node rebuilt from theirs.
   std::vector<Expr> rewritten(std::span<const Expr> roots, const std::function<Expr(Expr)>& change);
-  Expr rewritten(Expr root, const std::function<Expr(Expr)>& change) {
-    return rewritten({&root, 1}, change)[0];
-  }
 
  private:
   std::optional<Expr> simplify(Op op, Expr a, Expr b, Expr c);
@@ -191,6 +205,8 @@ class Graph {
   /// By their hashes.
   std::unordered_multimap<std::uint64_t, NodeId> known_;
   std::deque<Symbol> symbols_;
+  std::map<int, NodeId> parameters_;
+  std::map<NodeId, std::string> requirements_;
   int array_count_ = 0;
 };
 

@@ -1,3 +1,5 @@
+// A formula as a sum of linear terms, and the limits on its growth.
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -5,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/linear_form.hpp>
+#include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -31,30 +34,31 @@ bool has_operator_outside_brackets(std::string_view text) {
 
 LinearForm::LinearForm(ComplexExpr atom, std::string_view text, int field) {
   const Derivative none;
-  if (const auto value = atom.constant()) {
-    add({*value, none, atom.like(1), "", no_field});
+  const ComplexExpr one = atom.like(1);
+  if (is_parametric(atom)) {
+    add({atom, none, one, "", no_field});
   } else {
-    add({1, none, atom, text, field});
+    add({one, none, atom, text, field});
   }
 }
 
 void LinearForm::add(const Term& term) {
   const auto [entry, is_new] =
       terms_.try_emplace({term.atom.re.id, term.atom.im.id, term.field, term.derivative}, term);
-  if (!is_new) entry->second.coefficient += term.coefficient;
-  if (entry->second.coefficient == 0.0) terms_.erase(entry);
+  if (!is_new) entry->second.coefficient = entry->second.coefficient + term.coefficient;
+  if (entry->second.coefficient.constant() == 0.0) terms_.erase(entry);
 }
 
 void LinearForm::add(const LinearForm& other, double sign) {
   for (Term term : other.terms()) {
-    term.coefficient *= sign;
+    term.coefficient = sign * term.coefficient;
     add(term);
   }
 }
 
-void LinearForm::scale(std::complex<double> factor) {
+void LinearForm::scale(ComplexExpr factor) {
   for (auto [key, term] : std::exchange(terms_, {})) {
-    term.coefficient *= factor;
+    term.coefficient = term.coefficient * factor;
     add(term);
   }
 }
@@ -62,7 +66,7 @@ void LinearForm::scale(std::complex<double> factor) {
 void LinearForm::differentiate(const Derivative& derivative) {
   for (auto [key, term] : std::exchange(terms_, {})) {
     if (term.atom.is_uniform()) {
-      term.coefficient *= term.atom.re.graph->on_constants(derivative);
+      term.coefficient = term.coefficient * term.atom.re.graph->on_constants(derivative);
     } else {
       term.derivative = derivative * term.derivative;
     }
@@ -77,11 +81,10 @@ void LinearForm::name_component(std::string_view text, int component) {
   }
 }
 
-std::vector<LinearForm::Term> LinearForm::terms() const {
-  std::vector<Term> all;
-  all.reserve(terms_.size());
-  for (const auto& [key, term] : terms_) all.push_back(term);
-  return all;
+LinearForm LinearForm::only(const std::function<bool(const Term&)>& wanted) const {
+  LinearForm part = *this;
+  std::erase_if(part.terms_, [&](const auto& entry) { return !wanted(entry.second); });
+  return part;
 }
 
 std::string LinearForm::to_string(const Term& term) {
@@ -115,7 +118,8 @@ std::string LinearForm::to_string() const {
   std::string text;
   for (const Term& term : terms()) {
     if (text.size() > longest) return text + " + ...";
-    const std::complex<double> c = term.coefficient;
+    const auto [re, im] = term.coefficient;
+    const std::complex c(re.graph->value_of(re.id), im.graph->value_of(im.id));
     const bool is_negative = (c.real() != 0 ? c.real() : c.imag()) < 0;
     text += text.empty() ? (is_negative ? "-" : "") : (is_negative ? " - " : " + ");
     const std::string factor = factor_text(is_negative ? -c : c);
@@ -126,6 +130,38 @@ std::string LinearForm::to_string() const {
     }
   }
   return text.empty() ? "0" : text;
+}
+
+void ExpansionLimits::count_terms(const Formula& formula, const Syntax& syntax, std::size_t terms) {
+  terms_ += terms;
+  if (const std::string reason = excess(); !reason.empty()) refuse(formula, syntax.text, reason);
+}
+
+void ExpansionLimits::count_derivatives(const Formula& formula, const Syntax& syntax,
+                                        const LinearForm& form) {
+  for (const LinearForm::Term& term : form.terms()) derivatives_.insert(term.derivative);
+  count_terms(formula, syntax, 0);
+}
+
+void ExpansionLimits::count_term(const Derivative& derivative) {
+  ++terms_;
+  derivatives_.insert(derivative);
+  if (const std::string reason = excess(); !reason.empty()) throw InputError(reason);
+}
+
+std::string ExpansionLimits::excess() const {
+  constexpr std::size_t most_terms = 2'000'000;
+  constexpr std::size_t most_derivatives = 1000;
+  if (derivatives_.size() > most_derivatives) {
+    return fmt::format(
+        "written out, the formulas hold over {} different derivatives. Put a long product of them "
+        "into the symbol of one operator.",
+        most_derivatives);
+  }
+  if (terms_ <= most_terms) return "";
+  return fmt::format(
+      "writing the formulas out takes over {} terms. Shorten the sums, or use them less often.",
+      most_terms);
 }
 
 }  // namespace meshwave::detail

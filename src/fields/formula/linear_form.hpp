@@ -1,26 +1,33 @@
+// A formula as a sum of linear terms, and the limits on its growth.
+
 #pragma once
 
-#include <complex>
+#include <functional>
 #include <map>
+#include <ranges>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <vector>
 
 #include <meshwave/fields/formula/complex_expr.hpp>
+#include <meshwave/fields/formula/parser.hpp>
 
 namespace meshwave::detail {
 
+inline bool is_parametric(ComplexExpr z) { return z.re.is_parametric() && z.im.is_parametric(); }
+
 /// A formula, as it was written, as a sum of  coefficient * derivative(atom).
 ///
-/// Sums distribute through derivatives and constant factors. All else is an atom, so products and
+/// Sums distribute through derivatives and parametric factors. All else is an atom, so products and
 /// powers are never multiplied out. The stiff split sorts these terms.
 class LinearForm {
  public:
   static constexpr int no_field = -1;
 
   struct Term {
-    std::complex<double> coefficient;
+    /// Parametric.
+    ComplexExpr coefficient;
     Derivative derivative;
     ComplexExpr atom;
     /// Points into the formula; empty for the atom 1.
@@ -32,26 +39,21 @@ class LinearForm {
   };
 
   LinearForm() = default;
-  /// A constant becomes its value times the atom 1.
+  /// What is parametric becomes itself times the atom 1.
   LinearForm(ComplexExpr atom, std::string_view text, int field = no_field);
 
   void add(const LinearForm& other, double sign);
-  void scale(std::complex<double> factor);
+  void scale(ComplexExpr factor);
   void differentiate(const Derivative& derivative);
   /// Notes that the atoms with this very text are one component of it.
   void name_component(std::string_view text, int component);
 
-  /// The terms for which `wanted(Term)` holds.
-  template <class Predicate>
-  LinearForm only(const Predicate& wanted) const {
-    LinearForm part = *this;
-    std::erase_if(part.terms_, [&](const auto& entry) { return !wanted(entry.second); });
-    return part;
-  }
+  /// The terms for which `wanted` holds.
+  LinearForm only(const std::function<bool(const Term&)>& wanted) const;
 
-  std::vector<Term> terms() const;
+  auto terms() const { return std::views::values(terms_); }
   std::size_t size() const { return terms_.size(); }
-  /// A formula with this value. One of over a megabyte is cut short.
+  /// A formula with its present value. One of over a megabyte is cut short.
   std::string to_string() const;
   /// One term, without its coefficient.
   static std::string to_string(const Term& term);
@@ -60,6 +62,24 @@ class LinearForm {
   void add(const Term& term);
 
   std::map<std::tuple<NodeId, NodeId, int, Derivative>, Term> terms_;
+};
+
+/// Stops formulas that grow without bound when sums are distributed through derivatives: thirty
+/// definitions of the form b = a + G(a) make a billion terms. All of this throws InputError.
+class ExpansionLimits {
+ public:
+  /// For a step of a formula that works on this many terms, or gives this form.
+  void count_terms(const Formula& formula, const Syntax& syntax, std::size_t terms);
+  void count_derivatives(const Formula& formula, const Syntax& syntax, const LinearForm& form);
+  /// For a term that is found in a graph, where its formula is no longer known.
+  void count_term(const Derivative& derivative);
+
+ private:
+  /// Why the counts are too high, or nothing.
+  std::string excess() const;
+
+  std::size_t terms_ = 0;
+  std::set<Derivative> derivatives_;
 };
 
 }  // namespace meshwave::detail

@@ -1,3 +1,5 @@
+// From fields and derivatives to work on points and modes, with the fewest transforms.
+
 #pragma once
 
 #include <map>
@@ -5,12 +7,20 @@
 #include <utility>
 #include <vector>
 
-#include <meshwave/fields/formula/combinations.hpp>
 #include <meshwave/fields/formula/complex_expr.hpp>
 #include <meshwave/fields/formula/parity.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
+
+/// A weighted sum of numbered things.
+using Combination = std::map<int, double>;
+
+/// Each wanted sum, as a combination of the sums in `basis`.
+struct Factoring {
+  std::vector<Combination> basis;
+  std::vector<Combination> wanted;
+};
 
 /// The transforms of a mesh, as nodes of a graph. They are not normalised.
 ComplexExpr to_modes(const Mesh& mesh, Expr points, Parity parity);
@@ -20,7 +30,7 @@ Expr to_points(const Mesh& mesh, ComplexExpr modes, Parity parity);
 /// transforms between them as it can find. Spectra are normalised: mode 0 is the mean.
 class Lowering {
  public:
-  /// A spectrum as  factor * rest.  The factor depends on the mesh alone, so it can go in a table.
+  /// A spectrum as  factor * rest.  The factor does not vary, so it can go in a table.
   struct Factored {
     ComplexExpr factor;
     ComplexExpr rest;
@@ -48,8 +58,15 @@ class Lowering {
   bool differentiates_products() const;
 
  private:
-  /// derivative(atom), where the atom is a field or is not linear.
-  using Thing = std::pair<NodeId, Derivative>;
+  /// scale * derivative(atom), where the atom is a field or is not linear. The scale is 1, or the
+  /// part of the weight that has parameters.
+  struct Thing {
+    NodeId atom;
+    Derivative derivative;
+    NodeId scale;
+
+    friend auto operator<=>(const Thing&, const Thing&) = default;
+  };
   /// Weights include the powers of the wavenumber unit.
   using Terms = std::map<Thing, double>;
 
@@ -76,9 +93,17 @@ class Lowering {
 
   class Builder;
 
+  static Thing unscaled(Expr atom) {
+    const NodeId one = atom.like(1).id;
+    return {atom.id, {}, one};
+  }
   Terms terms_of(NodeId root) const;
   Parity parity_of(const Thing& thing) const {
-    return parities_.of(thing.first, thing.second).parity;
+    return parities_.of(thing.atom, thing.derivative).parity;
+  }
+  /// Any atom but a field takes its scale on the points, so that sums of such need one transform.
+  NodeId scaled_atom(const Thing& thing) const {
+    return (graph_.at(thing.scale) * graph_.at(thing.atom)).id;
   }
   Terms terms_in_series(const Series& series) const;
   /// Takes out the products of a uniform value and a derivative, which need not go to the points.
@@ -92,7 +117,7 @@ class Lowering {
   double point_count_;
   double wavenumber_unit_;
   std::vector<Expr> value_roots_;
-  /// The nodes whose values are needed, ascending.
+  /// The nodes whose values are needed, each after those that it needs.
   std::vector<NodeId> needed_;
   std::map<NodeId, OnPoints> on_points_;
   /// Over things in the order of their first use; one of inverse_spectra_ for each of its basis.
@@ -102,5 +127,7 @@ class Lowering {
   /// Over atoms.
   Factoring forwards_;
 };
+
+std::vector<Expr> formulas_of(const std::vector<Lowering::Series>& all);
 
 }  // namespace meshwave::detail

@@ -63,17 +63,17 @@ class Lowering::Builder {
     std::map<NodeId, ComplexExpr> symbol_of_atom;
     std::map<int, ComplexExpr> symbol_of_transform;
     const auto add = [&](auto& symbols, int source, Parity parity, const Derivative& derivative,
-                         double weight) {
+                         Expr weight) {
       ComplexExpr& sum = symbols.try_emplace(source, graph_.constant(0)).first->second;
       sum = sum + weight * symbol_of(graph_, plan_.mesh_, derivative, parity);
     };
     for (const auto& [thing, weight] : wanted.direct)
-      add(symbol_of_atom, thing.first, plan_.parities_.of(thing.first).parity, thing.second,
-          scale * weight);
+      add(symbol_of_atom, thing.atom, plan_.parities_.of(thing.atom).parity, thing.derivative,
+          scale * weight * graph_.at(thing.scale));
     for (const auto& [derivative, sum] : wanted.transformed) {
       for (const auto& [transform, weight] : plan_.forwards_.wanted[sum]) {
         add(symbol_of_transform, transform, parity_of_forward(transform), derivative,
-            weight / (plan_.point_count_ / scale));
+            graph_.constant(weight / (plan_.point_count_ / scale)));
       }
     }
 
@@ -122,7 +122,8 @@ class Lowering::Builder {
 
   Expr points_of(const OnPoints& wanted) const {
     Expr total = graph_.constant(0);
-    for (const auto& [thing, weight] : wanted.local) total = total + weight * value(thing.first);
+    for (const auto& [thing, weight] : wanted.local)
+      total = total + weight * value(plan_.scaled_atom(thing));
     for (const auto& [parity, sum] : wanted.inverses) {
       for (const auto& [transform, weight] : plan_.inverses_.wanted[sum]) {
         const auto [factor, rest] = spectrum(plan_.inverse_spectra_[transform]);

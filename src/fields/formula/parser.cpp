@@ -1,10 +1,13 @@
+// From the text of a formula to postfix steps, and messages that point into it.
+
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <string>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include <meshwave/fields/formula/lexer.hpp>
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/mesh/error.hpp>
 
@@ -14,6 +17,97 @@ namespace {
 /// Both far above real use, and low enough that neither the stack nor the user's patience runs out.
 constexpr int deepest_nesting = 200;
 constexpr std::size_t longest_formula = 1'000'000;
+
+/// A number, a name or a symbol in a formula.
+struct Lexeme {
+  /// As it was typed. Empty at the end.
+  std::string_view text;
+  /// What a symbol means. Empty for all else.
+  std::string_view symbol{};
+  bool is_number = false;
+  double number = 0;
+};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+/// Of a character in UTF-8.
+bool is_continuation_byte(char c) { return (static_cast<unsigned char>(c) & 0xc0) == 0x80; }
+
+/// The first character of `text`, which in UTF-8 may be several bytes.
+std::string_view first_character(std::string_view text) {
+  std::size_t size = 1;
+  while (size < text.size() && is_continuation_byte(text[size])) ++size;
+  return text.substr(0, size);
+}
+
+bool is_letter(std::string_view character) {
+  const char c = character[0];
+  if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_') return true;
+  // UTF-8 sorts as the characters do. These are the alphabets, and the subscripts.
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return character >= first && character <= last;
+  };
+  return character == "µ" || character == "ℏ" || within("₀", "ₜ") || within("ぁ", "힣") ||
+         (within("À", "ῼ") && character != "×" && character != "÷" && character != "ˆ");
+}
+
+std::size_t name_length(std::string_view text) {
+  std::size_t size = 0;
+  while (size < text.size()) {
+    const std::string_view next = first_character(text.substr(size));
+    if (!is_letter(next) && (size == 0 || !is_digit(next[0]))) break;
+    size += next.size();
+  }
+  return size;
+}
+
+/// Each symbol as it may be typed or pasted, and what it means. Longer spellings come first.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 29> symbols{
+    {{"**", "^"}, {"<=", "<="}, {">=", ">="}, {"==", "=="}, {"!=", "!="}, {"+", "+"},
+     {"-", "-"},  {"*", "*"},   {"/", "/"},   {"^", "^"},   {"<", "<"},   {">", ">"},
+     {"(", "("},  {")", ")"},   {",", ","},   {"[", "["},   {"]", "]"},   {".", "."},
+     {"−", "-"},  {"–", "-"},   {"×", "*"},   {"·", "*"},   {"⋅", "*"},   {"≤", "<="},
+     {"≥", ">="}, {"≠", "!="},  {"∗", "*"},   {"÷", "/"},   {"ˆ", "^"}}};
+
+std::string_view advice_for(std::string_view character) {
+  if (character == "=") return " Write only the right-hand side, or compare with ==.";
+  if (character == "{" || character == "}") return " Group with ( ).";
+  if (character == "&" || character == "|")
+    return R"( Multiply tests for "and"; use max for "or", and abs for |u|.)";
+  if (character == "²" || character == "³") return " Write powers with ^.";
+  if (character == "∇" || character == "∂" || character == "'")
+    return " Write dx(u) or laplacian(u).";
+  if (character >= "‘" && character <= "„") return " Remove the curly quotes.";
+  if (character >= "‐" && character <= "―") return " For a minus, write -.";
+  if ((character >= "\u2000" && character <= "\u200f") || character == "\ufeff")
+    return " It is an invisible character. Type this part again.";
+  return "";
+}
+
+std::size_t space_length(std::string_view text) {
+  for (const std::string_view space : {" ", "\t", "\r", "\n", "\u00a0", "\u2009", "\u202f"}) {
+    if (text.starts_with(space)) return space.size();
+  }
+  return 0;
+}
+
+/// @throws InputError for a character that has no meaning, or a number that is out of range.
+Lexeme first_lexeme(const Formula& formula, std::string_view rest) {
+  if (rest.empty()) return {rest};
+  if (is_digit(rest[0]) || (rest[0] == '.' && rest.size() > 1 && is_digit(rest[1]))) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+    const std::string_view text = rest.substr(0, end - rest.data());
+    if (error != std::errc()) refuse(formula, text, "this number is beyond double precision.");
+    return {text, "", true, number};
+  }
+  if (const std::size_t size = name_length(rest); size > 0) return {rest.substr(0, size)};
+  for (const auto& [typed, meaning] : symbols) {
+    if (rest.starts_with(typed)) return {rest.substr(0, typed.size()), meaning};
+  }
+  const std::string_view character = first_character(rest);
+  refuse(formula, character,
+         fmt::format("\"{}\" has no meaning in a formula.{}", character, advice_for(character)));
+}
 
 class Parser {
  public:
@@ -34,7 +128,9 @@ class Parser {
  private:
   void advance() {
     consumed_to_ = token_.text.data() + token_.text.size();
-    token_ = take_lexeme(formula_, rest_);
+    while (const std::size_t size = space_length(rest_)) rest_.remove_prefix(size);
+    token_ = first_lexeme(formula_, rest_);
+    rest_.remove_prefix(token_.text.size());
   }
 
   bool accept(std::string_view symbol) {
@@ -198,9 +294,14 @@ std::size_t columns(std::string_view text) {
 
 std::vector<Syntax> parse(const Formula& formula) { return Parser(formula).parse(); }
 
+bool is_name(std::string_view text) { return !text.empty() && name_length(text) == text.size(); }
+
+std::string message_about(const Formula& formula, std::string_view message) {
+  return fmt::format("{}: {}", formula.where.empty() ? "formula" : formula.where, message);
+}
+
 void refuse(const Formula& formula, std::string_view message) {
-  throw InputError(
-      fmt::format("{}: {}", formula.where.empty() ? "formula" : formula.where, message));
+  throw InputError(message_about(formula, message));
 }
 
 void refuse(const Formula& formula, std::string_view part, std::string_view message) {

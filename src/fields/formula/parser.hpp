@@ -1,6 +1,8 @@
+// From the text of a formula to postfix steps, and messages that point into it.
+
 #pragma once
 
-#include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,7 +33,9 @@ std::vector<Syntax> parse(const Formula& formula);
 /// Whether a formula would read `text` as one name.
 bool is_name(std::string_view text);
 
-/// Throws InputError with `message`, above the formula with `part` of it underlined.
+/// `message`, after the place of the formula.
+std::string message_about(const Formula& formula, std::string_view message);
+/// Throws InputError with that, above the formula with `part` of it underlined.
 [[noreturn]] void refuse(const Formula& formula, std::string_view part, std::string_view message);
 /// The same for what concerns no one part.
 [[noreturn]] void refuse(const Formula& formula, std::string_view message);

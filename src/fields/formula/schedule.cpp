@@ -1,3 +1,5 @@
+// From a graph to passes, and the hoisting of what never changes.
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -20,7 +22,7 @@ int first_pass_over(Domain domain, int earliest) {
 
 /// Whether a node exists only in one pass, unless it is stored.
 bool is_fleeting(const Node& node) {
-  return node.kind == Kind::forward || node.kind == Kind::inverse || node.kind == Kind::keep;
+  return node.kind == Kind::forward || node.kind == Kind::inverse || node.kind == Kind::store;
 }
 
 class Scheduler {
@@ -65,10 +67,10 @@ class Scheduler {
       if (own.task.stores.empty() && own.task.reductions.empty()) continue;
       schedule.passes.push_back(
           {.domain = domain_of_pass(pass),
-           .arriving = pass > 0 ? static_cast<int>(drafts_[pass - 1].leaving.size()) : 0,
-           .leaving = static_cast<int>(own.leaving.size()),
-           .arriving_parities = pass > 0 ? drafts_[pass - 1].parities : std::vector<Parity>(),
-           .leaving_parities = own.parities,
+           .inputs = pass > 0 ? static_cast<int>(drafts_[pass - 1].outputs.size()) : 0,
+           .outputs = static_cast<int>(own.outputs.size()),
+           .input_parities = pass > 0 ? drafts_[pass - 1].parities : std::vector<Parity>(),
+           .output_parities = own.parities,
            .host_work = take_host_work(host_work.upper_bound(pass)),
            .program = assemble(graph_, own.task),
            .reductions = own.task.reductions});
@@ -80,7 +82,7 @@ class Scheduler {
   struct Draft {
     PassTask task;
     /// The channel of each transform that begins here, by its arguments and parity.
-    std::map<std::pair<std::array<NodeId, 3>, Parity>, int> leaving;
+    std::map<std::pair<std::array<NodeId, 3>, Parity>, int> outputs;
     std::vector<Parity> parities;
     /// Values of this pass that later ones need.
     std::set<NodeId> spills;
@@ -104,7 +106,7 @@ class Scheduler {
       const int pass = first_pass_over(node.domain, earliest + 1) - 1;
       Draft& from = draft(pass);
       const auto [entry, is_new] =
-          from.leaving.try_emplace({node.args, node.parity()}, from.leaving.size());
+          from.outputs.try_emplace({node.args, node.parity()}, from.outputs.size());
       if (is_new) from.parities.push_back(node.parity());
       const int channel = entry->second;
       for (int part = 0; is_new && part < std::ssize(node.arguments()); ++part) {
@@ -117,7 +119,7 @@ class Scheduler {
           graph_[node.args[0]].domain == Domain::modes ? Domain::modes : Domain::points;
       earliest = first_pass_over(over, earliest);
       draft(earliest++).task.reductions.push_back(id);
-    } else if (node.kind == Kind::keep) {
+    } else if (node.kind == Kind::store) {
       earliest = first_pass_over(node.domain, earliest);
     }
     ready_[id] = earliest;
@@ -170,23 +172,73 @@ class Scheduler {
   std::vector<Draft> drafts_;
 };
 
+/// A formula that sums hundreds of waves must not take an array for each.
+constexpr int most_arrays_of_plain_arithmetic = 16;
+
 }  // namespace
 
 Schedule::Schedule(const Graph& graph, const std::vector<Assignment>& assignments,
-                   const std::vector<Expr>& results) {
+                   const std::vector<Expr>& wanted)
+    : results(wanted) {
   Scheduler(graph, assignments, results).write(*this);
 }
 
 int Schedule::channels() const {
   int most = 0;
-  for (const Pass& pass : passes) most = std::max(most, pass.leaving);
+  for (const Pass& pass : passes) most = std::max(most, pass.outputs);
   return most;
 }
 
 int Schedule::transforms() const {
   int count = 0;
-  for (const Pass& pass : passes) count += pass.leaving;
+  for (const Pass& pass : passes) count += pass.outputs;
   return count;
+}
+
+std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& repeated,
+                                         std::span<Expr> results) {
+  std::vector<Assignment> once;
+  std::set<NodeId> needs_a_pass;
+  std::map<NodeId, Expr> rewritten;
+  int plain_arrays = 0;
+  const auto operand = [&](NodeId id) {
+    if (const auto found = rewritten.find(id); found != rewritten.end()) return found->second;
+    const Node& node = graph[id];
+    // A plain symbol is cheaper to work out again than to fetch.
+    const bool is_worth_it = node.domain != Domain::uniform &&
+                             (needs_a_pass.contains(id) ||
+                              (node.domain == Domain::points && node.kind == Kind::operation &&
+                               plain_arrays++ < most_arrays_of_plain_arithmetic));
+    if (!is_worth_it) return rewritten[id] = graph.at(id);
+    once.push_back({graph.array(node.domain, false), graph.at(id)});
+    return rewritten[id] = once.back().array;
+  };
+
+  std::vector<Expr> roots = values_of(repeated);
+  roots.insert(roots.end(), results.begin(), results.end());
+  for (const NodeId id : graph.ancestors(roots)) {
+    const Node& node = graph[id];
+    if (node.varies) {
+      std::vector<Expr> arguments;
+      for (const NodeId argument : node.arguments()) arguments.push_back(operand(argument));
+      rewritten[id] = graph.rebuild(id, arguments);
+      continue;
+    }
+    // A comparison that allows for rounding is long too, and so is a term for each Nyquist mode.
+    const auto is_geometry = [&](Geometry what) {
+      return node.kind == Kind::geometry && GeometryTag(node.tag).what == what;
+    };
+    const bool is_costly = is_transcendental(node.op) || is_geometry(Geometry::mode_rounding) ||
+                           is_geometry(Geometry::nyquist);
+    if (node.domain == Domain::modes && is_costly) needs_a_pass.insert(id);
+    for (const NodeId argument : node.arguments()) {
+      const bool is_pointwise = node.kind == Kind::operation || node.kind == Kind::store;
+      if (!is_pointwise || needs_a_pass.contains(argument)) needs_a_pass.insert(id);
+    }
+  }
+  for (Assignment& assignment : repeated) assignment.value = operand(assignment.value.id);
+  for (Expr& result : results) result = operand(result.id);
+  return once;
 }
 
 }  // namespace meshwave::detail

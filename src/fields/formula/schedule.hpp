@@ -1,52 +1,25 @@
+// From a graph to passes, and the hoisting of what never changes.
+
 #pragma once
 
-#include <compare>
 #include <vector>
 
-#include <meshwave/fields/formula/bytecode.hpp>
-#include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/fields/formula/location.hpp>
 
 namespace meshwave::detail {
 
-/// Somewhere that a program reads or writes a value for each point or mode.
-struct Location {
-  enum class Space {
-    array,       ///< index: the array's tag
-    even_table,  ///< likewise
-    geometry,    ///< index: the node's tag
-    point_temporary,
-    mode_temporary,
-    partials,  ///< of the pass's reduction of this index
-    channel,
-  };
-
-  Space space;
-  int index;
-  int part = 0;
-
-  static Location of(const Node& array) {
-    return {array.value != 0 ? Space::even_table : Space::array, array.tag};
-  }
-
-  friend auto operator<=>(const Location&, const Location&) = default;
-};
-
-/// The bytecode of one pass, before it is given memory.
-struct Program {
-  std::vector<Instruction> code;
-  std::vector<Location> arrays;
-  /// Uniform nodes, whose values the host supplies.
-  std::vector<NodeId> scalars;
-  int registers = 0;
-};
+inline const StripLayout& layout_of(const SpectralLayout& layout, Domain domain) {
+  return domain == Domain::modes ? layout.modes() : layout.points();
+}
 
 /// One pass of a TransformEngine.
 struct Pass {
   Domain domain;
-  int arriving = 0;
-  int leaving = 0;
-  std::vector<Parity> arriving_parities{};
-  std::vector<Parity> leaving_parities{};
+  /// The transforms that end in it, and those that begin.
+  int inputs = 0;
+  int outputs = 0;
+  std::vector<Parity> input_parities{};
+  std::vector<Parity> output_parities{};
   /// Uniform nodes for the host to work out first, in order.
   std::vector<NodeId> host_work{};
   Program program{};
@@ -58,20 +31,28 @@ struct Pass {
 ///
 /// Every transform starts as early as it can, so that it shares passes with as many others as
 /// possible. A value needed in several passes is worked out again in each, since arithmetic is
-/// cheaper than memory, unless it comes from a transform or is marked by Graph::keep.
+/// cheaper than memory, unless it comes from a transform or is marked by Graph::store.
 struct Schedule {
   Schedule() = default;
   /// All values are read before any array is assigned.
   Schedule(const Graph& graph, const std::vector<Assignment>& assignments,
-           const std::vector<Expr>& results = {});
+           const std::vector<Expr>& wanted = {});
 
   int channels() const;
   int transforms() const;
 
   std::vector<Pass> passes;
   std::vector<NodeId> final_host_work;
+  /// The uniform values that were wanted.
+  std::vector<Expr> results;
   /// Set this if no pass over modes can give anything but zero outside it.
   Band band;
 };
+
+/// Moves what never changes, such as a potential or the spectrum of a steady force, out of
+/// `repeated` and into new arrays. Returns the assignments that fill those, to be run once, and
+/// again whenever parameters change.
+std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& repeated,
+                                         std::span<Expr> results = {});
 
 }  // namespace meshwave::detail

@@ -1,12 +1,12 @@
+// All the schedules that a PdeSolver runs, and how they are built.
+
 #include <algorithm>
 #include <iterator>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/fields/formula/invariants.hpp>
 #include <meshwave/mesh/support/hash.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
-#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -24,6 +24,12 @@ std::vector<Expr> forced_formulas(const Model& model) {
   all.insert(all.end(), model.variances.begin(), model.variances.end());
   std::ranges::copy(formulas_of(model.after_step), std::back_inserter(all));
   return all;
+}
+
+Spectra spectra_of(const Lowering::Result& result) {
+  Spectra spectra;
+  for (const auto& [factor, rest] : result.spectra) spectra.components.push_back(factor * rest);
+  return spectra;
 }
 
 /// Some lists with a value for each equation, as one list, equation by equation.
@@ -62,6 +68,8 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
       mesh_(mesh) {
   const Expr time = graph.input(HostInput::time);
   u_ = new_arrays();
+  for (const Unknown& unknown : model.unknowns)
+    equation_of_.resize(unknown.last_component() + 1, unknown.equation);
   for (std::size_t i = 0; i < u_.components.size(); ++i) {
     state.push_back(u_.components[i].re);
     if (!has_real_modes(mesh)) state.push_back(u_.components[i].im);
@@ -71,26 +79,35 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
                                                  : graph.constant(1));
   }
 
+  const auto as_state = [&](const std::vector<Lowering::Series>& formulas) {
+    return model.projection(
+        masked(spectra_of(Lowering(graph, mesh, {}, formulas).at(u_.components, time))));
+  };
   std::vector<Assignment> once;
-  compile_step(problem, once);
+  const Expr coupled_norm = compile_step(once);
   if (!model.after_step.empty()) {
-    const Spectra replaced = model.projection(masked(lowered(model.after_step, time)));
+    const Spectra replaced = as_state(model.after_step);
     std::vector<Assignment> replace = assign(u_, replaced);
+    replacements = values_of(replace);
+    std::vector<Expr> corrections;
     if (stepping.after_step == Stepping::AfterStep::rough_constraint)
       corrections = rough_squares(replaced - u_);
     append(once, hoist_invariants(graph, replace, corrections));
     after_step = Schedule(graph, replace, corrections);
   }
   constrain = Schedule(graph, assign(u_, model.projection(u_)));
-  append(once, assign(u_, model.projection(masked(lowered(model.starts, time)))));
-  growth_of_tails = growth_among_highest_modes();
-  std::vector<Expr> found_once = growth_of_tails;
+  start = Schedule(graph, assign(u_, as_state(model.starts)));
+  std::vector<Expr> found_once = growth_among_highest_modes();
   found_once.push_back(coupled_norm);
-  start = Schedule(graph, once, found_once);
+  prepare = Schedule(graph, once, found_once);
 
-  diagnostics = Lowering(graph, mesh, model.diagnostics, {}).at(u_.components, time).values;
-  diagnose = Schedule(graph, {}, diagnostics);
-  compile_stop(time);
+  const auto finding = [&](const std::vector<Expr>& formulas) {
+    return Schedule(graph, {}, Lowering(graph, mesh, formulas, {}).at(u_.components, time).values);
+  };
+  diagnose = finding(model.diagnostics);
+  std::vector<Expr> stop = stop_condition.margins();
+  stop.insert(stop.begin(), model.stop_when.value_or(graph.constant(0)));
+  test_stop = finding(stop);
   compile_measures();
 
   borrowed = graph.array(Domain::points, true);
@@ -104,7 +121,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   }
 }
 
-void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assignment>& once) {
+Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
   const Expr time = graph.input(HostInput::time);
   const Lowering rhs(graph, mesh_, {}, model.explicit_parts);
   const Expr h = graph.input(HostInput::step);
@@ -118,7 +135,8 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
     factors.push_back(tangent ? graph.constant(1) : factor);
   LinearPart linear(graph, model, factors, masks_);
 
-  const auto n = [&](const Spectra& v, Expr t) {
+  const auto n = [&](const Spectra& v, double c) {
+    Expr t = time + c * h;
     if (stepping.check != Stepping::Check::none && forcing.has_switches()) {
       // A step may begin or end at a switch, and must see its own side of that.
       const Expr margin =
@@ -133,14 +151,18 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
     return tangent ? parts + model.projection(constraint_force(*tangent, v, parts, t)) : parts;
   };
   const bool is_embedded = stepping.check == Stepping::Check::embedded;
-  const StepResult taken = take_step(problem.method, is_embedded, linear, n, u_, time, h);
+  const Scheme::Result taken =
+      stepping.scheme.build({.u = u_,
+                             .n = n,
+                             .decay = [&](double c) { return linear.function(phi(0, c)); },
+                             .weight = [&](const PhiSum& sum) { return linear.weight(sum); },
+                             .is_controlled = is_embedded});
   // Projecting again keeps rounding from building up a divergence.
   const Spectra next = model.projection(taken.next + noise_of_step(linear));
 
   std::vector<Assignment> advance = assign(u_, next);
   std::vector<Expr> results = compile_checks(taken, next, advance);
   append(once, hoist_invariants(graph, advance, results));
-  (is_embedded ? outcomes : signs_of_error) = results;
   step = Schedule(graph, advance, results);
   signs_are_late = !step.passes.empty() && !step.passes.back().reductions.empty();
   if (model.dealiased_degree >= 2 && !rhs.differentiates_products() && !mesh_.has_walls() &&
@@ -154,14 +176,11 @@ void CompiledProblem::compile_step(const PdeProblem& problem, std::vector<Assign
   tabulate = Schedule(graph, linear.tables_for(results));
   std::vector<Assignment> seeds;
   std::vector<Assignment> doublings;
-  for (const CoupledPhi& group : linear.coupled()) {
-    append(seeds, group.seed());
-    append(doublings, group.doubling());
-  }
+  linear.add_assignments(seeds, doublings);
   seed = Schedule(graph, seeds);
   doubling = Schedule(graph, doublings);
-  coupled_norm = linear.coupled_norm();
-  if (!coupled_norm.is_uniform()) coupled_norm = graph.reduce(Op::max, coupled_norm);
+  const Expr norm = linear.coupled_norm();
+  return norm.is_uniform() ? norm : graph.reduce(Op::max, norm);
 }
 
 Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra& v,
@@ -169,17 +188,13 @@ Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra
   const Spectra rates = model.stiff * v + masked(n);
   std::vector<ComplexExpr> fields = v.components;
   fields.insert(fields.end(), rates.components.begin(), rates.components.end());
-  Spectra allowed;
-  for (const auto& [factor, rest] : tangent.at(fields, time).spectra)
-    allowed.components.push_back(factor * rest);
-  return allowed - rates;
+  return spectra_of(tangent.at(fields, time)) - rates;
 }
 
-std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const Spectra& next,
+std::vector<Expr> CompiledProblem::compile_checks(const Scheme::Result& taken, const Spectra& next,
                                                   std::vector<Assignment>& advance) {
   if (stepping.check == Stepping::Check::none) return {};
-  weights = interleaved({squares_of(u_, true), squares_of(u_, false)});
-  weigh = Schedule(graph, {}, weights);
+  weigh = Schedule(graph, {}, interleaved({squares_of(u_, true), squares_of(u_, false)}));
   const Spectra marked = new_arrays();
   go_back = Schedule(graph, assign(u_, marked));
   if (stepping.seeks_stop) {
@@ -187,11 +202,11 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
     Spectra change = u_ - marked;
     for (std::size_t i = 0; i < masks_.size(); ++i)
       change.components[i] = where(masks_[i], change.components[i], ComplexExpr(graph.constant(0)));
-    motions = interleaved({squares_of(u_, true), squares_of(u_, false), squares_of(change, true),
-                           squares_of(change, false)});
-    measure_motion = Schedule(graph, {}, motions);
+    measure_motion = Schedule(graph, {},
+                              interleaved({squares_of(u_, true), squares_of(u_, false),
+                                           squares_of(change, true), squares_of(change, false)}));
   }
-  std::vector<Expr> zeros(weights.size() / 2, graph.constant(0));
+  std::vector<Expr> zeros(weigh.results.size() / 2, graph.constant(0));
 
   if (stepping.check == Stepping::Check::embedded) {
     append(advance, assign(marked, u_));
@@ -210,10 +225,10 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
   mark = Schedule(graph, assign(marked, u_));
   set_aside = Schedule(graph, assign(aside, u_));
   extrapolate = Schedule(graph, assign(u_, 2 * aside - u_));
-  outcomes = interleaved({squares_of(u_, true), squares_of(u_, false), squares_of(u_ - aside, true),
-                          squares_of(u_ - aside, false), squares_of(u_ - marked, true),
-                          squares_of(aside, false)});
-  compare = Schedule(graph, {}, outcomes);
+  compare = Schedule(graph, {},
+                     interleaved({squares_of(u_, true), squares_of(u_, false),
+                                  squares_of(u_ - aside, true), squares_of(u_ - aside, false),
+                                  squares_of(u_ - marked, true), squares_of(aside, false)}));
   if (stepping.check != Stepping::Check::sign || !taken.sign_of_error) return zeros;
   if (!jumps.with_fields)
     return squares_of_sign(taken.sign_of_error->first, taken.sign_of_error->second);
@@ -222,21 +237,6 @@ std::vector<Expr> CompiledProblem::compile_checks(const StepResult& taken, const
   for (const Spectra& error : taken.errors)
     std::ranges::transform(signs, rough_squares(error), signs.begin(), std::plus());
   return signs;
-}
-
-void CompiledProblem::compile_stop(Expr time) {
-  std::vector<Expr> formulas = stop_condition.margins();
-  formulas.insert(formulas.begin(), model.stop_when.value_or(graph.constant(0)));
-  const std::vector<Expr> values =
-      Lowering(graph, mesh_, formulas, {}).at(u_.components, time).values;
-  stop = values.front();
-  stop_margins.assign(values.begin() + 1, values.end());
-  test_stop = Schedule(graph, {}, values);
-}
-
-bool CompiledProblem::has_random_start() const {
-  return std::ranges::any_of(graph.ancestors(formulas_of(model.starts)),
-                             [&](NodeId id) { return graph[id].kind == Kind::random; });
 }
 
 Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
@@ -249,7 +249,8 @@ Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
           std::uint64_t{stable_hash("noise " + unknown.name)} << 20 | (i - unknown.component);
       const Expr variance = linear.is_coupled(i) ? graph.constant(1) : model.variances[i];
       white.push_back(
-          {apply(Op::sqrt, 1 / cell_volume * variance) * graph.noise(stream), unknown.parity});
+          {apply(Op::sqrt, 1 / cell_volume * variance) * graph.random(true, stream, true),
+           unknown.parity});
     }
   }
   // The switch joins a factor that is there anyway, so it changes no rounding.
@@ -277,8 +278,8 @@ std::vector<Expr> CompiledProblem::growth_among_highest_modes() {
 }
 
 void CompiledProblem::compile_measures() {
-  sizes = over_equations(Op::max, u_, [](ComplexExpr z, Parity) { return larger_part(z); });
-  measure = Schedule(graph, {}, sizes);
+  measure = Schedule(
+      graph, {}, over_equations(Op::max, u_, [](ComplexExpr z, Parity) { return larger_part(z); }));
 
   const auto largest_where = [&](const std::function<Expr(Parity)>& is_wanted) {
     return over_equations(Op::max, u_, [&](ComplexExpr z, Parity parity) {
@@ -289,15 +290,17 @@ void CompiledProblem::compile_measures() {
   // Harmonics of these leave the kept modes, and need not pass through the highest on their way.
   const int degree_of_third = 3 * (degree + 1) - 1;
   const auto is_mean = [&](Parity parity) { return is_mean_mode(graph, parity); };
-  amplitudes = interleaved(
-      {largest_where(is_mean),
-       largest_where([&](Parity parity) { return graph.constant(1) - is_mean(parity); }),
-       largest_where(
-           [&](Parity p) { return graph.geometry(Geometry::aliased, degree_of_third, p); }),
-       largest_where([&](Parity p) { return graph.geometry(Geometry::outer, degree, p); })});
-  survey = Schedule(graph, {}, amplitudes);
+  survey = Schedule(
+      graph, {},
+      interleaved(
+          {largest_where(is_mean),
+           largest_where([&](Parity parity) { return graph.constant(1) - is_mean(parity); }),
+           largest_where(
+               [&](Parity p) { return graph.geometry(Geometry::aliased, degree_of_third, p); }),
+           largest_where([&](Parity p) { return graph.geometry(Geometry::outer, degree, p); })}));
   if (mesh_.dimension() == 1) return;
 
+  std::vector<Expr> amplitudes_by_axis;
   for (int axis = 0; axis < mesh_.dimension(); ++axis) {
     const std::int64_t highest = band_for_degree(mesh_, degree).highest[axis];
     const double turn = (mesh_.boundary(axis) == Boundary::periodic ? 2 : 1) * math::pi<>;
@@ -307,26 +310,16 @@ void CompiledProblem::compile_measures() {
       const Expr cut =
           graph.constant((static_cast<double>(std::max<std::int64_t>(index, 0)) + 0.5) * first_k);
       Expr largest = graph.constant(0);
-      for (const Unknown& unknown : model.unknowns) {
-        const Expr k = apply(Op::abs, graph.geometry(Geometry::wavenumber, axis, unknown.parity));
-        const Expr unit = graph.input(HostInput::given, first_unit + unknown.equation);
-        for (int i = unknown.component; i <= unknown.last_component(); ++i)
-          largest = apply(Op::max, largest,
-                          apply(Op::less, cut, k) * unit * larger_part(u_.components[i]));
+      for (std::size_t i = 0; i < u_.components.size(); ++i) {
+        const Expr k =
+            apply(Op::abs, graph.geometry(Geometry::wavenumber, axis, model.starts[i].parity));
+        largest = apply(Op::max, largest,
+                        apply(Op::less, cut, k) * unit_of(i) * larger_part(u_.components[i]));
       }
       amplitudes_by_axis.push_back(graph.reduce(Op::max, largest));
     }
   }
   survey_axes = Schedule(graph, {}, amplitudes_by_axis);
-}
-
-Spectra CompiledProblem::lowered(const std::vector<Lowering::Series>& formulas, Expr time) {
-  Spectra spectra;
-  for (const auto& [factor, rest] :
-       Lowering(graph, mesh_, {}, formulas).at(u_.components, time).spectra) {
-    spectra.components.push_back(factor * rest);
-  }
-  return spectra;
 }
 
 Spectra CompiledProblem::masked(Spectra spectra) const {
@@ -358,14 +351,12 @@ Spectra CompiledProblem::new_arrays() {
 std::vector<Expr> CompiledProblem::over_equations(
     Op op, const Spectra& spectra, const std::function<Expr(ComplexExpr, Parity)>& term) {
   std::vector<Expr> results;
-  for (const Unknown& unknown : model.unknowns) {
-    for (int i = unknown.component; i <= unknown.last_component(); ++i) {
-      const Expr own = term(spectra.components[i], unknown.parity);
-      if (unknown.equation == std::ssize(results)) {
-        results.push_back(own);
-      } else {
-        results.back() = apply(op, results.back(), own);
-      }
+  for (std::size_t i = 0; i < spectra.components.size(); ++i) {
+    const Expr own = term(spectra.components[i], model.starts[i].parity);
+    if (equation_of_[i] == std::ssize(results)) {
+      results.push_back(own);
+    } else {
+      results.back() = apply(op, results.back(), own);
     }
   }
   for (Expr& result : results) result = result.is(0) ? result : graph.reduce(op, result);
@@ -373,26 +364,20 @@ std::vector<Expr> CompiledProblem::over_equations(
 }
 
 Spectra CompiledProblem::in_units(Spectra spectra) {
-  for (const Unknown& unknown : model.unknowns) {
-    const Expr unit = graph.input(HostInput::given, first_unit + unknown.equation);
-    for (int i = unknown.component; i <= unknown.last_component(); ++i)
-      spectra.components[i] = spectra.components[i] * unit;
-  }
+  for (std::size_t i = 0; i < spectra.components.size(); ++i)
+    spectra.components[i] = spectra.components[i] * unit_of(i);
   return spectra;
 }
 
 std::vector<Expr> CompiledProblem::squares_of_sign(const Multiplier& weight, const Spectra& rates) {
   // Every step pays for this. Squaring each factor takes the fewest operations, and in double
   // precision needs no units.
-  if (!stepping.has_wide_range) return rough_squares(weight * rates);
+  if (!stepping.has_wide_range()) return rough_squares(weight * rates);
   const auto square = [](ComplexExpr z) { return z.re * z.re + z.im * z.im; };
-  std::vector<int> equation_of;
-  for (const Unknown& unknown : model.unknowns)
-    equation_of.resize(unknown.last_component() + 1, unknown.equation);
   Multiplier gains;
   for (const auto& [place, entry] : weight.entries)
-    gains.add(equation_of[place.first], place.second, square(entry));
-  std::vector<Expr> sums(equation_of.back() + 1, graph.constant(0));
+    gains.add(equation_of_[place.first], place.second, square(entry));
+  std::vector<Expr> sums(equation_of_.back() + 1, graph.constant(0));
   for (const auto& [place, gain] : gains.entries)
     sums[place.first] = sums[place.first] + square(rates.components[place.second]) * gain.re;
   for (Expr& sum : sums) sum = sum.is(0) ? sum : graph.reduce(Op::add, sum);
@@ -414,14 +399,18 @@ std::vector<Expr> CompiledProblem::squares_of(const Spectra& spectra, bool of_me
   });
 }
 
+std::vector<const Schedule*> CompiledProblem::schedules() const {
+  std::vector all{&start,     &prepare,    &seed,        &doubling,    &tabulate,
+                  &step,      &after_step, &constrain,   &compare,     &mark,
+                  &go_back,   &set_aside,  &extrapolate, &weigh,       &diagnose,
+                  &test_stop, &measure,    &survey,      &survey_axes, &measure_motion};
+  for (const Schedule& schedule : extract) all.push_back(&schedule);
+  for (const Schedule& schedule : insert) all.push_back(&schedule);
+  return all;
+}
+
 MemoryPlan CompiledProblem::memory_plan(const SpectralLayout& layout) const {
-  std::vector<const Schedule*> schedules{
-      &start,     &seed,    &doubling, &tabulate,    &step,          &after_step, &constrain,
-      &compare,   &mark,    &go_back,  &set_aside,   &extrapolate,   &weigh,      &diagnose,
-      &test_stop, &measure, &survey,   &survey_axes, &measure_motion};
-  for (const Schedule& schedule : extract) schedules.push_back(&schedule);
-  for (const Schedule& schedule : insert) schedules.push_back(&schedule);
-  return {layout, schedules, {&borrowed, 1}};
+  return {layout, schedules(), {&borrowed, 1}};
 }
 
 }  // namespace meshwave::detail

@@ -1,16 +1,51 @@
+// All the schedules that a PdeSolver runs, and how they are built.
+
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
-#include <meshwave/fields/formula/schedule.hpp>
-#include <meshwave/fields/formula/workspace.hpp>
-#include <meshwave/solvers/pde/condition.hpp>
+#include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/linear_part.hpp>
-#include <meshwave/solvers/pde/steppers.hpp>
-#include <meshwave/solvers/pde/stepping.hpp>
 
 namespace meshwave::detail {
+
+/// How a problem's steps are taken and checked.
+struct Stepping {
+  enum class Check : std::uint8_t {
+    none,
+    /// A cheap sign of each step's error says when to compare the step with two halves.
+    sign,
+    /// Each step is compared with a scheme of lower order in the same stages.
+    embedded,
+    /// Each step is compared with two halves.
+    halves,
+  };
+  enum class AfterStep : std::uint8_t {
+    /// There is none, or steps are not checked.
+    unexamined,
+    /// It depends on time, or acts again each time. So it belongs to the step that was given.
+    kick,
+    /// A projection, such as a norm. The equations follow its tangent, so it adds no error.
+    smooth_constraint,
+    /// A projection that has corners, such as a clip.
+    rough_constraint,
+  };
+
+  const Scheme& scheme;
+  /// That of the precision.
+  double rounding;
+  Check check = Check::none;
+  AfterStep after_step = AfterStep::unexamined;
+  bool has_noise = false;
+  /// Whether the moment at which stop_when first holds is sought within the step.
+  bool seeks_stop = false;
+
+  bool has_constraint() const { return after_step >= AfterStep::smooth_constraint; }
+  /// Whether the precision holds the square of a field in any unit.
+  bool has_wide_range() const { return rounding < 1e-10; }
+};
 
 /// Whether some formulas jump as the fields change, or from one point to the next, and whether such
 /// an edge can move.
@@ -23,14 +58,18 @@ struct Jumps {
 Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas);
 
 /// Everything that a solver will run, as schedules. It has no precision and takes no device memory.
+/// A comment on a schedule says what its results are.
 class CompiledProblem {
  public:
   /// @throws InputError
-  CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how = {});
+  CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how);
 
+  std::vector<const Schedule*> schedules() const;
   MemoryPlan memory_plan(const SpectralLayout& layout) const;
 
-  bool has_random_start() const;
+  bool has_random_start() const {
+    return graph.has_ancestor(formulas_of(model.starts), Kind::random);
+  }
 
   /// The numbers that the host gives: 1 or 0 for noise or none, and then each equation's unit, a
   /// power of two by which its field is multiplied so that squares stay in range.
@@ -47,32 +86,31 @@ class CompiledProblem {
   /// The parts of each component's spectrum: real and imaginary, unless modes are real.
   std::vector<Expr> state;
 
-  /// Sets the state and the arrays that never change, and finds the next two.
+  /// Sets the state.
   Schedule start;
-  Expr coupled_norm;
-  /// For each equation, the fastest growth that its stiff part gives any of the highest modes.
-  std::vector<Expr> growth_of_tails;
-  /// CoupledPhi's, for all groups.
+  /// Fills the arrays that change only with the parameters. For each equation, the fastest growth
+  /// that its stiff part gives any of the highest modes; and then LinearPart::coupled_norm.
+  Schedule prepare;
+  /// Those of LinearPart::add_assignments.
   Schedule seed;
   Schedule doubling;
   /// Fills the tables that depend on the size of the step.
   Schedule tabulate;
 
+  /// With an embedded scheme, the same as `compare`. Else for each equation the square of a sign of
+  /// its error. If signs are late, it has changed the fields by then.
   Schedule step;
-  Schedule after_step;
-  /// If that is a rough constraint, the square of what it changes in each field, in its unit.
-  std::vector<Expr> corrections;
-  /// Projects the solenoidal fields.
-  Schedule constrain;
-  /// Squares, in units: for each equation the six numbers of a StepOutcome, in its order, but with
-  /// the other result's variation in place of the drift. `step` finds them if it has an embedded
-  /// scheme, and else `compare`, against the fields that were set aside.
-  std::vector<Expr> outcomes;
-  Schedule compare;
-  /// Likewise for each equation, from `step`. If they are late, it has changed the fields by then.
-  std::vector<Expr> signs_of_error;
   bool signs_are_late = false;
   bool signs_have_units = true;
+  /// If that is a rough constraint, the square of what it changes in each field, in its unit.
+  Schedule after_step;
+  /// All that goes into it.
+  std::vector<Expr> replacements;
+  /// Projects the solenoidal fields.
+  Schedule constrain;
+  /// Against the fields that were set aside. Squares, in units: for each equation the six numbers
+  /// of a StepOutcome, in its order, but with the other result's variation in place of the drift.
+  Schedule compare;
   /// The two copies of the fields. A step with an embedded scheme marks its own start.
   Schedule mark;
   Schedule go_back;
@@ -81,28 +119,21 @@ class CompiledProblem {
   Schedule extrapolate;
   /// For each equation, the squares of a FieldSize.
   Schedule weigh;
-  std::vector<Expr> weights;
 
   Schedule diagnose;
-  std::vector<Expr> diagnostics;
+  /// stop_when, and then the margins of its condition.
   Schedule test_stop;
-  Expr stop;
-  std::vector<Expr> stop_margins;
   /// For each equation, the squares of two FieldSizes: of the field, and of its change since the
   /// mark.
   Schedule measure_motion;
-  std::vector<Expr> motions;
 
   /// For each equation, its largest amplitude, which is finite if the field is.
   Schedule measure;
-  std::vector<Expr> sizes;
   /// For each equation: its mean, and its largest amplitudes apart from that, beyond a third of the
   /// kept modes, and among the highest.
   Schedule survey;
-  std::vector<Expr> amplitudes;
   /// In 2D and 3D, those last two for each axis alone: the largest of all fields, in their units.
   Schedule survey_axes;
-  std::vector<Expr> amplitudes_by_axis;
 
   /// For each component, what writes its points to the borrowed array `borrowed`, or reads them.
   std::vector<Schedule> extract;
@@ -110,17 +141,16 @@ class CompiledProblem {
   Expr borrowed;
 
  private:
-  void compile_step(const PdeProblem& problem, std::vector<Assignment>& once);
+  /// Returns LinearPart::coupled_norm, over all modes.
+  Expr compile_step(std::vector<Assignment>& once);
   /// What keeps fields `v` on the constraint of after_step, given the explicit part `n`.
   Spectra constraint_force(const Lowering& tangent, const Spectra& v, const Spectra& n, Expr time);
   Spectra noise_of_step(LinearPart& linear);
-  std::vector<Expr> compile_checks(const StepResult& taken, const Spectra& next,
+  std::vector<Expr> compile_checks(const Scheme::Result& taken, const Spectra& next,
                                    std::vector<Assignment>& advance);
-  void compile_stop(Expr time);
   std::vector<Expr> growth_among_highest_modes();
   void compile_measures();
 
-  Spectra lowered(const std::vector<Lowering::Series>& formulas, Expr time);
   Spectra masked(Spectra spectra) const;
   /// Leaves out the components that stay as they are.
   std::vector<Assignment> assign(const Spectra& to, const Spectra& from) const;
@@ -133,12 +163,16 @@ class CompiledProblem {
   /// The whole, but with each stored mode counted once, which is cheaper.
   std::vector<Expr> rough_squares(const Spectra& spectra);
   std::vector<Expr> squares_of_sign(const Multiplier& weight, const Spectra& rates);
+  Expr unit_of(std::size_t component) {
+    return graph.input(HostInput::given, first_unit + equation_of_[component]);
+  }
   Spectra in_units(Spectra spectra);
 
   Mesh mesh_;
   Spectra u_;
   /// One for each component.
   std::vector<Expr> masks_;
+  std::vector<int> equation_of_;
 };
 
 }  // namespace meshwave::detail

@@ -1,3 +1,5 @@
+// The outermost derivatives of an equation, which decide what crosses the edges of the box.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -260,7 +262,8 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
   const auto nyquist_part = [&](int axis) {
     if (!nyquist_parts.contains(axis)) {
       const Expr mode = graph.geometry(Geometry::nyquist, axis);
-      nyquist_parts[axis].symbols = {graph.add_symbol({"nyquist", mode, graph.constant(0), 0})};
+      nyquist_parts[axis].symbols = {
+          graph.add_symbol({"nyquist", mode, graph.constant(0), graph.constant(0)})};
     }
     return nyquist_parts[axis];
   };
@@ -274,9 +277,9 @@ std::vector<Expr> with_nyquist_fluxes(Graph& graph, const Mesh& mesh, Parities& 
       const Expr flux = value.argument(0);
       for (const auto& [slope, coefficient] : coefficients_of_slopes(flux, axis)) {
         const Expr potential = graph.at(graph[slope].args[0]);
-        // Lowering merges the two derivatives if only constants lie between them.
+        // Lowering merges the two derivatives if only numbers lie between them.
         if (!has_nyquist_mode(mesh, axis, parities.of(potential.id).parity) ||
-            (coefficient.constant() && flux.node().kind != Kind::as_series))
+            (coefficient.is_parametric() && flux.node().kind != Kind::as_series))
           continue;
         // At that one mode, the derivatives along the axis are a number.
         Derivative both = outer.derivative * graph[slope].derivative * nyquist_part(axis);

@@ -1,3 +1,5 @@
+// The outermost derivatives of an equation, which decide what crosses the edges of the box.
+
 #pragma once
 
 #include <optional>

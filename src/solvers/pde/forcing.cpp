@@ -1,10 +1,48 @@
+// What the host can tell of formulas between steps: forcings, and conditions for stopping.
+
 #include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <numbers>
 #include <numeric>
 
 #include <meshwave/solvers/pde/forcing.hpp>
 
 namespace meshwave::detail {
 namespace {
+
+constexpr double pi = std::numbers::pi;
+
+Interval hull_of(std::initializer_list<double> values) {
+  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return {};
+  return {std::min(values), std::max(values)};
+}
+
+/// For what is monotonic in each argument.
+Interval at_corners(Op op, Interval a, Interval b) {
+  const auto at = [&](double first, double second) { return evaluate(op, first, second, 0); };
+  if (b.is_point()) return hull_of({at(a.low, b.low), at(a.high, b.low)});
+  return hull_of({at(a.low, b.low), at(a.low, b.high), at(a.high, b.low), at(a.high, b.high)});
+}
+
+Interval modulus_of(Interval a) {
+  return {a.holds(0) ? 0 : std::min(std::abs(a.low), std::abs(a.high)), a.magnitude()};
+}
+
+Interval within(Interval a, double low, double high) {
+  return {std::clamp(a.low, low, high), std::clamp(a.high, low, high)};
+}
+
+/// Whether it holds `phase` plus some whole number of periods.
+bool passes(Interval a, double phase, double period) {
+  return std::floor((a.high - phase) / period) >= std::ceil((a.low - phase) / period);
+}
+
+Interval bounds_of_wave(Op op, Interval a) {
+  const double crest = op == Op::sin ? pi / 2 : 0;
+  const Interval ends = at_corners(op, a, {0, 0});
+  return {passes(a, crest + pi, 2 * pi) ? -1 : ends.low, passes(a, crest, 2 * pi) ? 1 : ends.high};
+}
 
 /// Bounds are loose where time appears twice, so a search may find nothing and never be sure.
 constexpr int most_bisections = 256;
@@ -24,6 +62,153 @@ std::vector<Expr> timed_parts(const Graph& graph, const std::vector<Expr>& formu
 }
 
 }  // namespace
+
+Interval bounds_of(Op op, Interval a, Interval b, Interval c, bool is_square) {
+  if (a.is_point() && b.is_point() && c.is_point())
+    return hull_of({evaluate(op, a.low, b.low, c.low)});
+  switch (op) {
+    case Op::abs:
+    case Op::cosh:
+    case Op::hypot: return at_corners(op, modulus_of(a), modulus_of(b));
+    case Op::sqrt:
+    case Op::log:
+    case Op::power: return at_corners(op, within(a, 0, HUGE_VAL), b);
+    case Op::asin:
+    case Op::acos: return at_corners(op, within(a, -1, 1), b);
+    case Op::sin:
+    case Op::cos: return bounds_of_wave(op, a);
+    case Op::tan: return passes(a, pi / 2, pi) ? Interval{} : at_corners(op, a, b);
+    case Op::multiply:
+      return is_square ? at_corners(op, modulus_of(a), modulus_of(a)) : at_corners(op, a, b);
+    case Op::divide: return b.holds(0) ? Interval{} : at_corners(op, a, b);
+    case Op::atan2: return a.holds(0) && b.low <= 0 ? Interval{-pi, pi} : at_corners(op, a, b);
+    case Op::equal: return {0, a.high < b.low || b.high < a.low ? 0.0 : 1.0};
+    case Op::where:
+      if (!a.holds(0)) return b;
+      return a.is_point() ? c : Interval{std::min(b.low, c.low), std::max(b.high, c.high)};
+    default: return at_corners(op, a, b);
+  }
+}
+
+bool has_branches(Op op) {
+  return op == Op::abs || op == Op::sign || op == Op::floor || op == Op::min || op == Op::max ||
+         op == Op::less || op == Op::less_equal || op == Op::atan2;
+}
+
+Interval branch_of(Op op, Interval a, Interval b) {
+  if (op == Op::floor) return at_corners(op, a, b);
+  // Where a test is against 0, b is that already.
+  return at_corners(Op::less, a, op == Op::atan2 ? Interval{0, 0} : b);
+}
+
+Condition::Condition(Expr test) {
+  Graph& graph = *test.graph;
+  std::map<NodeId, int> logic;
+  const auto add = [&](const Part& part) {
+    parts_.push_back(part);
+    return static_cast<int>(parts_.size()) - 1;
+  };
+  const auto add_smooth = [&](Expr number) {
+    if (const auto value = number.constant()) return add({.value = *value});
+    margins_.push_back(number);
+    return add({.margin = static_cast<int>(margins_.size()) - 1});
+  };
+  const auto is_logic = [&](NodeId id) { return logic.contains(id); };
+
+  for (const NodeId id : graph.ancestors({&test, 1})) {
+    const Node& node = graph[id];
+    if (node.kind != Kind::operation || node.domain != Domain::uniform || node.is_parametric)
+      continue;
+    const bool has_logic = std::ranges::any_of(node.arguments(), is_logic);
+    if (!has_logic && !has_branches(node.op) && node.op != Op::equal) continue;
+    Part part{node.op};
+    if (!has_logic && (node.op == Op::less || node.op == Op::less_equal || node.op == Op::equal)) {
+      part.arguments[0] = add_smooth(graph.at(node.args[0]) - graph.at(node.args[1]));
+    } else {
+      for (int i = 0; const NodeId argument : node.arguments())
+        part.arguments.at(i++) =
+            is_logic(argument) ? logic[argument] : add_smooth(graph.at(argument));
+    }
+    logic[id] = add(part);
+  }
+  if (!is_logic(test.id)) add_smooth(test);
+}
+
+bool Condition::may_hold_between(std::span<const double> first,
+                                 std::span<const double> last) const {
+  std::vector<Interval> bounds;
+  bounds.reserve(parts_.size());
+  for (const auto& [op, arguments, margin, value] : parts_) {
+    if (op) {
+      const auto [a, b, c] = arguments;
+      bounds.push_back(bounds_of(*op, bounds[a], bounds[b], bounds[c], a == b));
+    } else if (margin >= 0) {
+      bounds.push_back(
+          {std::min(first[margin], last[margin]), std::max(first[margin], last[margin])});
+    } else {
+      bounds.push_back({value, value});
+    }
+  }
+  return bounds.back().magnitude() > 0;
+}
+
+const Node Prescribed::zero{};
+
+Prescribed::Prescribed(const Graph& graph, const std::vector<Expr>& roots) {
+  std::map<NodeId, int> place_of{{-1, 0}};
+  const auto mark_outermost = [&](NodeId id) {
+    if (place_of.contains(id)) entries_[place_of[id]].is_outermost = true;
+  };
+  for (const NodeId id : graph.ancestors(roots)) {
+    const Node& node = graph[id];
+    const bool is_prescribed =
+        node.is_parametric || node.kind == Kind::input ||
+        (node.kind == Kind::geometry && GeometryTag(node.tag).what == Geometry::coordinate) ||
+        (node.kind == Kind::operation &&
+         std::ranges::all_of(node.args, [&](NodeId each) { return place_of.contains(each); }));
+    if (!is_prescribed) {
+      std::ranges::for_each(node.arguments(), mark_outermost);
+      continue;
+    }
+    place_of[id] = static_cast<int>(entries_.size());
+    entries_.push_back(
+        {.id = id,
+         .node = node,
+         .arguments = {place_of[node.args[0]], place_of[node.args[1]], place_of[node.args[2]]}});
+  }
+  for (const Expr root : roots) mark_outermost(root.id);
+}
+
+Prescribed Prescribed::part(int index) const {
+  std::map<int, int> new_place{{0, 0}};
+  for (std::vector<int> pending{index}; !pending.empty();) {
+    const int place = pending.back();
+    pending.pop_back();
+    if (!new_place.emplace(place, 0).second) continue;
+    pending.insert(pending.end(), entries_[place].arguments.begin(),
+                   entries_[place].arguments.end());
+  }
+  Prescribed part;
+  for (auto& [place, own] : new_place) {
+    if (place == 0) continue;
+    own = static_cast<int>(part.entries_.size());
+    for (int& argument : part.entries_.emplace_back(entries_[place]).arguments)
+      argument = new_place[argument];
+  }
+  return part;
+}
+
+void Prescribed::evaluate_at(Point place, double time, std::vector<double>& values) const {
+  values.resize(entries_.size());
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const Node& node = entries_[i].node;
+    const auto [a, b, c] = entries_[i].arguments;
+    values[i] = node.kind == Kind::operation  ? evaluate(node.op, values[a], values[b], values[c])
+                : node.kind == Kind::geometry ? place[GeometryTag(node.tag).parameter]
+                : node.kind == Kind::input    ? time
+                                              : node.value;
+  }
+}
 
 Forcing::Forcing(const Graph& graph, const std::vector<Expr>& formulas, const Mesh& mesh)
     : prescribed_(graph, timed_parts(graph, formulas)) {
@@ -70,18 +255,15 @@ void Forcing::sample(Interval times, Sample& into) const {
   }
 }
 
-bool Forcing::may_switch(Interval times) {
-  sample(times, scratch_);
-  return std::ranges::any_of(switches_, [&](int i) {
-    const Prescribed::Entry& entry = prescribed_.entries()[i];
-    return !branch_of(entry.node.op, scratch_.bounds[entry.arguments[0]],
-                      scratch_.bounds[entry.arguments[1]])
-                .is_point();
-  });
-}
-
 std::optional<double> Forcing::seek_switch(Interval times, int& budget) {
-  if (--budget < 0 || !may_switch(times)) return std::nullopt;
+  if (--budget < 0) return std::nullopt;
+  const auto branch = [&](int i, const Sample& at) {
+    const Prescribed::Entry& entry = prescribed_.entries()[i];
+    return branch_of(entry.node.op, at.bounds[entry.arguments[0]], at.bounds[entry.arguments[1]]);
+  };
+  sample(times, scratch_);
+  if (std::ranges::all_of(switches_, [&](int i) { return branch(i, scratch_).is_point(); }))
+    return std::nullopt;
   const double middle = std::midpoint(times.low, times.high);
   if (middle > times.low && middle < times.high) {
     const std::optional<double> early = seek_switch({times.low, middle}, budget);
@@ -89,13 +271,8 @@ std::optional<double> Forcing::seek_switch(Interval times, int& budget) {
   }
   sample({times.low, times.low}, quarters_[0]);
   sample({times.high, times.high}, quarters_[1]);
-  const bool differ = std::ranges::any_of(switches_, [&](int i) {
-    const Prescribed::Entry& entry = prescribed_.entries()[i];
-    const auto branch = [&](const Sample& at) {
-      return branch_of(entry.node.op, at.bounds[entry.arguments[0]], at.bounds[entry.arguments[1]]);
-    };
-    return branch(quarters_[0]).low != branch(quarters_[1]).low;
-  });
+  const bool differ = std::ranges::any_of(
+      switches_, [&](int i) { return branch(i, quarters_[0]).low != branch(i, quarters_[1]).low; });
   return differ ? std::optional(times.high) : std::nullopt;
 }
 

@@ -1,14 +1,92 @@
+// What the host can tell of formulas between steps: forcings, and conditions for stopping.
+
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include <meshwave/solvers/pde/interval.hpp>
-#include <meshwave/solvers/pde/prescribed.hpp>
+#include <meshwave/fields/formula/graph.hpp>
+#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
+
+/// Bounds on a value.
+struct Interval {
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+
+  bool is_point() const { return low == high; }
+  bool holds(double value) const { return low <= value && value <= high; }
+  /// Of the end that is further from zero.
+  double magnitude() const { return std::fmax(std::abs(low), std::abs(high)); }
+};
+
+/// Bounds on the result of `op`, up to rounding. `is_square` says that `a` and `b` are one value.
+Interval bounds_of(Op op, Interval a, Interval b, Interval c, bool is_square);
+
+/// Whether `op` has a jump or a corner for some arguments.
+bool has_branches(Op op);
+/// For such an `op`, a number that is constant along each of its smooth pieces.
+Interval branch_of(Op op, Interval a, Interval b);
+
+/// A test such as stop_when, taken apart into smooth numbers and the logic that is made of them.
+class Condition {
+ public:
+  explicit Condition(Expr test);
+
+  /// The smooth numbers. For a comparison, one side less the other.
+  const std::vector<Expr>& margins() const { return margins_; }
+  /// Whether it may hold while each margin goes from one of these values to the other.
+  bool may_hold_between(std::span<const double> first, std::span<const double> last) const;
+
+ private:
+  /// The result of an operation on earlier parts, or else a margin, or else a constant.
+  struct Part {
+    std::optional<Op> op{};
+    std::array<int, 3> arguments{};
+    int margin = -1;
+    double value = 0;
+  };
+
+  std::vector<Expr> margins_;
+  /// The first is the constant 0, and the last the test.
+  std::vector<Part> parts_{Part{}};
+};
+
+/// The parts of some formulas that follow from place and time alone: forcings, coefficients and
+/// profiles. The host can work these out anywhere, between points and between steps too. The
+/// graph must outlive this.
+class Prescribed {
+ public:
+  struct Entry {
+    NodeId id;
+    /// The graph's own, since a parameter's value may change.
+    const Node& node;
+    /// The places of its arguments in entries(). Place 0 holds the constant 0, for those it lacks.
+    std::array<int, 3> arguments{};
+    /// Whether it is a root, or goes into something that is not prescribed.
+    bool is_outermost = false;
+  };
+
+  Prescribed(const Graph& graph, const std::vector<Expr>& roots);
+
+  /// Arguments come first.
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// One entry, as the last, and all that goes into it.
+  Prescribed part(int index) const;
+  /// Overwrites `values` with one for each entry.
+  void evaluate_at(Point place, double time, std::vector<double>& values) const;
+
+ private:
+  Prescribed() = default;
+
+  static const Node zero;
+  std::vector<Entry> entries_{Entry{-1, zero}};
+};
 
 /// How right-hand sides depend on time itself. A stepper sees that at its stages alone. This bounds
 /// it over whole steps and over the whole box, by interval arithmetic, so nothing is too brief.
@@ -50,7 +128,6 @@ class Forcing {
   static Interval seen_by_stages(double time, double dt);
   void sample(Interval times, Sample& into) const;
   std::optional<double> seek_switch(Interval times, int& budget);
-  bool may_switch(Interval times);
   /// How far any entry goes beyond what the stages see, over the range that they see.
   double excess_over_stages(Interval times);
   bool hides_something(Interval times);

@@ -1,15 +1,15 @@
+// The clock of a PdeSolver, which tries, judges and takes back steps.
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/pde/integrator.hpp>
-#include <meshwave/solvers/pde/steppers.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -25,11 +25,11 @@ constexpr std::int64_t most_crawling_steps = 20000;
 constexpr int most_moments = 100;
 
 /// About the steps that a field takes to move by its own size.
-double steps_of_motion(const Stepping& stepping, Method method) {
+double steps_of_motion(const Stepping& stepping) {
   // Beside a field that is clipped, a mean may move by nothing but its error.
   if (stepping.after_step == Stepping::AfterStep::rough_constraint) return HUGE_VAL;
   if (stepping.check != Check::sign) return 100;
-  return method == Method::etdrk4 ? 10 : method == Method::etdrk2 ? 100 : 1000;
+  return stepping.scheme.order > 2 ? 10 : stepping.scheme.order == 2 ? 100 : 1000;
 }
 
 /// Each run that starts elsewhere has its own stretch of the random numbers.
@@ -41,23 +41,21 @@ std::uint64_t first_draw_of(const PdeProblem& problem) {
 
 }  // namespace
 
-template <class Real>
-Integrator<Real>::Integrator(LoadedProblem<Real>& loaded, const PdeProblem& problem)
+Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
     : loaded_(loaded),
       stepping_(loaded.compiled().stepping),
       forcing_(loaded.compiled().forcing),
       tolerance_(problem.error_control ? problem.error_control->tolerance : 0),
       first_draw_(first_draw_of(problem)),
-      scale_(std::numeric_limits<Real>::epsilon(), steps_of_motion(stepping_, problem.method)),
+      scale_(stepping_.rounding, steps_of_motion(stepping_)),
       outcomes_(problem.equations.size()),
       time_(problem.start_time) {
   for (const Equation& equation : problem.equations) names_.push_back(equation.name);
   if (problem.error_control) {
     control_.emplace(problem.error_control->first_step,
-                     stepping_.check == Check::halves ? 2 : order_of_error(problem.method));
+                     stepping_.check == Check::halves ? 2 : stepping_.scheme.error_order);
   } else if (problem.splits_steps) {
-    splitter_.emplace(order_of(problem.method), names_.size(),
-                      loaded.compiled().has_random_start());
+    splitter_.emplace(stepping_.scheme.order, names_.size(), loaded.compiled().has_random_start());
   }
   const Extents points = loaded.mesh().points();
   if (loaded.compiled().jumps.move)
@@ -66,33 +64,51 @@ Integrator<Real>::Integrator(LoadedProblem<Real>& loaded, const PdeProblem& prob
   restart();
 }
 
-template <class Real>
-void Integrator<Real>::restart() {
+void Integrator::check_finite() {
+  std::string names;
+  int count = 0;
+  for (std::size_t i = 0; const double size : loaded_.largest_amplitudes()) {
+    if (!std::isfinite(size)) names += fmt::format("{}\"{}\"", count++ > 0 ? ", " : "", names_[i]);
+    ++i;
+  }
+  if (count > 0) {
+    throw BlowUp(fmt::format(
+        "The field{} {} blew up: all was finite at t = {:.10g}, but not at t = {:.10g} (step {}). "
+        "Try a smaller step or a finer mesh. Check too for a wrong sign, a division by zero, and "
+        "the root or logarithm of a value that may fall below zero.",
+        count > 1 ? "s" : "", names, finite_at_, time_, steps_));
+  }
+  finite_at_ = time_;
+}
+
+void Integrator::take_new_parameters() {
+  loaded_.prepare();
+  tabulated_for_ = 0;
+}
+
+void Integrator::restart() {
   stops_.reset();
   if (stepping_.check == Check::none) return;
   is_off_constraint_ = stepping_.has_constraint();
   scale_.start_from(loaded_.sizes());
   if (!stepping_.seeks_stop) return;
   should_stop();
-  stop_pace_.start_from(loaded_.stop_margins());
+  stop_limiter_.start_from(loaded_.stop_margins());
 }
 
-template <class Real>
-void Integrator<Real>::enter_constraint() {
+void Integrator::enter_constraint() {
   if (!is_off_constraint_) return;
   loaded_.after_step(time_);
   restart();
   is_off_constraint_ = false;
 }
 
-template <class Real>
-bool Integrator<Real>::should_stop() {
+bool Integrator::should_stop() {
   if (!stops_) stops_ = loaded_.should_stop(time_);
   return *stops_;
 }
 
-template <class Real>
-void Integrator<Real>::step(double dt, double end_time) {
+void Integrator::step(double dt, double end_time) {
   require_step("PdeSolver", dt, end_time);
   if (!splitter_ || end_time <= time_) {
     attempt(time_, dt, next_draw());
@@ -111,8 +127,7 @@ void Integrator<Real>::step(double dt, double end_time) {
   stops_.reset();
 }
 
-template <class Real>
-void Integrator<Real>::step_towards(double target) {
+void Integrator::step_towards(double target) {
   if (!control_ || !(target > time_) || !std::isfinite(target)) {
     throw InputError(
         fmt::format("PdeSolver::step_towards: this needs a problem with error_control, and a "
@@ -128,8 +143,7 @@ void Integrator<Real>::step_towards(double target) {
   advance(target, 0);
 }
 
-template <class Real>
-void Integrator<Real>::advance(double target, double whole) {
+void Integrator::advance(double target, double whole) {
   enter_constraint();
   for (;;) {
     const bool is_due = splitter_ && splitter_->plans_comparison();
@@ -140,7 +154,7 @@ void Integrator<Real>::advance(double target, double whole) {
       if (splitter_) splitter_->limit_to(step.dt / 2);
       continue;
     }
-    if (stepping_.seeks_stop && !stop_pace_.has_stepped() && !may_try_first(step.dt)) continue;
+    if (stepping_.seeks_stop && !stop_limiter_.has_stepped() && !may_try_first(step.dt)) continue;
     const bool passes = control_ ? passes_control(step)
                                  : passes_check(step, is_due || course == Forcing::Course::rapid);
     if (passes && passes_stop_test(step)) return commit(step, target);
@@ -148,11 +162,11 @@ void Integrator<Real>::advance(double target, double whole) {
   }
 }
 
-template <class Real>
-auto Integrator<Real>::next_step(double target, double whole) -> Step {
-  const double longest = std::min(stop_pace_.longest_step(), control_    ? control_->longest_step()
-                                                             : splitter_ ? splitter_->longest_part()
-                                                                         : HUGE_VAL);
+auto Integrator::next_step(double target, double whole) -> Step {
+  const double longest =
+      std::min(stop_limiter_.longest_step(), control_    ? control_->longest_step()
+                                             : splitter_ ? splitter_->longest_part()
+                                                         : HUGE_VAL);
   if (longest <= noise_of_time * std::max(std::abs(time_), 1e-10 * longest_step_)) give_up(longest);
 
   // Steps up to a target are equal, so that none needs tables of its own.
@@ -170,8 +184,7 @@ auto Integrator<Real>::next_step(double target, double whole) -> Step {
   return {dt, count == 1 ? target : time_ + dt};
 }
 
-template <class Real>
-bool Integrator<Real>::passes_control(Step step) {
+bool Integrator::passes_control(Step step) {
   estimate(step.dt, tolerance_);
   const double excess = scale_.excess(outcomes_, step.dt, tolerance_, is_last_resort(step.dt));
   if (!control_ || !control_->accepts(step.dt, excess)) {
@@ -183,8 +196,7 @@ bool Integrator<Real>::passes_control(Step step) {
   return true;
 }
 
-template <class Real>
-bool Integrator<Real>::passes_check(Step step, bool compares) {
+bool Integrator::passes_check(Step step, bool compares) {
   StepSplitter& splitter = splitter_.value();
   if (!compares && !extrapolates()) {
     if (stepping_.seeks_stop || is_rough()) loaded_.mark();
@@ -228,16 +240,15 @@ bool Integrator<Real>::passes_check(Step step, bool compares) {
   return true;
 }
 
-template <class Real>
-bool Integrator<Real>::passes_stop_test(Step& step) {
+bool Integrator::passes_stop_test(Step& step) {
   has_just_stopped_ = false;
   if (!stepping_.seeks_stop) {
     stops_.reset();
     return true;
   }
-  const Moment start{0, stops_ == true, stop_pace_.margins()};
+  const Moment start{0, stops_ == true, stop_limiter_.margins()};
   const Moment end = moment_at(step.dt, step.end);
-  if (!stop_pace_.accepts(step.dt, loaded_.motion(), end.margins)) {
+  if (!stop_limiter_.accepts(step.dt, loaded_.motion(), end.margins)) {
     loaded_.go_back();
     return false;
   }
@@ -255,19 +266,17 @@ bool Integrator<Real>::passes_stop_test(Step& step) {
   attempt_constrained(time_, step.dt);
   stops_ = loaded_.should_stop(step.end);
   has_just_stopped_ = *stops_;
-  if (first) stop_pace_.start_from(loaded_.stop_margins());
+  if (first) stop_limiter_.start_from(loaded_.stop_margins());
   return true;
 }
 
-template <class Real>
-auto Integrator<Real>::moment_at(double dt, double time) -> Moment {
+auto Integrator::moment_at(double dt, double time) -> Moment {
   const bool holds = loaded_.should_stop(time);
   return {dt, holds, {loaded_.stop_margins().begin(), loaded_.stop_margins().end()}};
 }
 
-template <class Real>
-std::optional<double> Integrator<Real>::seek_stop(const Moment& early, const Moment& late,
-                                                  double precision, int& budget) {
+std::optional<double> Integrator::seek_stop(const Moment& early, const Moment& late,
+                                            double precision, int& budget) {
   if (!late.holds &&
       !loaded_.compiled().stop_condition.may_hold_between(early.margins, late.margins))
     return std::nullopt;
@@ -281,18 +290,16 @@ std::optional<double> Integrator<Real>::seek_stop(const Moment& early, const Mom
   return first ? first : seek_stop(middle, late, precision, budget);
 }
 
-template <class Real>
-bool Integrator<Real>::may_try_first(double dt) {
+bool Integrator::may_try_first(double dt) {
   // The whole step may happen to be a period. No share of it as irrational as this is one too.
   loaded_.mark();
   attempt_constrained(time_, 0.382 * dt);
   const double motion = loaded_.motion();
   loaded_.go_back();
-  return stop_pace_.accepts_motion(dt, motion);
+  return stop_limiter_.accepts_motion(dt, motion);
 }
 
-template <class Real>
-void Integrator<Real>::commit(Step step, double target) {
+void Integrator::commit(Step step, double target) {
   longest_step_ = std::max(longest_step_, step.dt);
   const double usual = std::max(longest_step_, stepping_.seeks_stop ? 0 : 0.01 * (target - time_));
   crawling_steps_ = step.dt < crawl * usual ? crawling_steps_ + 1 : 0;
@@ -301,8 +308,7 @@ void Integrator<Real>::commit(Step step, double target) {
   if (crawling_steps_ > most_crawling_steps && may_chatter()) give_up(step.dt);
 }
 
-template <class Real>
-void Integrator<Real>::estimate(double dt, double tolerance) {
+void Integrator::estimate(double dt, double tolerance) {
   try_out(dt);
   if (!scale_.may_be_rounding(outcomes_, dt, tolerance)) return;
   const double instant = 1e-4 * dt;
@@ -313,8 +319,7 @@ void Integrator<Real>::estimate(double dt, double tolerance) {
   try_out(dt);
 }
 
-template <class Real>
-void Integrator<Real>::try_out(double dt) {
+void Integrator::try_out(double dt) {
   if (stepping_.check == Check::embedded) {
     attempt(time_, dt, std::nullopt);
     loaded_.get_outcomes(outcomes_);
@@ -333,8 +338,7 @@ void Integrator<Real>::try_out(double dt) {
   }
 }
 
-template <class Real>
-void Integrator<Real>::compare_with_halves(double dt) {
+void Integrator::compare_with_halves(double dt) {
   loaded_.mark();
   std::vector<StepOutcome> motion;
   if (is_rough()) {
@@ -366,8 +370,7 @@ void Integrator<Real>::compare_with_halves(double dt) {
   if (extrapolates()) loaded_.extrapolate();
 }
 
-template <class Real>
-double Integrator<Real>::share_of_noise(double dt) {
+double Integrator::share_of_noise(double dt) {
   loaded_.mark();
   attempt(time_, dt, std::nullopt);
   loaded_.set_aside();
@@ -384,13 +387,11 @@ double Integrator<Real>::share_of_noise(double dt) {
   return largest;
 }
 
-template <class Real>
-bool Integrator<Real>::is_last_resort(double dt) const {
+bool Integrator::is_last_resort(double dt) const {
   return dt < std::max(1e-7 * longest_step_, 100 * noise_of_time * std::abs(time_));
 }
 
-template <class Real>
-void Integrator<Real>::give_up(double dt) const {
+void Integrator::give_up(double dt) const {
   const auto badness = [&](const StepOutcome& each) {
     const double share = each.error.whole() / (each.value.whole() + each.error.whole() + 1e-300);
     return std::isnan(share) ? 2 : share;
@@ -407,9 +408,8 @@ void Integrator<Real>::give_up(double dt) const {
             "and the root or logarithm of a value that may fall below zero."));
 }
 
-template <class Real>
-bool Integrator<Real>::attempt(double time, double dt, std::optional<std::uint64_t> draw,
-                               std::span<const double> highest_signs) {
+bool Integrator::attempt(double time, double dt, std::optional<std::uint64_t> draw,
+                         std::span<const double> highest_signs) {
   if (dt != tabulated_for_) {
     loaded_.tabulate(time, dt);
     tabulated_for_ = dt;
@@ -418,19 +418,18 @@ bool Integrator<Real>::attempt(double time, double dt, std::optional<std::uint64
   return loaded_.step(time, dt, draw, highest_signs);
 }
 
-template <class Real>
-void Integrator<Real>::attempt_constrained(double time, double dt) {
+void Integrator::attempt_constrained(double time, double dt) {
   attempt(time, dt, std::nullopt);
   if (stepping_.has_constraint()) loaded_.after_step(time + dt);
 }
 
-template <class Real>
-void Integrator<Real>::serialize(Archive& archive) {
+void Integrator::serialize(Archive& archive) {
   archive.serialize("time", time_);
   archive.serialize("steps", steps_);
   archive.serialize("rejected_steps", rejected_steps_);
   archive.serialize("tabulated_for", tabulated_for_);
   if (archive.is_loading()) {
+    finite_at_ = time_;
     restart();
     is_off_constraint_ &= steps_ == 0;
     if (tabulated_for_ > 0) loaded_.tabulate(time_, tabulated_for_);
@@ -439,13 +438,10 @@ void Integrator<Real>::serialize(Archive& archive) {
   if (control_) control_->serialize(archive);
   if (splitter_) splitter_->serialize(archive);
   scale_.serialize(archive);
-  if (stepping_.seeks_stop) stop_pace_.serialize(archive);
+  if (stepping_.seeks_stop) stop_limiter_.serialize(archive);
   if (!archive.has("longest_step")) return;
   archive.serialize("longest_step", longest_step_);
   archive.serialize("crawling_steps", crawling_steps_);
 }
-
-template class Integrator<float>;
-template class Integrator<double>;
 
 }  // namespace meshwave::detail

@@ -1,3 +1,5 @@
+// The clock of a PdeSolver, which tries, judges and takes back steps.
+
 #pragma once
 
 #include <cstdint>
@@ -7,23 +9,23 @@
 #include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/loaded_problem.hpp>
 #include <meshwave/solvers/pde/step_control.hpp>
-#include <meshwave/solvers/pde/step_splitter.hpp>
-#include <meshwave/solvers/pde/stop_pace.hpp>
 
 namespace meshwave::detail {
 
 /// Takes a LoadedProblem through time: it keeps the clock, and tries, judges and takes back steps.
 /// PdeSolver describes its public members.
-template <class Real>
 class Integrator {
  public:
-  /// `loaded` must have its start, and outlive this.
-  Integrator(LoadedProblem<Real>& loaded, const PdeProblem& problem);
+  /// `loaded` must outlive this.
+  Integrator(LoadedProblem& loaded, const PdeProblem& problem);
 
   void step(double dt, double end_time);
   void step_towards(double target);
   bool should_stop();
-  /// After the fields were replaced.
+  void check_finite();
+  /// After parameters have changed, and before restart().
+  void take_new_parameters();
+  /// After they or the fields have.
   void restart();
 
   double time() const { return time_; }
@@ -87,7 +89,7 @@ class Integrator {
   void attempt_constrained(double time, double dt);
   std::uint64_t next_draw() const { return first_draw_ + static_cast<std::uint64_t>(steps_); }
 
-  LoadedProblem<Real>& loaded_;
+  LoadedProblem& loaded_;
   const Stepping stepping_;
   Forcing forcing_;
   std::vector<std::string> names_;
@@ -98,13 +100,14 @@ class Integrator {
   std::optional<StepControl> control_;
   std::optional<StepSplitter> splitter_;
   ErrorScale scale_;
-  StopPace stop_pace_;
+  StopLimiter stop_limiter_;
   std::vector<StepOutcome> outcomes_;
   /// Whether stop_when holds, if that is known.
   std::optional<bool> stops_;
   bool has_just_stopped_ = false;
   bool is_off_constraint_ = false;
   double time_;
+  double finite_at_ = time_;
   double tabulated_for_ = 0;
   double longest_step_ = 0;
   std::int64_t steps_ = 0;

@@ -1,9 +1,11 @@
+// Tables of the phi functions of a stiff part, for single and for coupled fields.
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <meshwave/fields/formula/reflection.hpp>
 #include <meshwave/solvers/pde/linear_part.hpp>
-#include <meshwave/solvers/pde/phi.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -11,6 +13,27 @@ namespace {
 bool are_same(ComplexExpr a, ComplexExpr b) { return a.re.id == b.re.id && a.im.id == b.im.id; }
 
 bool is_even_in_k(ComplexExpr z) { return is_even_in_k(z.re) && is_even_in_k(z.im); }
+
+ComplexExpr entry_of(const Multiplier& matrix, std::pair<int, int> place, Graph& graph) {
+  const auto found = matrix.entries.find(place);
+  return found != matrix.entries.end() ? found->second : graph.constant(0);
+}
+
+/// phi_k(z), right to rounding for every z.
+ComplexExpr phi_of(int k, ComplexExpr z) {
+  ComplexExpr recurrence = *apply_function(Op::exp, z, true);
+  if (k == 0) return recurrence;
+  if (z.constant() == 0.0) return z.like(inverse_factorial(k));
+  for (int j = 0; j < k; ++j) recurrence = (recurrence - z.like(inverse_factorial(j))) / z;
+
+  ComplexExpr series = z.like(inverse_factorial(last_factorial(k)));
+  for (int j = last_factorial(k) - 1; j >= k; --j)
+    series = series * z + z.like(inverse_factorial(j));
+
+  const Expr size_squared = z.re * z.re + z.im * z.im;
+  return where(apply(Op::less, size_squared, z.re.like(series_radius(k) * series_radius(k))),
+               series, recurrence);
+}
 
 /// The covariance of the noise of some unknowns.
 Multiplier covariance_of(const Model& model, const std::vector<int>& components) {
@@ -26,6 +49,133 @@ Multiplier covariance_of(const Model& model, const std::vector<int>& components)
 
 }  // namespace
 
+/// The phi functions of the matrix  Z = scale * step * L  of each mode, by scaling and doubling. No
+/// eigenvectors are needed, so the matrix may be defective.
+///
+/// Arrays hold the functions at one size of step. Seeds fill them by series for a small one, and
+/// doublings take them to twice that, until they are those of half the true step.
+class CoupledPhi {
+ public:
+  CoupledPhi(Graph& graph, const std::vector<int>& components, const Multiplier& stiff,
+             double scale)
+      : graph_(graph), components_(components) {
+    for (const int i : components) identity_.add(i, i, graph.constant(1));
+    z_ = ComplexExpr(scale * graph.input(HostInput::step)) * (identity_ * stiff);
+  }
+
+  /// Of Z / 2 or of Z. It takes arrays for phi_0 to phi_k.
+  Multiplier phi(int k, bool of_half) {
+    for (int n = static_cast<int>(phis_.size()); n <= k; ++n) {
+      // By Horner's rule, in which each phi is a step towards the one below.
+      Multiplier series;
+      for (int j = std::max(n, 3) + 10; j >= n; --j)
+        series = z_ * series + (j > 0 ? inverse_factorial(j) : 0) * identity_;
+      provide_arrays(phis_.emplace_back(Function{series}), [&] {
+        // 2^n phi_n(2Z) = (exp(Z) + 1) phi_n(Z) + the sum of phi_j(Z) / (n - j)! for 0 < j < n.
+        Multiplier sum = phis_[0].arrays * phis_[n].arrays;
+        for (int j = 1; j < n; ++j) sum = sum + inverse_factorial(n - j) * phis_[j].arrays;
+        return std::ldexp(1, -n) * sum + std::ldexp(2, -n) * phis_[n].arrays;
+      });
+    }
+    const Multiplier& value = of_half ? phis_[k].arrays : phis_[k].doubled;
+    return k == 0 ? identity_ + value : value;
+  }
+
+  /// For noise of covariance Q, the G for which G G^H is the mean over the step of
+  /// exp(sL) Q exp(sL)^H.
+  Multiplier noise_factor(const Multiplier& covariance) {
+    // The sum of (Z . + . Z^H)^j Q / (j + 1)!, whose operator has twice the norm.
+    for (int j = 14; j > 0; --j) {
+      const Multiplier half = z_ * noise_.seed;
+      noise_.seed = half + adjoint(half) + inverse_factorial(j) * (identity_ * covariance);
+    }
+    const Multiplier decay = phi(0, true);
+    provide_arrays(noise_,
+                   [&] { return 0.5 * (noise_.arrays + decay * noise_.arrays * adjoint(decay)); });
+
+    // Cholesky's method. The matrix may be singular, and a column is then zero.
+    const Expr zero = graph_.constant(0);
+    Multiplier factor;
+    Multiplier rest = noise_.doubled;
+    for (const int j : components_) {
+      const Expr pivot = entry_of(rest, {j, j}, graph_).re;
+      const Expr root = apply(Op::sqrt, apply(Op::max, pivot, zero));
+      const Expr inverse = where(root, graph_.constant(1) / root, zero);
+      Multiplier column;
+      for (const int i : components_) {
+        if (i >= j) column.add(i, j, i == j ? root : entry_of(rest, {i, j}, graph_) * inverse);
+      }
+      rest = rest + -1 * (column * adjoint(column));
+      factor = factor + column;
+    }
+    return factor;
+  }
+
+  /// For all that those two have needed.
+  void add_assignments(std::vector<Assignment>& seeds, std::vector<Assignment>& doublings) const {
+    const auto add = [&](const Function& function) {
+      for (const auto& [place, arrays] : function.arrays.entries) {
+        for (Expr ComplexExpr::* const part : {&ComplexExpr::re, &ComplexExpr::im}) {
+          if ((arrays.*part).is(0)) continue;
+          seeds.push_back({arrays.*part, entry_of(function.seed, place, graph_).*part});
+          doublings.push_back({arrays.*part, entry_of(function.doubled, place, graph_).*part});
+        }
+      }
+    };
+    std::ranges::for_each(phis_, add);
+    add(noise_);
+  }
+
+ private:
+  struct Function {
+    Multiplier seed;
+    Multiplier arrays{};
+    Multiplier doubled{};
+  };
+
+  /// Gives it an array for each part that its seed or any of its doublings has.
+  void provide_arrays(Function& function, const std::function<Multiplier()>& doubled) {
+    const auto adds_arrays_for = [&](const Multiplier& values) {
+      bool has_added = false;
+      const auto provide = [&](Expr& array, Expr value) {
+        if (value.is(0) || !array.is(0)) return;
+        array = graph_.array(Domain::modes, true);
+        has_added = true;
+      };
+      for (const auto& [place, value] : values.entries) {
+        ComplexExpr& arrays =
+            function.arrays.entries.try_emplace(place, graph_.constant(0)).first->second;
+        provide(arrays.re, value.re);
+        provide(arrays.im, value.im);
+      }
+      return has_added;
+    };
+    adds_arrays_for(function.seed);
+    do function.doubled = doubled();
+    while (adds_arrays_for(function.doubled));
+  }
+
+  Graph& graph_;
+  std::vector<int> components_;
+  Multiplier identity_;
+  Multiplier z_;
+  /// The first is exp(Z) - 1, which keeps its digits through many doublings.
+  std::vector<Function> phis_;
+  Function noise_;
+};
+
+/// Components that are coupled, and their functions by scale.
+struct LinearPart::Group {
+  std::vector<int> components;
+  std::map<double, CoupledPhi> functions{};
+
+  CoupledPhi& at(double scale, Graph& graph, const Multiplier& stiff) {
+    return functions.try_emplace(scale, graph, components, stiff, scale).first->second;
+  }
+};
+
+LinearPart::~LinearPart() = default;
+
 LinearPart::LinearPart(Graph& graph, const Model& model, const std::vector<ComplexExpr>& factors,
                        std::vector<Expr> masks)
     : graph_(graph),
@@ -34,8 +184,7 @@ LinearPart::LinearPart(Graph& graph, const Model& model, const std::vector<Compl
       factors_held_(masks_.begin(), masks_.end()),
       factors_left_(factors) {
   const auto entry = [&](int row, int column) {
-    const auto found = model.stiff.entries.find({row, column});
-    return found != model.stiff.entries.end() ? found->second : graph.constant(0);
+    return entry_of(model.stiff, {row, column}, graph);
   };
   for (const std::vector<int>& group : model.groups) {
     if (const Unknown& field = model.unknowns[group[0]]; group.size() == 1) {
@@ -45,11 +194,12 @@ LinearPart::LinearPart(Graph& graph, const Model& model, const std::vector<Compl
       continue;
     }
     std::vector<int> components;
-    for (const int rank : group) {
-      for (int i = model.unknowns[rank].component; i <= model.unknowns[rank].last_component(); ++i)
+    for (const int index : group) {
+      for (int i = model.unknowns[index].component; i <= model.unknowns[index].last_component();
+           ++i)
         components.push_back(i);
     }
-    coupled_.emplace_back(graph, components, model.stiff, covariance_of(model, components));
+    coupled_.push_back({components});
     for (const int i : components) {
       coupling_is_even_ &= !model.projection.acts_on(i);
       for (const int j : components) coupling_is_even_ &= is_even_in_k(entry(i, j));
@@ -98,18 +248,20 @@ Multiplier LinearPart::tabulate(const PhiSum& sum, bool is_weight) {
       is_weight ? factors_held_ : std::vector<ComplexExpr>(masks_.size(), graph_.constant(1));
   const auto function = [&](ComplexExpr z) {
     ComplexExpr total = graph_.constant(0);
-    for (int n = 0; n < 4; ++n) {
-      if (sum.weights.at(n) != 0)
-        total = total + sum.weights.at(n) * phi(n, sum.of_half_step ? 0.5 * z : z);
-    }
+    for (const auto& [which, weight] : sum.weights)
+      total = total + weight * phi_of(which.second, which.first * z);
     return scale * total;
   };
   Multiplier multiplier;
   for (const Single& single : singles_)
     add_single(single, function, factors[single.field.component], multiplier);
-  for (const CoupledPhi& group : coupled_) {
+  for (Group& group : coupled_) {
     Multiplier total;
-    for (int n = 0; n < 4; ++n) total = total + sum.weights.at(n) * group.phi(n, sum.of_half_step);
+    for (const auto& [which, weight] : sum.weights) {
+      // The last doubling has a fraction and its half.
+      const auto [c, k] = which;
+      total = total + weight * group.at(c > 0.5 ? c : 2 * c, graph_, model_.stiff).phi(k, c <= 0.5);
+    }
     add_coupled(ComplexExpr(scale) * total, factors, multiplier);
   }
   return multiplier;
@@ -123,13 +275,15 @@ Multiplier LinearPart::noise() {
     if (model_.variances[i].is(0)) continue;
     // The integral of |exp(sL)|^2 over the step.
     const auto root_of_variance = [&](ComplexExpr z) -> ComplexExpr {
-      return apply(Op::sqrt, step * model_.variance_factors[i] * phi(1, 2 * z.re).re);
+      return apply(Op::sqrt, step * model_.variance_factors[i] * phi_of(1, 2 * z.re).re);
     };
     add_single(single, root_of_variance, masks_[i], multiplier);
   }
-  for (const CoupledPhi& group : coupled_) {
-    add_coupled(ComplexExpr(apply(Op::sqrt, step)) * group.noise_factor(),
-                {masks_.begin(), masks_.end()}, multiplier);
+  for (Group& group : coupled_) {
+    const Multiplier factor =
+        group.at(1, graph_, model_.stiff).noise_factor(covariance_of(model_, group.components));
+    add_coupled(ComplexExpr(apply(Op::sqrt, step)) * factor, {masks_.begin(), masks_.end()},
+                multiplier);
   }
   return multiplier;
 }
@@ -178,7 +332,7 @@ ComplexExpr LinearPart::tabulated(ComplexExpr value, bool is_known_even) {
   const auto table = [&](Expr part) {
     if (part.is_uniform()) return part;
     if (!tables_.contains(part.id))
-      tables_[part.id] = graph_.table(is_known_even || is_even_in_k(part));
+      tables_[part.id] = graph_.array(Domain::modes, true, is_known_even || is_even_in_k(part));
     return tables_[part.id];
   };
   return {table(value.re), table(value.im)};
@@ -191,6 +345,14 @@ std::vector<Assignment> LinearPart::tables_for(const std::vector<Expr>& roots) c
     if (std::ranges::binary_search(read, array.id)) needed.push_back({array, graph_.at(value)});
   }
   return needed;
+}
+
+void LinearPart::add_assignments(std::vector<Assignment>& seeds,
+                                 std::vector<Assignment>& doublings) const {
+  for (const Group& group : coupled_) {
+    for (const auto& [scale, functions] : group.functions)
+      functions.add_assignments(seeds, doublings);
+  }
 }
 
 Expr LinearPart::coupled_norm() const {

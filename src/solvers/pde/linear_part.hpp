@@ -1,29 +1,28 @@
+// Tables of the phi functions of a stiff part, for single and for coupled fields.
+
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 #include <vector>
 
-#include <meshwave/solvers/pde/coupled_phi.hpp>
 #include <meshwave/solvers/pde/model.hpp>
+#include <meshwave/solvers/pde/schemes.hpp>
 
 namespace meshwave::detail {
 
-/// A sum of phi 0 to 3 of  z = step * L,  or of half that.
-struct PhiSum {
-  std::array<double, 4> weights;
-  bool of_half_step = false;
-};
-
 /// Functions of the stiff part L. They are kept in tables, which need filling again whenever the
-/// step changes.
+/// step or a parameter changes.
 class LinearPart {
  public:
+  /// The norm of step * L up to which the seeds of coupled fields are exact to rounding.
+  static constexpr double largest_seed = 0.25;
+
   /// Each component's explicit part is its `factor` times a rest, and is wanted only where its
   /// `mask`, which is 1 or 0, is 1.
   LinearPart(Graph& graph, const Model& model, const std::vector<ComplexExpr>& factors,
              std::vector<Expr> masks);
+  ~LinearPart();
 
   /// For multiplying fields.
   Multiplier function(const PhiSum& sum) { return tabulate(sum, false); }
@@ -38,9 +37,10 @@ class LinearPart {
   Multiplier noise();
   bool is_coupled(int component) const;
 
-  /// What fills the tables that `roots` read, once coupled() are at half the step.
+  /// What fills the tables that `roots` read, once the doublings have reached half the step.
   std::vector<Assignment> tables_for(const std::vector<Expr>& roots) const;
-  const std::vector<CoupledPhi>& coupled() const { return coupled_; }
+  /// What finds the functions of coupled fields: by series for a small step, and then by doubling.
+  void add_assignments(std::vector<Assignment>& seeds, std::vector<Assignment>& doublings) const;
   /// A bound on the norm of the coupled part of L at each mode.
   Expr coupled_norm() const;
 
@@ -52,6 +52,7 @@ class LinearPart {
     ComplexExpr a;
     ComplexExpr b;
   };
+  struct Group;
   using Function = std::function<ComplexExpr(ComplexExpr z)>;
 
   void choose_factors();
@@ -65,7 +66,7 @@ class LinearPart {
   Graph& graph_;
   const Model& model_;
   std::vector<Single> singles_;
-  std::vector<CoupledPhi> coupled_;
+  std::vector<Group> coupled_;
   bool coupling_is_even_ = true;
   /// One for each component.
   std::vector<Expr> masks_;

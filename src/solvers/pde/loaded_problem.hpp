@@ -1,33 +1,38 @@
+// A compiled problem on its device.
+
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string_view>
 #include <vector>
 
+#include <meshwave/fields/field.hpp>
 #include <meshwave/fields/formula/evaluator.hpp>
+#include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/transform/gather_spectrum.hpp>
 #include <meshwave/fields/transform/symmetrise.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
-#include <meshwave/solvers/pde/error_scale.hpp>
-#include <meshwave/solvers/pde/field_access.hpp>
-#include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/pde/solver_state.hpp>
+#include <meshwave/solvers/pde/step_control.hpp>
 
 namespace meshwave::detail {
 
-/// A problem on its device: the fields, and what runs each schedule of a CompiledProblem on them.
-/// It has no clock and makes no choices, which is Integrator's part. What returns values waits.
-template <class Real>
+/// Runs the schedules of a CompiledProblem, and reads their results. It has no clock and makes no
+/// choices, which is Integrator's part. What returns values waits.
 class LoadedProblem {
  public:
-  /// Takes all the memory that steps need.
-  /// @throws InputError
-  LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping);
+  virtual ~LoadedProblem() = default;
 
-  const Mesh& mesh() const { return layout_.mesh(); }
+  const Mesh& mesh() const { return mesh_; }
   const CompiledProblem& compiled() const { return compiled_; }
 
-  void start(const std::vector<Equation>& equations, double time);
+  /// Call prepare() and tabulate() before the next step.
+  /// @throws InputError if a formula cannot have the new value, which must then be taken back.
+  void set_parameter(int slot, double value);
+  void prepare();
   /// Fills the tables for steps of this size.
   void tabulate(double time, double dt);
   /// One step with those tables. Each `draw` has its own noise. If there are `highest_signs` and a
@@ -36,92 +41,192 @@ class LoadedProblem {
             std::span<const double> highest_signs);
   /// What the last step found for one equation, or with an embedded scheme for each.
   double sign_of_error(std::size_t equation) const;
-  void get_outcomes(std::vector<StepOutcome>& outcomes) { read_outcomes(step_, outcomes); }
+  void get_outcomes(std::vector<StepOutcome>& outcomes) { read_outcomes(compiled_.step, outcomes); }
 
   /// As the schedules of these names.
-  void mark() { mark_.run({}); }
-  void go_back() { go_back_.run({}); }
-  void set_aside() { set_aside_.run({}); }
-  void extrapolate() { extrapolate_.run({}); }
+  void mark() { run(compiled_.mark, {}); }
+  void go_back() { run(compiled_.go_back, {}); }
+  void set_aside() { run(compiled_.set_aside, {}); }
+  void extrapolate() { run(compiled_.extrapolate, {}); }
+  void constrain() { run(compiled_.constrain, {}); }
   std::vector<StepOutcome> compare();
-  void after_step(double time) { after_step_.run({.time = time, .given = given_}); }
+  void after_step(double time) { run(compiled_.after_step, {.time = time, .given = given_}); }
   /// How far that has moved a field, if it is a rough constraint; else 0.
   double correction(std::size_t equation) const;
   bool corrects_more_than(std::span<const double> limits) const;
-  /// Projects the solenoidal fields.
-  void constrain() { constrain_.run({}); }
 
-  std::vector<double> diagnostics(double time);
+  std::vector<double> diagnostics(double time) { return results_of(compiled_.diagnose, {time}); }
   bool should_stop(double time);
   /// Of that last test.
   std::span<const double> stop_margins() const { return stop_margins_; }
   /// The largest change of any field since the mark, over its size.
   double motion();
   /// These three have a value for each equation. The first is finite if the field is.
-  std::vector<double> largest_amplitudes();
+  std::vector<double> largest_amplitudes() { return results_of(compiled_.measure, {}); }
   std::vector<FieldSize> sizes();
   std::vector<SpectralShares> spectral_shares();
   /// The worst of all fields, for each axis.
   std::vector<SpectralShares> spectral_shares_by_axis();
 
+  virtual std::vector<PassCost> costs(const Schedule& schedule) const = 0;
+
+ protected:
+  /// @throws InputError
+  LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping);
+  /// Once the starts that are given as values are in place.
+  /// @throws InputError if a start is not finite.
+  void start(const PdeProblem& problem);
+  /// Saves or loads a number for the order of the modes. False if that was another.
+  static bool serialize_order(Archive& archive, const SpectralLayout& layout);
+  /// The first component of a field, once it is known to fit the target that the rest describes.
+  int component_for(std::string_view name, bool is_complex, const std::string& target,
+                    const Mesh& its_mesh) const;
+
+ private:
+  virtual void run(const Schedule& schedule, const Inputs& inputs) = 0;
+  /// As Evaluator::finish_repeat.
+  virtual bool run_step(const Inputs& inputs, const std::function<bool()>& veto) = 0;
+  virtual double result(const Schedule& schedule, std::size_t index) const = 0;
+  /// @throws InputError if the precision cannot hold a number.
+  virtual void take_new_numbers() = 0;
+
+  std::vector<double> results_of(const Schedule& schedule, const Inputs& inputs);
+  double& unit_of(std::size_t equation) { return given_[CompiledProblem::first_unit + equation]; }
+  void choose_units();
+  void read_outcomes(const Schedule& from, std::vector<StepOutcome>& outcomes);
+
+  Mesh mesh_;
+  CompiledProblem compiled_;
+  /// The results of `prepare`.
+  std::vector<double> prepared_;
+  std::vector<double> given_;
+  std::vector<double> stop_margins_;
+  bool has_stale_units_ = false;
+  std::vector<bool> starts_from_nothing_;
+};
+
+/// The part of that which has a precision: the memory, and the way to and from users' fields.
+template <class Real>
+class LoadedFields final : public LoadedProblem {
+ public:
+  /// Takes all the memory that steps need, and evaluates the starting fields.
+  /// @throws InputError
+  LoadedFields(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping)
+      : LoadedProblem(mesh, problem, stepping),
+        layout_(mesh, sizeof(Real)),
+        workspace_(layout_, compiled().memory_plan(layout_), problem.seed),
+        pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs") {
+    for (const Schedule* const schedule : compiled().schedules())
+      evaluators_.try_emplace(schedule, compiled().graph, *schedule, workspace_);
+    if (!layout_.has_real_modes())
+      symmetrise_ = {pairs_.span(), workspace_.spectra(compiled().state)};
+
+    const std::vector<Unknown>& unknowns = compiled().model.unknowns;
+    for (const Unknown& unknown : unknowns) {
+      const Equation& equation = problem.equations[unknown.equation];
+      const int first =
+          std::ranges::find(unknowns, unknown.equation, &Unknown::equation)->component;
+      for (int i = unknown.component; equation.initial_values && i <= unknown.last_component();
+           ++i) {
+        const std::vector<double> values = equation.initial_values(i - first);
+        Field<Real> field(mesh, unknown.name);
+        field.assign(std::vector<Real>(values.begin(), values.end()));
+        transfer(compiled().insert, i, field);
+      }
+    }
+    start(problem);
+  }
+
   template <class T>
   void get(std::string_view name, Field<T>& values) {
-    fields_.get(name, values);
+    const int first = component_for(name, is_complex<T>, values.name(), values.mesh());
+    if (values.is_dense()) return transfer(compiled().extract, first, values);
+    Field<T> dense(values.mesh(), values.name());
+    transfer(compiled().extract, first, dense);
+    values.copy_from(dense);
   }
+
   template <class T>
   void get(std::string_view name, SpectralField<T>& amplitudes) {
     const GatherSpectrum<Real> gather{
-        symmetrise_.spectra, fields_.template component_for<T>(name, amplitudes),
-        ScalarTraits<T>::components == 2, amplitudes.view().amplitudes()};
-    layout_.mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
+        symmetrise_.spectra,
+        component_for(name, is_complex<T>, amplitudes.name(), amplitudes.mesh()), is_complex<T>,
+        amplitudes.view().amplitudes()};
+    mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
   }
+
   template <class T>
   void set(std::string_view name, const Field<T>& values) {
-    fields_.set(name, values);
+    const int first = component_for(name, is_complex<T>, values.name(), values.mesh());
+    if (values.is_dense()) return transfer(compiled().insert, first, values);
+    Field<T> dense(values.mesh(), values.name());
+    dense.copy_from(values);
+    transfer(compiled().insert, first, dense);
   }
-  /// As PdeSolverState::keep_modes.
-  bool keep_modes(Archive& archive);
 
-  void start_profile();
-  std::vector<ProfileEntry> profile() const;
-  const std::vector<std::string>& warnings() const { return compiled_.model.warnings; }
+  /// As PdeSolverState::keep_modes.
+  bool serialize_modes(Archive& archive) {
+    if (!serialize_order(archive, layout_)) return false;
+    for (int i = 0; const Expr array : compiled().state) {
+      archive.serialize("modes." + std::to_string(i++), mesh().executor(),
+                        workspace_.at(Location::of(array.node())));
+    }
+    if (archive.is_loading()) workspace_.channel_user = nullptr;
+    return true;
+  }
+
+  void start_timing() {
+    for (auto& [schedule, evaluator] : evaluators_) evaluator.start_timing();
+  }
+
+  std::vector<PassCost> costs(const Schedule& schedule) const override {
+    return evaluators_.at(&schedule).costs();
+  }
 
  private:
-  Evaluator<Real> load(const Schedule& schedule) { return {compiled_.graph, schedule, workspace_}; }
-  double& unit_of(std::size_t equation) { return given_[CompiledProblem::first_unit + equation]; }
-  void choose_units();
-  void read_outcomes(const Evaluator<Real>& from, std::vector<StepOutcome>& outcomes);
+  template <class T>
+  static constexpr bool is_complex = ScalarTraits<T>::components == 2;
 
-  CompiledProblem compiled_;
+  void run(const Schedule& schedule, const Inputs& inputs) override {
+    evaluators_.at(&schedule).run(inputs);
+  }
+  bool run_step(const Inputs& inputs, const std::function<bool()>& veto) override {
+    Evaluator<Real>& evaluator = evaluators_.at(&compiled().step);
+    evaluator.begin_repeat(inputs);
+    mesh().executor().for_each(Extents{pairs_.size(), std::ssize(compiled().state) / 2},
+                               symmetrise_);
+    return evaluator.finish_repeat(inputs, veto);
+  }
+
+  double result(const Schedule& schedule, std::size_t index) const override {
+    return evaluators_.at(&schedule).result(index);
+  }
+  void take_new_numbers() override {
+    // The next step may have begun with the old ones.
+    workspace_.channel_user = nullptr;
+    for (const auto& [schedule, evaluator] : evaluators_) evaluator.require_in_range();
+  }
+
+  /// Runs one of `schedules` for each part of a dense field.
+  template <class T>
+  void transfer(const std::vector<Schedule>& schedules, int first, const Field<T>& values) {
+    constexpr int parts = ScalarTraits<T>::components;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only get() writes, to its own field
+    Real* const data = reinterpret_cast<Real*>(const_cast<T*>(values.view().data()));
+    for (int part = 0; part < parts; ++part) {
+      const Span<Real> memory(
+          data + part, std::max<std::int64_t>(parts * values.view().box().count() - part, 0));
+      Evaluator<Real>& evaluator = evaluators_.at(&schedules[first + part]);
+      evaluator.bind(compiled().borrowed, {memory, parts});
+      evaluator.run({});
+    }
+  }
+
   SpectralLayout layout_;
   Workspace<Real> workspace_;
   DeviceArray<ConjugatePair> pairs_;
   Symmetrise<Real> symmetrise_{};
-  Evaluator<Real> seed_ = load(compiled_.seed);
-  Evaluator<Real> doubling_ = load(compiled_.doubling);
-  Evaluator<Real> tabulate_ = load(compiled_.tabulate);
-  Evaluator<Real> step_ = load(compiled_.step);
-  Evaluator<Real> after_step_ = load(compiled_.after_step);
-  Evaluator<Real> constrain_ = load(compiled_.constrain);
-  Evaluator<Real> compare_ = load(compiled_.compare);
-  Evaluator<Real> mark_ = load(compiled_.mark);
-  Evaluator<Real> go_back_ = load(compiled_.go_back);
-  Evaluator<Real> set_aside_ = load(compiled_.set_aside);
-  Evaluator<Real> extrapolate_ = load(compiled_.extrapolate);
-  Evaluator<Real> weigh_ = load(compiled_.weigh);
-  Evaluator<Real> diagnose_ = load(compiled_.diagnose);
-  Evaluator<Real> test_stop_ = load(compiled_.test_stop);
-  Evaluator<Real> measure_ = load(compiled_.measure);
-  Evaluator<Real> survey_ = load(compiled_.survey);
-  Evaluator<Real> survey_axes_ = load(compiled_.survey_axes);
-  Evaluator<Real> measure_motion_ = load(compiled_.measure_motion);
-  FieldAccess<Real> fields_{compiled_, workspace_};
-  double coupled_norm_ = 0;
-  std::vector<double> given_;
-  std::vector<double> stop_margins_;
-  std::vector<double> growth_of_tails_;
-  bool has_stale_units_ = false;
-  std::vector<bool> starts_from_nothing_;
+  std::map<const Schedule*, Evaluator<Real>> evaluators_;
 };
 
 }  // namespace meshwave::detail

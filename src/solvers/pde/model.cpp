@@ -1,3 +1,5 @@
+// A problem's formulas, checked, split and ready to be lowered.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -5,10 +7,11 @@
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/fields/formula/lowering.hpp>
+#include <meshwave/fields/formula/slopes.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/pde/fluxes.hpp>
+#include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/model.hpp>
 #include <meshwave/solvers/pde/stiff_split.hpp>
 
@@ -17,8 +20,7 @@ namespace {
 
 /// The highest degree in the fields of some expressions. What is no polynomial counts as a cubic.
 int degree_of(const Graph& graph, const std::vector<Lowering::Series>& parts) {
-  std::vector<Expr> roots(parts.size());
-  std::ranges::transform(parts, roots.begin(), &Lowering::Series::formula);
+  const std::vector<Expr> roots = formulas_of(parts);
   constexpr int beyond_any_use = 64;
   std::vector<int> degree(graph.size());
   for (const NodeId id : graph.ancestors(roots)) {
@@ -60,20 +62,18 @@ void add_components(std::vector<Lowering::Series>& all, const Unknown& unknown, 
   if (unknown.is_complex) all.push_back({value.im, unknown.parity});
 }
 
-std::string place_of(const Formula& formula) {
-  return formula.where.empty() ? "formula" : formula.where;
-}
-
 /// A remark, if a term is not smooth in the series of its field.
 std::optional<std::string> roughness_of(Parities& parities, const Formula& formula,
                                         const Unknown& unknown, const LinearForm::Term& term,
                                         ComplexExpr value) {
   const auto suits = [&](Expr part) { return parities.suits(part.id, unknown.parity); };
   if (suits(value.re) && suits(value.im)) return std::nullopt;
-  return fmt::format(
-      "{}: the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
-      "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
-      place_of(formula), LinearForm::to_string(term), unknown.name);
+  return message_about(
+      formula,
+      fmt::format(
+          "the term {} lacks the symmetry that \"{}\" has at the walls, so accuracy is no longer "
+          "spectral: errors fall only as a power of the spacing. meshwave verify shows what holds.",
+          LinearForm::to_string(term), unknown.name));
 }
 
 /// Likewise if an operator that reaches from wall to wall acts on what its series does not suit.
@@ -85,10 +85,10 @@ std::optional<std::string> roughness_of(Parities& parities, const Formula& formu
            parities.of(id).rough != 0;
   };
   if (std::ranges::none_of(graph.ancestors({&diagnostic, 1}), is_rough)) return std::nullopt;
-  return fmt::format(
-      "{}: an operator here acts on something that lacks the symmetry of its series at the walls, "
-      "so errors fall only as a power of the spacing. meshwave verify shows what holds.",
-      place_of(formula));
+  return message_about(
+      formula,
+      "an operator here acts on something that lacks the symmetry of its series at the walls, so "
+      "errors fall only as a power of the spacing. meshwave verify shows what holds.");
 }
 
 /// The mass of a cosine series is the plain sum of its points. So where a formula for one balances
@@ -112,16 +112,15 @@ void find_plain_sums(const Lowering::Series& series, std::map<NodeId, Parity>& p
 
 Expr checked_variance(Translator& translator, const Noise& noise, bool is_coupled) {
   const ComplexExpr value = translator.translate_scalar(noise.variance).expr;
-  if (!value.is_real() || value.re.constant().value_or(0) < 0)
-    refuse(noise.variance, "a variance is real and not negative.");
-  const Graph& graph = *value.re.graph;
-  const auto is_field = [&](NodeId id) { return graph[id].kind == Kind::field; };
-  if (std::ranges::any_of(graph.ancestors({&value.re, 1}), is_field)) {
+  constexpr const char* not_negative = "a variance is real and not negative.";
+  if (!value.is_real()) refuse(noise.variance, not_negative);
+  if (value.re.is_parametric())
+    require_finite(apply(Op::sqrt, value.re), noise.variance, not_negative);
+  if (value.re.graph->has_ancestor({&value.re, 1}, Kind::field))
     refuse(noise.variance, "noise is additive, so its variance cannot depend on a field.");
-  }
   if (noise.is_conserved && !value.is_uniform())
     refuse(noise.variance, "the variance of conserved noise cannot depend on place.");
-  if (is_coupled && !value.constant()) {
+  if (is_coupled && !value.re.is_parametric()) {
     refuse(noise.variance,
            "this must be constant, as linear terms couple the field to others. To keep it, give "
            "each field a stiff part in itself alone.");
@@ -133,6 +132,21 @@ Mesh rectangular(const Mesh& mesh) {
   if (!mesh.is_rectangular())
     throw InputError("Formulas need a rectangular mesh. Give lengths, not edges.");
   return mesh;
+}
+
+/// A modulus passes, since norms use it away from its corner.
+bool is_smooth(Op op, Expr rate_of_first) {
+  if (op == Op::where) return rate_of_first.is(0);
+  return op == Op::abs || (!has_branches(op) && op != Op::equal);
+}
+
+Expr rate_of_reduction(Expr value, Expr rate) {
+  Graph& graph = *value.graph;
+  if (value.node().op == Op::add) return graph.reduce(Op::add, rate);
+  // The rate where the extreme is. A later pass may round the same values in another way.
+  const Expr gap = apply(Op::abs, graph.at(value.node().args[0]) - value);
+  const Expr is_there = apply(Op::less_equal, gap, 1e-6 * apply(Op::abs, value));
+  return graph.reduce(Op::add, is_there * rate) / graph.reduce(Op::add, is_there);
 }
 
 }  // namespace
@@ -153,9 +167,8 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   Translator starting(graph, names, &mesh, Translator::Context::start);
   for (const Unknown& unknown : unknowns) {
     const Equation& equation = problem.equations[unknown.equation];
-    const int part = unknown.rank - names.find(equation.name)->scalars[0].rank;
-    const Translator::Value& start = starting.value_of(equation.name);
-    add_components(starts, unknown, (start.is_vector() ? start.components[part] : start).expr);
+    const int part = unknown.index - names.find(equation.name)->scalars[0].index;
+    add_components(starts, unknown, starting.value_of(equation.name).components[part].expr);
   }
 
   const StiffSplit split(graph, mesh, problem, unknowns, names, running, projection);
@@ -164,17 +177,17 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   warnings.insert(warnings.end(), split.warnings.begin(), split.warnings.end());
   const bool has_after_step = std::ranges::any_of(
       problem.equations, [](const Equation& each) { return each.after_step.has_value(); });
-  std::vector<Translator::Value> replacements;
+  std::vector<Translator::Scalar> replacements;
   std::vector<Lowering::Series> as_typed = starts;
   for (const Unknown& unknown : unknowns) {
-    add_components(as_typed, unknown, split.wholes[unknown.rank]);
+    add_components(as_typed, unknown, split.wholes[unknown.index]);
     if (!has_after_step) continue;
     const Equation& equation = problem.equations[unknown.equation];
     const Names::Entry& field = *names.find(equation.name);
     const Formula itself{equation.name};
     replacements.push_back(running.translate_for(
-        field,
-        equation.after_step ? *equation.after_step : itself)[unknown.rank - field.scalars[0].rank]);
+        field, equation.after_step ? *equation.after_step
+                                   : itself)[unknown.index - field.scalars[0].index]);
     add_components(as_typed, unknown, replacements.back().expr);
   }
   std::map<NodeId, Parity> plain_sums;
@@ -193,20 +206,20 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   for (Lowering::Series& start : starts) start.formula = calculus.as_on_paper(start.formula);
   for (const Unknown& unknown : unknowns) {
     const Equation& equation = problem.equations[unknown.equation];
-    const LinearForm& rest = split.explicit_parts[unknown.rank];
-    splits.push_back({unknown.name, split.stiff_parts[unknown.rank].to_string(), rest.to_string()});
+    const LinearForm& rest = split.explicit_parts[unknown.index];
+    splits.push_back({split.stiff_parts[unknown.index].to_string(), rest.to_string()});
     Fluxes fluxes(mesh, parities, calculus, unknown, projection, rest,
-                  split.stiff_parts[unknown.rank]);
+                  split.stiff_parts[unknown.index]);
     ComplexExpr sum = graph.constant(0);
     for (const LinearForm::Term& term : rest.terms()) {
       const ComplexExpr value = fluxes.value_of(term);
-      sum = sum + sum.like(term.coefficient) * value;
+      sum = sum + term.coefficient * value;
       note(roughness_of(parities, equation.rhs, unknown, term, value));
     }
     add_components(explicit_parts, unknown, sum);
 
     if (has_after_step) {
-      const Translator::Value& value = replacements[unknown.rank];
+      const Translator::Scalar& value = replacements[unknown.index];
       add_components(after_step, unknown, on_paper(value.expr, {}));
       for (const LinearForm::Term& term : value.form.terms()) {
         note(roughness_of(parities, equation.after_step.value_or(Formula()), unknown, term,
@@ -214,7 +227,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
       }
     }
 
-    const bool is_coupled = std::ranges::count(groups, std::vector{unknown.rank}) == 0;
+    const bool is_coupled = std::ranges::count(groups, std::vector{unknown.index}) == 0;
     const Expr variance =
         equation.noise
             ? calculus.as_on_paper(checked_variance(running, *equation.noise, is_coupled))
@@ -232,8 +245,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
                      : problem.dealias == Dealias::two_thirds ? 2
                                                               : 0;
 
-  std::vector<Expr> parts(explicit_parts.size());
-  std::ranges::transform(explicit_parts, parts.begin(), &Lowering::Series::formula);
+  std::vector<Expr> parts = formulas_of(explicit_parts);
   if (dealiased_degree < 2) parts = with_nyquist_fluxes(graph, mesh, parities, parts);
   for (std::size_t i = 0; i < parts.size(); ++i)
     explicit_parts[i] = {parts[i], explicit_parts[i].parity, true};
@@ -246,6 +258,32 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
   if (problem.stop_when)
     stop_when =
         measuring.as_on_paper(one_real_number(running, *problem.stop_when, "a test for stopping"));
+}
+
+std::optional<std::vector<Lowering::Series>> tangents_of(std::vector<Lowering::Series> formulas) {
+  Graph& graph = *formulas.front().formula.graph;
+  std::map<NodeId, Expr> rates{{-1, graph.constant(0)}};
+  for (const NodeId id : graph.ancestors(formulas_of(formulas))) {
+    const Node& node = graph[id];
+    const std::array of_arguments{rates.at(node.args[0]), rates.at(node.args[1]),
+                                  rates.at(node.args[2])};
+    std::optional<Expr> rate;
+    if (node.kind == Kind::field) {
+      rate = graph.field(node.tag + static_cast<int>(formulas.size()), node.parity());
+    } else if (std::ranges::all_of(of_arguments, [](Expr each) { return each.is(0); })) {
+      if (node.kind != Kind::input) rate = graph.constant(0);
+    } else if (node.kind == Kind::operation) {
+      if (is_smooth(node.op, of_arguments[0])) rate = rate_of_change(graph.at(id), of_arguments);
+    } else if (node.kind == Kind::reduction) {
+      rate = rate_of_reduction(graph.at(id), of_arguments[0]);
+    } else {  // all others are linear
+      rate = graph.rebuild(id, std::span(of_arguments).first(node.arguments().size()));
+    }
+    if (!rate) return std::nullopt;
+    rates[id] = *rate;
+  }
+  for (Lowering::Series& each : formulas) each.formula = rates.at(each.formula.id);
+  return formulas;
 }
 
 }  // namespace meshwave::detail

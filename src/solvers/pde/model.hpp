@@ -1,3 +1,5 @@
+// A problem's formulas, checked, split and ready to be lowered.
+
 #pragma once
 
 #include <optional>
@@ -5,13 +7,17 @@
 #include <vector>
 
 #include <meshwave/fields/formula/lowering.hpp>
-#include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
 
 /// A problem, checked and split, as expressions of real components.
 struct Model {
+  struct Split {
+    std::string stiff_part;
+    std::string explicit_part;
+  };
+
   /// @throws InputError
   Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem);
 
@@ -20,7 +26,8 @@ struct Model {
   /// The stiff part, and the groups of unknowns that it ties together.
   Multiplier stiff;
   std::vector<std::vector<int>> groups;
-  std::vector<PdeExplanation::Split> splits;
+  /// For each unknown, as formulas.
+  std::vector<Split> splits;
 
   /// One for each component.
   std::vector<Lowering::Series> starts;
@@ -42,5 +49,10 @@ struct Model {
   std::optional<Expr> stop_when;
   std::vector<std::string> warnings;
 };
+
+/// The rate at which some formulas change, one for each of the n real components, while component i
+/// changes at the rate of the field n + i. Empty if they depend on time, or have a corner or a jump
+/// in the fields.
+std::optional<std::vector<Lowering::Series>> tangents_of(std::vector<Lowering::Series> formulas);
 
 }  // namespace meshwave::detail

@@ -1,101 +1,105 @@
+// The solver for equations that are typed as formulas.
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
-#include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 #include <meshwave/solvers/pde/integrator.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
 #include <meshwave/solvers/pde/solver_state.hpp>
+#include <meshwave/solvers/pde/stepping.hpp>
 
 namespace meshwave {
+namespace {
 
-/// Holds the fields and their integrator, and reports blow-ups.
+void change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
+                      std::string_view name, double value) {
+  const std::optional<int> slot = detail::slot_of(problem, name);
+  if (!slot) {
+    const std::string guess = detail::did_you_mean(name, problem.changing_parameters);
+    throw InputError(fmt::format(
+        "PdeSolver::set_parameter: \"{}\" is not among the problem's changing_parameters.{}", name,
+        guess.empty() ? " List it there before the solver is built." : guess));
+  }
+  const double before = loaded.compiled().graph.parameter_value(*slot);
+  try {
+    if (!std::isfinite(value)) throw InputError("Give a finite number.");
+    loaded.set_parameter(*slot, value);
+    detail::require_same_after_step(loaded.compiled(), loaded.mesh(), problem, *slot);
+  } catch (const InputError& error) {
+    loaded.set_parameter(*slot, before);
+    throw InputError(fmt::format("PdeSolver::set_parameter: \"{}\" cannot be {}. {}", name, value,
+                                 error.what()));
+  }
+}
+
+std::vector<ProfileEntry> profile_of(const detail::LoadedProblem& loaded) {
+  const detail::CompiledProblem& all = loaded.compiled();
+  std::vector<ProfileEntry> entries;
+  for (const detail::PassCost& cost : loaded.costs(all.step))
+    entries.push_back({detail::pass_name(entries.size(), cost.domain), cost.seconds, cost.bytes});
+  const auto add = [&](const char* name, std::initializer_list<const detail::Schedule*> schedules) {
+    ProfileEntry& entry = entries.emplace_back(ProfileEntry{name});
+    for (const detail::Schedule* const schedule : schedules) {
+      for (const detail::PassCost& cost : loaded.costs(*schedule)) {
+        entry.seconds += cost.seconds;
+        entry.bytes += cost.bytes;
+      }
+    }
+  };
+  if (!all.after_step.passes.empty()) add("after_step", {&all.after_step});
+  add("coefficient tables", {&all.prepare, &all.seed, &all.doubling, &all.tabulate});
+  add("checks", {&all.measure, &all.survey, &all.compare, &all.mark, &all.go_back, &all.set_aside,
+                 &all.weigh});
+  add("diagnostics", {&all.diagnose, &all.test_stop});
+  return entries;
+}
+
+}  // namespace
+
+template <class Real>
+PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
+  const detail::CompiledProblem compiled(
+      mesh, problem, detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon()));
+  const detail::SpectralLayout layout(mesh, sizeof(Real));
+  std::vector<PdeExplanation::Split> splits;
+  for (std::size_t i = 0; const auto& [stiff, rest] : compiled.model.splits)
+    splits.push_back({compiled.model.unknowns[i++].name, stiff, rest});
+  return {.splits = std::move(splits),
+          .transforms_per_step = compiled.step.transforms(),
+          .bytes = detail::Workspace<Real>::bytes(layout, compiled.memory_plan(layout)),
+          .launches = detail::plan_launches<Real>(layout, compiled.step),
+          .warnings = compiled.model.warnings};
+}
+
+/// The fields and their integrator. What follows from a change is put off until they are next
+/// used, so that all components of a vector, or several parameters, can be set first.
 template <class Real>
 class PdeSolver<Real>::Impl {
  public:
-  Impl(const Mesh& mesh, const PdeProblem& problem)
-      : equations_(problem.equations),
-        loaded_(mesh, problem,
-                detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon())),
-        integrator_(started(problem.start_time), problem),
-        finite_at_(problem.start_time) {}
+  Impl(const Mesh& mesh, PdeProblem given)
+      : problem(std::move(given)),
+        loaded(mesh, problem,
+               detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon())) {}
 
-  void check_finite() {
-    std::vector<std::string> names;
-    for (const Equation* const equation : not_finite()) names.push_back('"' + equation->name + '"');
-    if (!names.empty()) {
-      throw BlowUp(fmt::format(
-          "The field{} {} blew up: all was finite at t = {:.10g}, but not at t = {:.10g} (step "
-          "{}). Try a smaller step or a finer mesh. Check too for a wrong sign, a division by "
-          "zero, and the root or logarithm of a value that may fall below zero.",
-          names.size() > 1 ? "s" : "", fmt::join(names, ", "), finite_at_, integrator_.time(),
-          integrator_.steps()));
-    }
-    finite_at_ = integrator_.time();
+  Impl& settled() {
+    if (has_new_parameters) integrator.take_new_parameters();
+    if (has_new_fields) loaded.constrain();
+    if (has_new_parameters || has_new_fields) integrator.restart();
+    has_new_parameters = has_new_fields = false;
+    return *this;
   }
 
-  /// For all that reads the fields, which set() may have left unprojected.
-  detail::LoadedProblem<Real>& settled() {
-    settle();
-    return loaded_;
-  }
-  detail::Integrator<Real>& settled_integrator() {
-    settle();
-    return integrator_;
-  }
-  detail::LoadedProblem<Real>& loaded() { return loaded_; }
-  const detail::Integrator<Real>& integrator() const { return integrator_; }
-
-  template <class T>
-  void set(std::string_view name, const Field<T>& values) {
-    loaded_.set(name, values);
-    // A vector is projected only when it is next used, so that all its components can be set.
-    needs_constraining_ = true;
-  }
-
-  void keep_progress(detail::Archive& archive) {
-    settle();
-    integrator_.serialize(archive);
-    if (archive.is_loading()) finite_at_ = integrator_.time();
-  }
-
- private:
-  detail::LoadedProblem<Real>& started(double time) {
-    loaded_.start(equations_, time);
-    const auto faulty = not_finite();
-    if (faulty.empty()) return loaded_;
-    if (faulty[0]->initial_values)
-      detail::refuse(*faulty[0], "the start is not finite at some point.");
-    detail::refuse(faulty[0]->initial,
-                   "this is not finite at some point. Look for a division by zero, an overflow, or "
-                   "the root or logarithm of a negative number.");
-  }
-
-  void settle() {
-    if (!std::exchange(needs_constraining_, false)) return;
-    loaded_.constrain();
-    integrator_.restart();
-  }
-
-  std::vector<const Equation*> not_finite() {
-    const std::vector<double> sizes = loaded_.largest_amplitudes();
-    std::vector<const Equation*> faulty;
-    for (std::size_t i = 0; i < equations_.size(); ++i) {
-      if (!std::isfinite(sizes[i])) faulty.push_back(&equations_[i]);
-    }
-    return faulty;
-  }
-
-  std::vector<Equation> equations_;
-  detail::LoadedProblem<Real> loaded_;
-  detail::Integrator<Real> integrator_;
-  bool needs_constraining_ = false;
-  double finite_at_;
+  PdeProblem problem;
+  detail::LoadedFields<Real> loaded;
+  detail::Integrator integrator{loaded, problem};
+  bool has_new_fields = false;
+  bool has_new_parameters = false;
 };
 
 template <class Real>
@@ -110,42 +114,42 @@ PdeSolver<Real>::~PdeSolver() = default;
 
 template <class Real>
 void PdeSolver<Real>::step(double dt) {
-  impl_->settled_integrator().step(dt, time() + dt);
+  impl_->settled().integrator.step(dt, time() + dt);
 }
 
 template <class Real>
 void PdeSolver<Real>::step(double dt, double end_time) {
-  impl_->settled_integrator().step(dt, end_time);
+  impl_->settled().integrator.step(dt, end_time);
 }
 
 template <class Real>
 void PdeSolver<Real>::step_towards(double target) {
-  impl_->settled_integrator().step_towards(target);
+  impl_->settled().integrator.step_towards(target);
 }
 
 template <class Real>
 std::int64_t PdeSolver<Real>::rejected_steps() const {
-  return impl_->integrator().rejected_steps();
+  return impl_->integrator.rejected_steps();
 }
 
 template <class Real>
 std::int64_t PdeSolver<Real>::split_steps() const {
-  return impl_->integrator().split_steps();
+  return impl_->integrator.split_steps();
 }
 
 template <class Real>
 std::int64_t PdeSolver<Real>::tabulations() const {
-  return impl_->integrator().tabulations();
+  return impl_->integrator.tabulations();
 }
 
 template <class Real>
 bool PdeSolver<Real>::should_stop() {
-  return impl_->settled_integrator().should_stop();
+  return impl_->settled().integrator.should_stop();
 }
 
 template <class Real>
 std::vector<double> PdeSolver<Real>::spectral_tails() {
-  const std::vector<detail::SpectralShares> shares = impl_->settled().spectral_shares();
+  const std::vector<detail::SpectralShares> shares = impl_->settled().loaded.spectral_shares();
   std::vector<double> tails(shares.size());
   std::ranges::transform(shares, tails.begin(), &detail::SpectralShares::tail);
   return tails;
@@ -153,102 +157,112 @@ std::vector<double> PdeSolver<Real>::spectral_tails() {
 
 template <class Real>
 void PdeSolver<Real>::set(std::string_view name, const Field<Real>& values) {
-  impl_->set(name, values);
+  impl_->loaded.set(name, values);
+  impl_->has_new_fields = true;
 }
 
 template <class Real>
 void PdeSolver<Real>::set(std::string_view name, const Field<Complex<Real>>& values) {
-  impl_->set(name, values);
+  impl_->loaded.set(name, values);
+  impl_->has_new_fields = true;
+}
+
+template <class Real>
+void PdeSolver<Real>::set_parameter(std::string_view name, double value) {
+  change_parameter(impl_->loaded, impl_->problem, name, value);
+  impl_->has_new_parameters = true;
 }
 
 template <class Real>
 double PdeSolver<Real>::time() const {
-  return impl_->integrator().time();
+  return impl_->integrator.time();
 }
 
 template <class Real>
 std::int64_t PdeSolver<Real>::steps() const {
-  return impl_->integrator().steps();
+  return impl_->integrator.steps();
 }
 
 template <class Real>
 void PdeSolver<Real>::check_finite() {
-  impl_->check_finite();
+  impl_->integrator.check_finite();
 }
 
 template <class Real>
 std::vector<double> PdeSolver<Real>::diagnostics() {
-  return impl_->settled().diagnostics(time());
+  return impl_->settled().loaded.diagnostics(time());
 }
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, Field<Real>& values) {
-  impl_->settled().get(name, values);
+  impl_->settled().loaded.get(name, values);
 }
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, Field<Complex<Real>>& values) {
-  impl_->settled().get(name, values);
+  impl_->settled().loaded.get(name, values);
 }
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, SpectralField<Real>& amplitudes) {
-  impl_->settled().get(name, amplitudes);
+  impl_->settled().loaded.get(name, amplitudes);
 }
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, SpectralField<Complex<Real>>& amplitudes) {
-  impl_->settled().get(name, amplitudes);
+  impl_->settled().loaded.get(name, amplitudes);
 }
 
 template <class Real>
 void PdeSolver<Real>::start_profile() {
-  impl_->loaded().start_profile();
+  impl_->loaded.start_timing();
 }
 
 template <class Real>
 std::vector<ProfileEntry> PdeSolver<Real>::profile() const {
-  return impl_->loaded().profile();
+  return profile_of(impl_->loaded);
 }
 
 template <class Real>
 const std::vector<std::string>& PdeSolver<Real>::warnings() const {
-  return impl_->loaded().warnings();
+  return impl_->loaded.compiled().model.warnings;
 }
 
 template <class Real>
 bool detail::PdeSolverState<Real>::keep_modes(PdeSolver<Real>& solver, Archive& archive) {
-  return solver.impl_->settled().keep_modes(archive);
+  return solver.impl_->settled().loaded.serialize_modes(archive);
 }
 
 template <class Real>
 void detail::PdeSolverState<Real>::keep_progress(PdeSolver<Real>& solver, Archive& archive) {
-  solver.impl_->keep_progress(archive);
+  solver.impl_->settled().integrator.serialize(archive);
 }
 
 template <class Real>
 void detail::PdeSolverState<Real>::set_time(PdeSolver<Real>& solver, double time) {
-  solver.impl_->settled_integrator().set_time(time);
+  solver.impl_->settled().integrator.set_time(time);
 }
 
 template <class Real>
 const detail::CompiledProblem& detail::PdeSolverState<Real>::compiled(
     const PdeSolver<Real>& solver) {
-  return solver.impl_->loaded().compiled();
+  return solver.impl_->loaded.compiled();
 }
 
 template <class Real>
 std::vector<detail::SpectralShares> detail::PdeSolverState<Real>::spectral_shares(
     PdeSolver<Real>& solver) {
-  return solver.impl_->settled().spectral_shares();
+  return solver.impl_->settled().loaded.spectral_shares();
 }
 
 template <class Real>
 std::vector<detail::SpectralShares> detail::PdeSolverState<Real>::spectral_shares_by_axis(
     PdeSolver<Real>& solver) {
-  return solver.impl_->settled().spectral_shares_by_axis();
+  return solver.impl_->settled().loaded.spectral_shares_by_axis();
 }
 
+template PdeExplanation explain<float>(const Mesh&, const PdeProblem&);
+template PdeExplanation explain<double>(const Mesh&, const PdeProblem&);
 template class PdeSolver<float>;
 template class PdeSolver<double>;
 template struct detail::PdeSolverState<float>;

@@ -1,3 +1,5 @@
+// The solver for equations that are typed as formulas.
+
 #pragma once
 
 #include <cstddef>
@@ -115,6 +117,13 @@ class PdeSolver {
   /// @throws As get() does.
   void set(std::string_view name, const Field<Real>& values);
   void set(std::string_view name, const Field<Complex<Real>>& values);
+
+  /// Gives a new value to one of the problem's `changing_parameters`, and so to all that is defined
+  /// from it. The fields stay as they are. Nothing is compiled or allocated again: tables and
+  /// profiles are refilled when they are next needed. All ranks must give the same value.
+  /// @throws InputError if there is no such parameter, or the problem cannot have this value. The
+  ///         solver is then unchanged.
+  void set_parameter(std::string_view name, double value);
 
   /// Times the work from now on. Every pass then waits for the device.
   void start_profile();

@@ -1,3 +1,5 @@
+// A system of evolution equations as the user states it, and how to integrate it.
+
 #pragma once
 
 #include <array>
@@ -5,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <meshwave/fields/formula/formula.hpp>
@@ -28,11 +31,10 @@ struct Noise {
 
 /// d(name)/dt = rhs, starting from `initial`.
 struct Equation {
-  /// The field's name in formulas, its type, and its two formulas.
-  std::string name;
-  FieldType type = FieldType::real;
-  Formula initial{"0"};
-  Formula rhs;
+  std::string name;                  ///< The field's name in formulas
+  FieldType type = FieldType::real;  ///< What it has at each point
+  Formula initial{"0"};              ///< Its start
+  Formula rhs;                       ///< Its rate of change
   /// Starts messages about the name, as in "quench.toml:12: fields.c".
   std::string where{};
 
@@ -41,7 +43,7 @@ struct Equation {
   /// For each axis with walls, this field's own condition; if empty, the mesh's. For a vector,
   /// `neumann` is free slip: its normal component is zero. Or give one for each component.
   std::array<std::vector<Boundary>, 3> boundary{};
-  std::optional<Noise> noise{};
+  std::optional<Noise> noise{};  ///< Added to `rhs`
   /// Projects a vector, and its start, onto zero divergence.
   bool is_solenoidal = false;
   /// Replaces the field after each step. All such formulas see the fields as the step left them.
@@ -53,6 +55,11 @@ struct Equation {
 
 /// Exponential time differencing of order 4 and 2 (Cox and Matthews), and of order 1.
 enum class Method { etdrk4, etdrk2, etd1 };
+
+namespace detail {
+/// As input files spell them, in the order of the enumerators.
+std::vector<std::string_view> method_names();
+}  // namespace detail
 
 /// Which modes are kept: those with indices below n / (p + 1) on every axis, or between walls
 /// 2n / (p + 1).
@@ -79,19 +86,18 @@ struct PdeProblem {
   std::vector<NamedFormula> parameters{};
   /// Named sub-expressions.
   std::vector<NamedFormula> definitions{};
-  std::vector<FourierOperator> operators{};
-  std::vector<Equation> equations;
+  std::vector<FourierOperator> operators{};  ///< For formulas to apply
+  std::vector<Equation> equations;           ///< One for each field
   /// Real scalars, such as "mean(c)".
   std::vector<NamedFormula> diagnostics{};
   /// A real scalar, such as "max(c) > 2", for PdeSolver::should_stop.
   std::optional<Formula> stop_when{};
 
-  /// The stepper, and the modes that it keeps.
-  Method method = Method::etdrk4;
-  Dealias dealias = Dealias::none;
+  Method method = Method::etdrk4;   ///< The stepper
+  Dealias dealias = Dealias::none;  ///< The modes that it keeps
   /// For PdeSolver::step_towards. It cannot go with noise, nor with etd1.
   std::optional<ErrorControl> error_control{};
-  double start_time = 0;
+  double start_time = 0;  ///< The time of the starting fields
   /// Keys `normal()`, `uniform()` and noise.
   std::uint64_t seed = 0;
   /// Has PdeSolver::step check its error, as a run from an input file does. A step is then split
@@ -99,6 +105,10 @@ struct PdeProblem {
   bool splits_steps = false;
   /// With `start_time`, tells the noise from that of an earlier run with the same seed.
   std::uint64_t noise_key = 0;
+  /// The names of the parameters that PdeSolver::set_parameter may change, each one real number.
+  /// Terms are sorted, and their symmetries found, as though these could have any value. All other
+  /// parameters are folded into the formulas, which may save work.
+  std::vector<std::string> changing_parameters{};
 };
 
 /// What holds along each axis for a field, or for one component of a vector.

@@ -1,3 +1,5 @@
+// How well a mesh resolves the formulas in place.
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -6,9 +8,8 @@
 #include <set>
 
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/solvers/pde/interval.hpp>
-#include <meshwave/solvers/pde/line_spectrum.hpp>
-#include <meshwave/solvers/pde/prescribed.hpp>
+#include <meshwave/fields/transform/fftw.hpp>
+#include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/profiles.hpp>
 
 namespace meshwave::detail {
@@ -24,6 +25,101 @@ constexpr double most_work = 1e8;
 /// Shares of a spectrum: what is resolved, and what an edge may leave and still count as smooth.
 constexpr double resolved = 1e-6;
 constexpr double blunt = 3e-3;
+
+std::vector<double> powers_of(const std::vector<double>& values) {
+  struct alignas(64) Aligned {
+    double values[8];
+  };
+  const std::int64_t count = std::ssize(values);
+  std::vector<Aligned> points(count / 8 + 1);
+  std::vector<Aligned> modes(count / 8 + 1);
+  auto* const in = reinterpret_cast<double*>(points.data());
+  auto* const out = reinterpret_cast<double*>(modes.data());
+  std::ranges::copy(values, in);
+  FftwArray<double>(Extents{count}).forward(in, out);
+
+  std::vector<double> powers(count / 2 + 1);
+  for (std::size_t m = 0; m < powers.size(); ++m) {
+    powers[m] = (out[2 * m] * out[2 * m] + out[2 * m + 1] * out[2 * m + 1]) /
+                static_cast<double>(count * count);
+  }
+  return powers;
+}
+
+/// The power in each mode of a function that was sampled along some lines across a box.
+class LineSpectrum {
+ public:
+  /// How it is continued. Mirrored, mode m has m half waves.
+  enum class Ends : std::uint8_t { periodic, even, odd };
+
+  /// The first line must have the fewest samples. With `is_tapered`, the function fades towards
+  /// both ends, so that they do not count. That blurs the first few modes.
+  LineSpectrum(const std::vector<std::vector<double>>& lines, Ends ends, bool is_tapered)
+      : blurred_modes_(!is_tapered              ? 0
+                       : ends == Ends::periodic ? 16
+                                                : 32) {
+    double largest = 0;
+    for (const std::vector<double>& line : lines) {
+      for (const double value : line) {
+        largest = std::max(largest, std::abs(value));
+        is_constant_ &= value == lines[0][0];
+      }
+    }
+
+    for (std::vector<double> line : lines) {
+      const auto count = static_cast<double>(line.size());
+      const double mean = ends == Ends::odd ? 0 : std::reduce(line.begin(), line.end()) / count;
+      for (std::size_t i = 0; i < line.size(); ++i) {
+        const double angle = std::numbers::pi * (static_cast<double>(i) + 0.5) / count;
+        line[i] = (line[i] - mean) / largest * (is_tapered ? whole_power(std::sin(angle), 8) : 1);
+      }
+      for (std::size_t i = line.size(); ends != Ends::periodic && i > 0; --i)
+        line.push_back(ends == Ends::odd ? -line[i - 1] : line[i - 1]);
+      const std::vector<double> own = powers_of(line);
+      if (powers_.empty()) powers_.resize(own.size());
+      for (std::size_t m = 1; m < own.size(); ++m)
+        powers_[std::min(m, powers_.size() - 1)] += own[m];
+    }
+    beyond_.resize(powers_.size());
+    std::exclusive_scan(powers_.rbegin(), powers_.rend(), beyond_.rbegin(), 0.0);
+  }
+
+  /// To rounding, or because it is not finite; and exactly.
+  bool is_flat() const { return !(beyond_.front() > rounding); }
+  bool is_constant() const { return is_constant_; }
+  /// Whether the power falls to nothing well within the samples, as that of a smooth function does.
+  bool has_converged() const { return share_beyond(std::ssize(powers_) * 3 / 4) < 1e-9; }
+
+  /// In root mean square, of all but the mean.
+  double share_beyond(std::int64_t mode) const {
+    const double power = beyond_[std::clamp(mode, blurred_modes_, std::ssize(beyond_) - 1)];
+    return power > rounding ? std::sqrt(power / beyond_.front()) : 0;
+  }
+
+  /// The first mode beyond which there is no more than that share.
+  std::int64_t reach(double share) const {
+    std::int64_t mode = 0;
+    while (share_beyond(mode) > share) ++mode;
+    return mode;
+  }
+
+  /// The largest amplitude from a little below this mode on, over the largest but for the mean.
+  double tail(std::int64_t mode) const {
+    const auto first =
+        powers_.begin() + std::clamp<std::int64_t>(mode * 3 / 4, 1, std::ssize(powers_) - 1);
+    return std::sqrt(*std::max_element(first, powers_.end()) / std::ranges::max(powers_));
+  }
+
+ private:
+  /// A power, over the square of the largest value.
+  static constexpr double rounding = 1e-27;
+
+  std::vector<double> powers_;
+  /// For each mode, the sum of the powers of higher ones.
+  std::vector<double> beyond_;
+  std::int64_t blurred_modes_;
+  bool is_constant_ = true;
+};
 
 /// Places that fill the box evenly.
 Point scattered_place(const Mesh& mesh, int index) {
@@ -246,8 +342,7 @@ Profiles survey_profiles(const Graph& graph, const std::vector<Expr>& formulas, 
   for (int i = 0; i < std::ssize(all.entries()); ++i) {
     if (all.entries()[i].is_outermost) survey.add(all, i);
   }
-  survey.found.is_random = std::ranges::any_of(
-      graph.ancestors(formulas), [&](NodeId id) { return graph[id].kind == Kind::random; });
+  survey.found.is_random = graph.has_ancestor(formulas, Kind::random);
   return survey.found;
 }
 

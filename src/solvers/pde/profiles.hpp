@@ -1,3 +1,5 @@
+// How well a mesh resolves the formulas in place.
+
 #pragma once
 
 #include <array>

@@ -1,3 +1,5 @@
+// The projection of vectors onto zero divergence.
+
 #include <algorithm>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>

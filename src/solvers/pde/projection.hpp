@@ -1,3 +1,5 @@
+// The projection of vectors onto zero divergence.
+
 #pragma once
 
 #include <vector>

@@ -1,3 +1,5 @@
+// Kernels over the amplitudes of a SpectralField, for SemilinearSolver.
+
 #include <meshwave/mesh/executor.hpp>
 #include <meshwave/solvers/pde/semilinear_kernels.hpp>
 
@@ -13,8 +15,7 @@ using namespace meshwave::detail;
   MESHWAVE_PRECOMPILE(EachPoint<CombineStages<Real, 3, true>>);  \
   MESHWAVE_PRECOMPILE(EachPoint<CombineStages<Real, 5, true>>);  \
   MESHWAVE_PRECOMPILE(EachPoint<DropAliasedModes<Real>>);        \
-  MESHWAVE_PRECOMPILE(EachPoint<ReconcileModes<Real>>);          \
-  MESHWAVE_PRECOMPILE(Reduce<Max<Real>, LargerPart<Real>>)
+  MESHWAVE_PRECOMPILE(EachPoint<ReconcileModes<Real>>)
 
 MESHWAVE_PRECOMPILE_SEMILINEAR(float);
 MESHWAVE_PRECOMPILE_SEMILINEAR(double);

@@ -1,3 +1,5 @@
+// Kernels over the amplitudes of a SpectralField, for SemilinearSolver.
+
 #pragma once
 
 #include <cstdint>
@@ -8,33 +10,10 @@
 #include <meshwave/mesh/math.hpp>
 #include <meshwave/mesh/view.hpp>
 
-// Kernels over the amplitudes of a SpectralField, by rank.
-
 namespace meshwave::detail {
 
 /// The symbol of a mode that dealiasing drops: it decays at once, and takes nothing from N.
 inline constexpr double dropped_mode = -std::numeric_limits<double>::infinity();
-
-/// phi_0 to phi_3 of a number, where  phi_0 = exp  and  phi_{n+1}(z) = (phi_n(z) - 1/n!) / z.
-struct PhiValues {
-  MESHWAVE_HOST_DEVICE explicit PhiValues(Complex<double> z) : exp(math::exp(z.re) * phasor(z.im)) {
-    if (norm(z) >= 4) {
-      const Complex<double> inverse = Complex<double>(1) / z;
-      first = (exp - 1) * inverse;
-      second = (first - 1) * inverse;
-      third = (second - 0.5) * inverse;
-      return;
-    }
-    // Near zero the recurrence cancels, so it is run backwards from the series of phi_3.
-    third = 1;
-    for (int j = 24; j > 3; --j) third = 1 + third * z * (1.0 / j);
-    third /= 6.0;
-    second = 0.5 + z * third;
-    first = 1 + z * second;
-  }
-
-  Complex<double> exp, first, second, third;
-};
 
 /// A real or complex number for each mode. `im` is empty if all are real.
 template <class Real>
@@ -43,58 +22,57 @@ struct ModeFactors {
   Span<Real> im;
 };
 
-/// The coefficients of Cox and Matthews's schemes, each of which uses the first few.
-enum Coefficient : std::uint8_t {
-  whole_decay,
-  euler_weight,
-  /// ETDRK2's last stage.
-  heun_of_start,
-  heun_of_end,
-  /// ETDRK4 has others in those places, and more.
-  half_decay = euler_weight,
-  half_weight,
-  third_stage_of_start,
-  third_stage_of_middle,
-  last_of_start,
-  last_of_middle,
-  last_of_end,
-  coefficient_count,
+/// A sum of four consecutive phi functions, and where it goes.
+struct PhiRow {
+  int table;
+  /// Whether it is multiplied by the step, and whether it adds to what the table has.
+  bool is_weight;
+  bool adds;
+  double weights[4]{};
 };
 
-/// Works out the coefficients for a step `h`, always in double.
+/// Works out such sums, from phi_lowest of  z = c h L  on, always in double.
 template <class Real>
 struct TabulateStep {
   static constexpr const char* name = "tabulate_step";
   static constexpr bool precompiled = true;
   Span<const Complex<double>> symbol;
+  /// One after another.
+  ModeFactors<Real> tables;
   double h;
-  int order;
-  ModeFactors<Real> tables[coefficient_count]{};
+  double c;
+  int lowest;
+  /// Of the series of the highest of the four, which ends with the last of these.
+  double radius;
+  Span<const double> inverse_factorials;
+  Span<const PhiRow> rows;
 
   MESHWAVE_HOST_DEVICE void operator()(Index p) const {
     const bool is_kept = symbol[p.x].re != dropped_mode;
-    const auto put = [&](Coefficient which, Complex<double> value) {
-      tables[which].re[p.x] = is_kept ? static_cast<Real>(value.re) : 0;
-      if (tables[which].im.size() == 0) return;
-      tables[which].im[p.x] = is_kept ? static_cast<Real>(value.im) : 0;
-    };
-    const Complex<double> z = is_kept ? h * symbol[p.x] : 0;
-    const PhiValues phi(z);
-    put(whole_decay, phi.exp);
-    if (order <= 2) put(euler_weight, h * phi.first);
-    if (order == 2) {
-      put(heun_of_start, h * (phi.first - phi.second));
-      put(heun_of_end, h * phi.second);
+    const Complex<double> z = is_kept ? c * h * symbol[p.x] : 0;
+    Complex<double> phi[4];
+    if (norm(z) < radius * radius) {
+      // Near zero the recurrence cancels, so it is run backwards from the series.
+      for (std::int64_t j = inverse_factorials.size() - 1; j >= lowest + 3; --j)
+        phi[3] = phi[3] * z + inverse_factorials[j];
+      for (int i = 2; i >= 0; --i) phi[i] = phi[i + 1] * z + inverse_factorials[lowest + i];
+    } else {
+      const Complex<double> inverse = conj(z) * (1 / norm(z));
+      phi[0] = math::exp(z.re) * (z.im != 0 ? phasor(z.im) : Complex<double>(1));
+      for (int k = 0; k < lowest; ++k) phi[0] = (phi[0] - inverse_factorials[k]) * inverse;
+      for (int i = 0; i < 3; ++i) phi[i + 1] = (phi[i] - inverse_factorials[lowest + i]) * inverse;
     }
-    if (order == 4) {
-      const PhiValues half(0.5 * z);
-      put(half_decay, half.exp);
-      put(half_weight, 0.5 * h * half.first);
-      put(third_stage_of_start, 0.25 * h * z * half.first * half.first);
-      put(third_stage_of_middle, h * half.first);
-      put(last_of_start, h * (phi.first - 3.0 * phi.second + 4.0 * phi.third));
-      put(last_of_middle, h * (2.0 * phi.second - 4.0 * phi.third));
-      put(last_of_end, h * (4.0 * phi.third - phi.second));
+    for (std::int64_t i = 0; i < rows.size(); ++i) {
+      const PhiRow& row = rows[i];
+      const auto& w = row.weights;
+      const Complex<double> sum = (!is_kept        ? 0
+                                   : row.is_weight ? h
+                                                   : 1) *
+                                  (w[0] * phi[0] + w[1] * phi[1] + w[2] * phi[2] + w[3] * phi[3]);
+      const std::int64_t at = row.table * symbol.size() + p.x;
+      tables.re[at] = static_cast<Real>(row.adds ? tables.re[at] + sum.re : sum.re);
+      if (tables.im.size() == 0) continue;
+      tables.im[at] = static_cast<Real>(row.adds ? tables.im[at] + sum.im : sum.im);
     }
   }
 };
@@ -150,16 +128,16 @@ struct ReconcileModes {
   bool is_complex;
 
   MESHWAVE_HOST_DEVICE void operator()(Index p) const {
-    const auto [rank, mirror] = pairs[p.x];
+    const auto [index, mirror] = pairs[p.x];
     if (is_complex) {
       // The second half holds the modes opposite to those of the first.
       const std::int64_t half = amplitudes.size() / 2;
-      equalise(rank, half + mirror);
-      equalise(mirror, half + rank);
+      equalise(index, half + mirror);
+      equalise(mirror, half + index);
     } else {
-      const Complex<Real> mean = amplitudes[rank] / Real{2} + conj(amplitudes[mirror]) / Real{2};
+      const Complex<Real> mean = amplitudes[index] / Real{2} + conj(amplitudes[mirror]) / Real{2};
       amplitudes[mirror] = conj(mean);
-      amplitudes[rank] = mean;
+      amplitudes[index] = mean;
     }
   }
 
@@ -167,18 +145,6 @@ struct ReconcileModes {
     const Complex<Real> mean = amplitudes[i] / Real{2} + amplitudes[j] / Real{2};
     amplitudes[i] = mean;
     amplitudes[j] = mean;
-  }
-};
-
-/// Its maximum is finite only if every amplitude is.
-template <class Real>
-struct LargerPart {
-  static constexpr const char* name = "larger_part";
-  static constexpr bool precompiled = true;
-  Span<const Complex<Real>> amplitudes;
-
-  MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
-    return math::max(math::abs(amplitudes[p.x].re), math::abs(amplitudes[p.x].im));
   }
 };
 

@@ -1,3 +1,5 @@
+// The solver for equations whose terms are the user's own code.
+
 #pragma once
 
 #include <complex>

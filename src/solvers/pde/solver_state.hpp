@@ -1,7 +1,15 @@
+// What a run needs from a PdeSolver beyond its public interface.
+
 #pragma once
 
+#include <vector>
+
 #include <meshwave/mesh/support/archive.hpp>
-#include <meshwave/solvers/pde/pde_solver.hpp>
+
+namespace meshwave {
+template <class Real>
+class PdeSolver;
+}  // namespace meshwave
 
 namespace meshwave::detail {
 

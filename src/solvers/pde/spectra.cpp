@@ -1,3 +1,5 @@
+// Vectors and sparse matrices of expressions on modes.
+
 #include <algorithm>
 
 #include <meshwave/solvers/pde/spectra.hpp>

@@ -1,3 +1,5 @@
+// Vectors and sparse matrices of expressions on modes.
+
 #pragma once
 
 #include <map>
@@ -16,7 +18,7 @@ struct Spectra {
 Spectra operator+(const Spectra& a, const Spectra& b);
 Spectra operator-(const Spectra& a, const Spectra& b);
 Spectra operator*(double factor, const Spectra& a);
-/// Graph::keep for each.
+/// Graph::store for each.
 Spectra store(const Spectra& a);
 
 /// For each mode, a small sparse matrix that acts on the components.

@@ -1,12 +1,14 @@
+// The choice of how a problem's steps are checked.
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/pde/loaded_problem.hpp>
 #include <meshwave/solvers/pde/stepping.hpp>
-#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -20,9 +22,9 @@ std::optional<bool> settles(const MeshGeometry& geometry, PdeProblem problem, do
     each.initial.text = fmt::format("{}*(0.1 + uniform(){})", size,
                                     each.type == FieldType::complex ? " + I*normal()" : "");
   }
-  LoadedProblem<double> loaded(Mesh(MeshExecutor("cpu", {.threads = 1}), geometry), problem,
-                               {.check = Stepping::Check::halves});
-  loaded.start(problem.equations, problem.start_time);
+  LoadedFields<double> loaded(
+      Mesh(MeshExecutor("cpu", {.threads = 1}), geometry), problem,
+      {scheme_of(Method::etd1), std::numeric_limits<double>::epsilon(), Stepping::Check::halves});
   loaded.mark();
   for (int i = 0; i < 10; ++i) {
     loaded.set_aside();
@@ -41,8 +43,8 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
              .definitions = problem.definitions,
              .operators = problem.operators,
              .equations = problem.equations,
-             .method = Method::etd1,
-             .start_time = problem.start_time};
+             .start_time = problem.start_time,
+             .changing_parameters = problem.changing_parameters};
   for (Equation& each : problem.equations) {
     each = {.name = each.name,
             .type = each.type,
@@ -62,8 +64,8 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
   }
   Graph graph;
   const Model model(graph, Mesh(MeshExecutor("cpu", {.threads = 1}), coarse), problem);
-  const auto uses = [&, used = graph.ancestors(formulas_of(model.after_step))](Kind kind) {
-    return std::ranges::any_of(used, [&](NodeId id) { return graph[id].kind == kind; });
+  const auto uses = [&](Kind kind) {
+    return graph.has_ancestor(formulas_of(model.after_step), kind);
   };
   // What depends on time may act at any moment, which no trial would find.
   if (uses(Kind::input) || settles(coarse, problem, 1) != true ||
@@ -78,7 +80,7 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
 }
 
 void require_workable(const ErrorControl& control, const PdeProblem& problem,
-                      const Stepping& stepping, double rounding) {
+                      const Stepping& stepping) {
   const auto refuse_if = [&](bool is_wrong, const std::string& message) {
     if (is_wrong)
       throw InputError(
@@ -98,13 +100,14 @@ void require_workable(const ErrorControl& control, const PdeProblem& problem,
           "again each time that it is applied, so the result depends on the number of steps. {} "
           "Or write its effect as a term of rhs.",
           advice));
-  refuse_if(problem.method == Method::etd1,
-            fmt::format("etd1 has no estimate of its error. {} Or use etdrk4 or etdrk2.", advice));
-  const bool is_in_range = control.tolerance >= 8 * rounding && control.tolerance < 1;
+  refuse_if(stepping.scheme.error_order == 0,
+            fmt::format("{} has no estimate of its error. {} Or use {}.", stepping.scheme.name,
+                        advice, scheme_names(1)));
+  const bool is_in_range = control.tolerance >= 8 * stepping.rounding && control.tolerance < 1;
   refuse_if(
       !is_in_range,
       fmt::format("a tolerance must be from {:.1g} to below 1 in this precision, but it is {}.",
-                  9 * rounding, control.tolerance));
+                  9 * stepping.rounding, control.tolerance));
   refuse_if(control.first_step < 0 || !std::isfinite(control.first_step),
             fmt::format("the first step must be finite and not negative, but it is {}.",
                         control.first_step));
@@ -117,18 +120,40 @@ Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rou
     return std::ranges::any_of(problem.equations,
                                [&](const Equation& each) { return (each.*part).has_value(); });
   };
-  Stepping stepping{.has_noise = any_has(&Equation::noise), .has_wide_range = rounding < 1e-10};
+  Stepping stepping{.scheme = scheme_of(problem.method),
+                    .rounding = rounding,
+                    .has_noise = any_has(&Equation::noise)};
   if (!problem.error_control && !problem.splits_steps) return stepping;
 
   if (any_has(&Equation::after_step) && mesh.is_rectangular())
     stepping.after_step = kind_of_after_step(mesh, problem);
-  if (problem.error_control) require_workable(*problem.error_control, problem, stepping, rounding);
+  if (problem.error_control) require_workable(*problem.error_control, problem, stepping);
   stepping.check = !problem.error_control                               ? Stepping::Check::sign
                    : stepping.after_step == AfterStep::rough_constraint ? Stepping::Check::halves
                                                                         : Stepping::Check::embedded;
   stepping.seeks_stop =
       problem.stop_when && !stepping.has_noise && stepping.after_step != AfterStep::kick;
   return stepping;
+}
+
+void require_same_after_step(const CompiledProblem& compiled, const Mesh& mesh,
+                             const PdeProblem& problem, int slot) {
+  const Graph& graph = compiled.graph;
+  const auto is_it = [&](NodeId id) {
+    return graph[id].kind == Kind::parameter && graph[id].tag == slot;
+  };
+  if (compiled.stepping.after_step == AfterStep::unexamined ||
+      std::ranges::none_of(graph.ancestors(compiled.replacements), is_it))
+    return;
+  PdeProblem now = problem;
+  for (auto& [name, formula] : now.parameters) {
+    if (const auto own = slot_of(problem, name))
+      formula.text = fmt::format("{}", graph.parameter_value(*own));
+  }
+  if (kind_of_after_step(mesh, std::move(now)) == compiled.stepping.after_step) return;
+  throw InputError(
+      "That changes whether after_step is a projection, and so how steps are taken. Build a new "
+      "solver.");
 }
 
 }  // namespace meshwave::detail

@@ -1,3 +1,5 @@
+// The split of right-hand sides into a stiff linear part and the rest.
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -20,10 +22,12 @@ constexpr int most_coupled_components = 12;
 /// Whether every component of a vector has the same terms, in itself alone. The projection then
 /// commutes with them.
 bool is_scalar_multiple(std::span<const Unknown> vector, const std::vector<LinearForm>& stiff) {
-  const std::vector<Term> first = stiff[vector[0].rank].terms();
+  const auto first = stiff[vector[0].index].terms();
   return std::ranges::all_of(vector, [&](const Unknown& own) {
-    return std::ranges::equal(stiff[own.rank].terms(), first, [&](const Term& a, const Term& b) {
-      return a.field == own.rank && a.derivative == b.derivative && a.coefficient == b.coefficient;
+    return std::ranges::equal(stiff[own.index].terms(), first, [&](const Term& a, const Term& b) {
+      return a.field == own.index && a.derivative == b.derivative &&
+             a.coefficient.re.id == b.coefficient.re.id &&
+             a.coefficient.im.id == b.coefficient.im.id;
     });
   });
 }
@@ -34,14 +38,14 @@ Multiplier rows_for(Graph& graph, const Mesh& mesh, const std::vector<Unknown>& 
   Multiplier rows;
   for (const Term& term : stiff.terms()) {
     const Unknown& source = unknowns[term.field];
-    const std::complex<double> weight =
-        term.coefficient * std::pow(wavenumber_unit(mesh), term.derivative.degree());
+    const ComplexExpr weight =
+        std::pow(wavenumber_unit(mesh), term.derivative.degree()) * term.coefficient;
     const ComplexExpr symbol = symbol_of(graph, mesh, term.derivative, source.parity);
-    rows.add(own.component, source.component, weight.real() * symbol);
-    if (source.is_complex) rows.add(own.component, source.component + 1, -(weight.imag() * symbol));
-    if (own.is_complex) rows.add(own.component + 1, source.component, weight.imag() * symbol);
+    rows.add(own.component, source.component, weight.re * symbol);
+    if (source.is_complex) rows.add(own.component, source.component + 1, -(weight.im * symbol));
+    if (own.is_complex) rows.add(own.component + 1, source.component, weight.im * symbol);
     if (own.is_complex && source.is_complex)
-      rows.add(own.component + 1, source.component + 1, weight.real() * symbol);
+      rows.add(own.component + 1, source.component + 1, weight.re * symbol);
   }
   return rows;
 }
@@ -60,19 +64,19 @@ std::vector<std::vector<int>> find_groups(const PdeProblem& problem,
                          int{std::min(leader[a], leader[b])});
   };
   for (const Unknown& own : unknowns) {
-    for (const Term& term : stiff[own.rank].terms()) join(own.rank, term.field);
+    for (const Term& term : stiff[own.index].terms()) join(own.index, term.field);
   }
   // A projection ties a vector's components to each other, and so to all that any of them is tied
   // to.
   for (const Unknown& own : unknowns) {
     if (!problem.equations[own.equation].is_solenoidal) continue;
     const std::span<const Unknown> vector = unknowns_of_equation(unknowns, own.equation);
-    if (std::ranges::count(leader, leader[own.rank]) == 1 && is_scalar_multiple(vector, stiff))
+    if (std::ranges::count(leader, leader[own.index]) == 1 && is_scalar_multiple(vector, stiff))
       continue;
-    for (const Unknown& other : vector) join(own.rank, other.rank);
+    for (const Unknown& other : vector) join(own.index, other.index);
   }
   std::vector<std::vector<int>> groups(unknowns.size());
-  for (const Unknown& own : unknowns) groups[leader[own.rank]].push_back(own.rank);
+  for (const Unknown& own : unknowns) groups[leader[own.index]].push_back(own.index);
   std::erase_if(groups, [](const std::vector<int>& group) { return group.empty(); });
   return groups;
 }
@@ -84,8 +88,8 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
                        Translator& translator, const Projection& projection) {
   for (const Equation& equation : problem.equations) {
     const Names::Entry& field = *names.find(equation.name);
-    const std::vector<Translator::Value> rhs = translator.translate_for(field, equation.rhs);
-    const std::vector<Translator::Value> chosen =
+    const std::vector<Translator::Scalar> rhs = translator.translate_for(field, equation.rhs);
+    const std::vector<Translator::Scalar> chosen =
         equation.stiff ? translator.translate_for(field, *equation.stiff) : rhs;
     for (std::size_t i = 0; i < rhs.size(); ++i) {
       const auto can_be_exact = [&](const Term& term) {
@@ -109,15 +113,15 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
 
   for (const std::vector<int>& group : find_groups(problem, unknowns, stiff_parts)) {
     int components = 0;
-    for (const int rank : group) components += unknowns[rank].is_complex ? 2 : 1;
+    for (const int member : group) components += unknowns[member].is_complex ? 2 : 1;
     if (components <= most_coupled_components) continue;
     warnings.push_back(fmt::format(
         "Linear terms couple \"{}\" and {} more fields, which is over {} real components. So that "
         "coupling is explicit, and may limit the step. Choose a part of it with stiff.",
         unknowns[group[0]].name, group.size() - 1, most_coupled_components));
-    for (const int rank : group)
-      stiff_parts[rank] =
-          stiff_parts[rank].only([&](const Term& term) { return term.field == rank; });
+    for (const int member : group)
+      stiff_parts[member] =
+          stiff_parts[member].only([&](const Term& term) { return term.field == member; });
   }
   groups = find_groups(problem, unknowns, stiff_parts);
 
@@ -125,8 +129,8 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
     const std::span<const Unknown> own = unknowns_of_equation(unknowns, index);
     Multiplier rows;
     for (const Unknown& unknown : own) {
-      explicit_parts[unknown.rank].add(stiff_parts[unknown.rank], -1);
-      rows = rows + rows_for(graph, mesh, unknowns, unknown, stiff_parts[unknown.rank]);
+      explicit_parts[unknown.index].add(stiff_parts[unknown.index], -1);
+      rows = rows + rows_for(graph, mesh, unknowns, unknown, stiff_parts[unknown.index]);
     }
     const bool needs_projecting =
         problem.equations[index].is_solenoidal && !is_scalar_multiple(own, stiff_parts);

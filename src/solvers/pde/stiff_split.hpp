@@ -1,3 +1,5 @@
+// The split of right-hand sides into a stiff linear part and the rest.
+
 #pragma once
 
 #include <string>

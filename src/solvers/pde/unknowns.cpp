@@ -1,9 +1,12 @@
+// The fields of a problem, as components and as names in formulas.
+
 #include <algorithm>
 #include <span>
 
 #include <fmt/core.h>
 
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/support/suggestion.hpp>
 #include <meshwave/solvers/pde/unknowns.hpp>
 
 namespace meshwave {
@@ -83,18 +86,34 @@ std::vector<Unknown> unknowns_of(const Mesh& mesh, const PdeProblem& problem) {
   return unknowns;
 }
 
+std::optional<int> slot_of(const PdeProblem& problem, std::string_view name) {
+  const std::vector<std::string>& changing = problem.changing_parameters;
+  const auto slot = static_cast<int>(std::ranges::find(changing, name) - changing.begin());
+  return slot < std::ssize(changing) ? std::optional(slot) : std::nullopt;
+}
+
 Names names_of(const PdeProblem& problem, const std::vector<Unknown>& unknowns) {
   Names names;
-  names.declare_all(Names::Kind::parameter, problem.parameters);
+  for (const auto& [name, formula] : problem.parameters) {
+    names.declare(name, {.kind = Names::Kind::parameter,
+                         .formula = &formula,
+                         .where = formula.where,
+                         .slot = slot_of(problem, name)});
+  }
+  for (const std::string& name : problem.changing_parameters) {
+    if (names.find(name) != nullptr) continue;
+    throw InputError(fmt::format("changing_parameters: there is no parameter \"{}\".{}", name,
+                                 did_you_mean(name, names.all())));
+  }
   for (int index = 0; index < std::ssize(problem.equations); ++index) {
     const Equation& equation = problem.equations[index];
     Names::Entry entry{.kind = Names::Kind::field,
                        .formula = equation.initial_values ? nullptr : &equation.initial,
-                       .where = equation.where,
-                       .is_vector = equation.type == FieldType::vector};
+                       .where = equation.where};
     for (const Names::Scalar& scalar : unknowns) {
-      if (unknowns[scalar.rank].equation == index) entry.scalars.push_back(scalar);
+      if (unknowns[scalar.index].equation == index) entry.scalars.push_back(scalar);
     }
+    if (equation.type == FieldType::vector) entry.shape = {static_cast<int>(entry.scalars.size())};
     names.declare(equation.name, entry);
   }
   names.declare_all(Names::Kind::definition, problem.definitions);

@@ -1,9 +1,11 @@
+// The fields of a problem, as components and as names in formulas.
+
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include <meshwave/fields/formula/names.hpp>
+#include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/fields/transform/spectral_layout.hpp>
 #include <meshwave/solvers/pde/problem.hpp>
 
@@ -21,6 +23,9 @@ struct Unknown : Names::Scalar {
 /// In the order of the equations.
 /// @throws InputError
 std::vector<Unknown> unknowns_of(const Mesh& mesh, const PdeProblem& problem);
+
+/// Its place among the changing parameters, if it is one.
+std::optional<int> slot_of(const PdeProblem& problem, std::string_view name);
 
 /// It points into `problem`.
 /// @throws InputError
