@@ -12,7 +12,6 @@ template <class Real>
 struct Symmetrise {
   static constexpr const char* name = "symmetrise";
   static constexpr bool precompiled = true;
-  static constexpr bool gpu_only = true;
   Span<const ConjugatePair> pairs;
   Channels<Real> spectra;
 
