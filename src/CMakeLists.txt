@@ -16,7 +16,7 @@ endif()
 
 # Each folder is one translation unit, so that its headers are read once. File-local names must
 # therefore be unique within a folder. These stay apart, being slow for their kernels instead.
-set(apart "\\.cu$|/(strip_machine|finite_difference|line_stages|mode_sweep)\\.cpp$")
+set(apart "\\.cu$|/(strip_machine|finite_difference|line_stages|mode_sweep|evaluator|linear_stages)\\.cpp$")
 set(units ${sources})
 list(FILTER units INCLUDE REGEX "${apart}")
 list(FILTER sources EXCLUDE REGEX "${apart}")
@@ -31,7 +31,7 @@ foreach(folder IN LISTS folders)
   file(CONFIGURE OUTPUT ${unit} CONTENT "@lines@" @ONLY)
   list(APPEND units ${unit})
   # No time is spent in these, and optimising them less saves a third of compiling them.
-  if(folder MATCHES "^(run|io|io/input)$")
+  if(folder MATCHES "^(run|io|io/input|fields/formula|solvers/pde)$")
     set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()

@@ -370,8 +370,8 @@ std::optional<std::string> Evolution<Real>::lost_increments() {
     const double change = std::max({std::abs(end.mean - start.mean), start.peak, end.peak});
     const double rounding =
         static_cast<double>(solver().steps()) * std::numeric_limits<Real>::epsilon();
-    if (model.splits[unknown.rank].explicit_part == "0" &&
-        model.splits[unknown.rank].stiff_part == "0")
+    if (model.splits[unknown.index].explicit_part == "0" &&
+        model.splits[unknown.index].stiff_part == "0")
       continue;
     if (change >= 10 * rounding * end.mean) continue;
     return fmt::format(

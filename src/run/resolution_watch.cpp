@@ -3,7 +3,6 @@
 
 #include <meshwave/run/resolution_watch.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
-#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -103,10 +103,10 @@ TEST(FormulaProperties, ThePrintedTermsReadBackAsTheSameTerms) {
     Graph graph;
     Translator translator(graph, names, &mesh, Translator::Context::running);
     const Formula typed{random_linear_formula(random, 1 + trial % 5)};
-    LinearForm form = translator.translate(typed).form;
+    LinearForm form = translator.translate_scalar(typed).form;
     const Formula printed{form.to_string()};
     // Coefficients are short binary fractions, so they are printed exactly.
-    form.add(translator.translate(printed).form, -1);
+    form.add(translator.translate_scalar(printed).form, -1);
     EXPECT_EQ(form.to_string(), "0") << typed.text << " was printed as " << printed.text;
   }
 }

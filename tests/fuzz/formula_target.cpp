@@ -3,7 +3,7 @@
 #include <string>
 
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/solvers/pde/compiled_problem.hpp>
+#include <meshwave/solvers/pde/stepping.hpp>
 
 #include "fuzz/targets.hpp"
 
@@ -41,7 +41,10 @@ PdeProblem problem_from(std::string_view text) {
 
 bool try_formulas(std::string_view text) {
   try {
-    const detail::CompiledProblem compiled(mesh_for(text), problem_from(text));
+    const Mesh& mesh = mesh_for(text);
+    const PdeProblem problem = problem_from(text);
+    const detail::CompiledProblem compiled(mesh, problem,
+                                           detail::choose_stepping(mesh, problem, 0x1p-52));
     return true;
   } catch (const InputError&) {
     return false;

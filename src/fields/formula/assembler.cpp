@@ -61,7 +61,7 @@ class Assembler {
   }
 
   NodeId resolve(NodeId id) const {
-    while (graph_[id].kind == Kind::keep && !location_of(id)) id = graph_[id].args[0];
+    while (graph_[id].kind == Kind::store && !location_of(id)) id = graph_[id].args[0];
     return id;
   }
   NodeId argument(NodeId id, int which) const { return resolve(graph_[id].args.at(which)); }

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <meshwave/fields/formula/schedule.hpp>
+#include <meshwave/fields/formula/location.hpp>
 
 namespace meshwave::detail {
 

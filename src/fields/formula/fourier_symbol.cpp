@@ -1,7 +1,5 @@
-#include <cmath>
 #include <cstdlib>
 #include <functional>
-#include <map>
 
 #include <fmt/core.h>
 
@@ -9,7 +7,6 @@
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/fields/formula/reflection.hpp>
 #include <meshwave/fields/formula/rounding.hpp>
-#include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
@@ -42,7 +39,7 @@ ComplexExpr read_symbol(Graph& graph, const Names& names, const Mesh& mesh,
       Translator(graph, names, &mesh, Translator::Context::symbol).translate_scalar(formula).expr;
   for (const NodeId id : graph.ancestors(std::array{symbol.re, symbol.im})) {
     const Node& node = graph[id];
-    if (node.kind == Kind::constant || node.kind == Kind::operation ||
+    if (node.is_parametric || node.kind == Kind::operation ||
         (node.kind == Kind::geometry && node.domain == Domain::modes)) {
       continue;
     }
@@ -53,24 +50,21 @@ ComplexExpr read_symbol(Graph& graph, const Names& names, const Mesh& mesh,
   return symbol;
 }
 
-std::complex<double> value_at_zero(Graph& graph, const Names& names, const Mesh& mesh,
-                                   const FourierOperator& user, ComplexExpr symbol) {
+ComplexExpr value_at_zero(Graph& graph, const Names& names, const Mesh& mesh,
+                          const FourierOperator& user, ComplexExpr symbol) {
   if (user.at_zero) {
-    const auto given = read_symbol(graph, names, mesh, *user.at_zero).constant();
-    if (!given) refuse(*user.at_zero, "this must be a constant.");
-    return *given;
+    const ComplexExpr given = read_symbol(graph, names, mesh, *user.at_zero);
+    if (!is_parametric(given)) refuse(*user.at_zero, "this must be a constant.");
+    return given;
   }
-  // Through the graph, 0/0 would fold to 0.
-  std::map<NodeId, double> values{{-1, 0}};
-  for (const NodeId id : graph.ancestors(std::array{symbol.re, symbol.im})) {
-    const Node& node = graph[id];
-    values[id] = node.kind == Kind::operation ? evaluate(node.op, values[node.args[0]],
-                                                         values[node.args[1]], values[node.args[2]])
-                                              : node.value;
-  }
-  const std::complex<double> value(values[symbol.re.id], values[symbol.im.id]);
-  if (!std::isfinite(std::abs(value)))
-    refuse(user.symbol, "this is not finite at k = 0. Give the value there as at_zero.");
+  // Through the graph, 0/0 folds to 0, and a zero loses its sign.
+  const ComplexExpr folded = substituted(symbol, [&](GeometryTag) { return graph.constant(0); });
+  const ComplexExpr value =
+      folded.constant() ? symbol.like({graph.value_of(symbol.re.id), graph.value_of(symbol.im.id)})
+                        : folded;
+  for (const ComplexExpr each : {symbol, value})
+    require_finite(each, user.symbol,
+                   "this is not finite at k = 0. Give the value there as at_zero.");
   return value;
 }
 
@@ -138,7 +132,7 @@ std::array<std::optional<Derivative>, 2> define_operator(Graph& graph, const Nam
                                                          const Mesh& mesh,
                                                          const FourierOperator& user) {
   const ComplexExpr typed = read_symbol(graph, names, mesh, user.symbol);
-  const std::complex<double> at_zero = value_at_zero(graph, names, mesh, user, typed);
+  const ComplexExpr at_zero = value_at_zero(graph, names, mesh, user, typed);
 
   // m(k) = H(k) + iA(k), where H(-k) and A(-k) are the conjugates of H(k) and A(k).
   const ComplexExpr opposite = conj(substituted(typed, [&](GeometryTag tag) {
@@ -156,13 +150,12 @@ std::array<std::optional<Derivative>, 2> define_operator(Graph& graph, const Nam
 
   std::array<std::optional<Derivative>, 2> operators;
   for (const int i : {0, 1}) {
-    const double mean = i == 0 ? at_zero.real() : at_zero.imag();
-    if (parts.at(i).constant() == 0.0 && mean == 0) continue;
+    const Expr mean = i == 0 ? at_zero.re : at_zero.im;
+    if (parts.at(i).constant() == 0.0 && mean.is(0)) continue;
     ComplexExpr symbol = balanced_at_nyquist(mesh, user, parts.at(i));
     const std::vector<Expr> exact = with_exact_edges(graph, mesh, {symbol.re, symbol.im}, true);
     symbol = {exact[0], exact[1]};
-    if (user.at_zero)
-      symbol = where(is_mean_mode(graph), ComplexExpr(graph.constant(mean)), symbol);
+    if (user.at_zero) symbol = where(is_mean_mode(graph), ComplexExpr(mean), symbol);
     const std::string name = i == 0 ? user.name : user.name + "_over_I";
     operators.at(i) = Derivative{.symbols = {graph.add_symbol({name, symbol.re, symbol.im, mean})}};
   }

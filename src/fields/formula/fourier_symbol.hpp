@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <meshwave/fields/formula/complex_expr.hpp>
-#include <meshwave/fields/formula/names.hpp>
+#include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {

@@ -12,8 +12,7 @@ bool can_overlap_runs(const Graph& graph, const std::vector<Pass>& passes) {
     return is_store(i) || i.code == Code::reduce || i.code == Code::random_normal;
   };
   return std::ranges::none_of(first.code, keeps_something) &&
-         std::ranges::all_of(first.scalars,
-                             [&](NodeId id) { return graph[id].kind == Kind::constant; });
+         std::ranges::all_of(first.scalars, [&](NodeId id) { return graph[id].is_parametric; });
 }
 
 /// The place of `entry` in `list`, to which it is added if need be.
@@ -42,8 +41,8 @@ std::optional<Pass> overlapping_pass(const Graph& graph, const Schedule& schedul
   if (!can_overlap_runs(graph, schedule.passes)) return std::nullopt;
   const Pass& first = schedule.passes.front();
   Pass both = schedule.passes.back();
-  both.leaving = first.leaving;
-  both.leaving_parities = first.leaving_parities;
+  both.outputs = first.outputs;
+  both.output_parities = first.output_parities;
   append(both.program, first.program);
   return both;
 }

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <meshwave/fields/formula/schedule.hpp>
 #include <meshwave/fields/formula/thread_setup.hpp>
-#include <meshwave/fields/formula/workspace.hpp>
 
 // How passes are launched on a GPU or `check`. On `cpu` they are not launches, and results are
 // empty. Both templates throw LaunchError if a pass cannot run under the executor's options.

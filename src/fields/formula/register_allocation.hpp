@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include <meshwave/fields/formula/schedule.hpp>
+#include <meshwave/fields/formula/location.hpp>
 
 namespace meshwave::detail {
 

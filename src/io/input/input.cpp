@@ -14,7 +14,6 @@
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/suggestion.hpp>
-#include <meshwave/solvers/pde/step_control.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -268,12 +267,7 @@ std::string input_name(Precision precision) {
 }
 
 std::string input_name(Method method) {
-  switch (method) {
-    case Method::etd1: return "etd1";
-    case Method::etdrk2: return "etdrk2";
-    case Method::etdrk4: return "etdrk4";
-  }
-  refuse_unknown(method);
+  return std::string(method_names().at(static_cast<std::size_t>(method)));
 }
 
 }  // namespace meshwave::detail
