@@ -115,10 +115,7 @@ std::vector<T> fetch_to_host(const Field<T>& field, const Box& box) {
   template void fetch(const Field<T>&, const View<T>&); \
   template std::vector<T> fetch_to_host(const Field<T>&, const Box&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave::detail

@@ -226,10 +226,7 @@ Field<RealOf<T>> Field<T>::as_real_pairs()
           owner_};
 }
 
-template class Field<float>;
-template class Field<double>;
-template class Field<Complex<float>>;
-template class Field<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(Field);
 
 void detail::require_mesh(const char* operation, const std::string& name, const Mesh& found,
                           const Mesh& expected) {

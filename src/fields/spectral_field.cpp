@@ -98,9 +98,6 @@ SpectralField<T> SpectralField<T>::copy(std::string name) const {
   return result;
 }
 
-template class SpectralField<float>;
-template class SpectralField<double>;
-template class SpectralField<Complex<float>>;
-template class SpectralField<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(SpectralField);
 
 }  // namespace meshwave

@@ -42,9 +42,6 @@ void SpectralTransform<T>::begin_pass(Side side, Role role) {
   heading_for_ = role == Role::sink ? Side::neither : other;
 }
 
-template class SpectralTransform<float>;
-template class SpectralTransform<double>;
-template class SpectralTransform<Complex<float>>;
-template class SpectralTransform<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(SpectralTransform);
 
 }  // namespace meshwave

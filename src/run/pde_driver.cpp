@@ -132,7 +132,7 @@ void PdeDriver<Real>::fit_mesh_to_start() {
               ? std::min(shape[axis] + 1, points_if_rough.at(shape.size() - 1))
               : 0;
       const std::int64_t for_walls =
-          is_rough_at_walls && mesh_.boundary(static_cast<int>(axis)) != Boundary::periodic
+          is_rough_at_walls && !mesh_.basis(static_cast<int>(axis)).is_periodic()
               ? std::min(points_if_rough_at_walls, points_if_rough.at(shape.size() - 1))
               : 0;
       const std::int64_t needed =
@@ -312,7 +312,7 @@ void PdeDriver<Real>::check_walls() {
   if (has_edge || is_still_rough || !is_cheap) return;
   MeshShape shape = mesh_.geometry().points;
   for (int axis = 0; axis < mesh_.dimension(); ++axis)
-    shape[axis] *= mesh_.boundary(axis) != Boundary::periodic && shape[axis] > 1 ? 2 : 1;
+    shape[axis] *= !mesh_.basis(axis).is_periodic() && shape[axis] > 1 ? 2 : 1;
   solver().check_finite();
   const auto steps = std::clamp<std::int64_t>(16 * tiny_mesh / mesh_.points().count(), 64, 512);
   // Twice the points take away three quarters of the error.
@@ -389,8 +389,8 @@ std::optional<std::string> PdeDriver<Real>::lost_increments() {
     const double change = std::max({std::abs(end.mean - start.mean), start.peak, end.peak});
     const double rounding =
         static_cast<double>(solver().steps()) * std::numeric_limits<Real>::epsilon();
-    if (model.splits[unknown.rank].explicit_part == "0" &&
-        model.splits[unknown.rank].stiff_part == "0")
+    if (model.splits[unknown.index].explicit_part == "0" &&
+        model.splits[unknown.index].stiff_part == "0")
       continue;
     if (change >= 10 * rounding * end.mean) continue;
     return fmt::format(

@@ -14,7 +14,6 @@
 #include <meshwave/run/resolution.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 #include <meshwave/solvers/pde/stepping.hpp>
-#include <meshwave/solvers/pde/tangent.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -14,8 +14,7 @@ bool can_overlap_runs(const Graph& graph, const std::vector<Pass>& passes) {
     return is_store(i) || i.code == Code::reduce || i.code == Code::random_normal;
   };
   return std::ranges::none_of(first.code, keeps_something) &&
-         std::ranges::all_of(first.scalars,
-                             [&](NodeId id) { return graph[id].kind == Kind::constant; });
+         std::ranges::all_of(first.scalars, [&](NodeId id) { return graph[id].is_parametric; });
 }
 
 /// The place of `entry` in `list`, to which it is added if need be.

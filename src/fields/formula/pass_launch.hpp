@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <meshwave/fields/formula/workspace.hpp>
+#include <meshwave/fields/formula/schedule.hpp>
 
 // How passes are launched on a GPU or `check`. On `cpu` they are not launches, and results are
 // empty. Both templates throw LaunchError if a pass cannot run under the executor's options.

@@ -37,9 +37,6 @@ void Convolution<T>::apply(const Field<T>& u, Field<T>& out) {
       u, detail::TimesSpectrum<Real>{impl_->kernel.view(), static_cast<Real>(mesh.volume())}, out);
 }
 
-template class Convolution<float>;
-template class Convolution<double>;
-template class Convolution<Complex<float>>;
-template class Convolution<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(Convolution);
 
 }  // namespace meshwave

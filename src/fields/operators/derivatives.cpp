@@ -80,9 +80,6 @@ void SpectralDerivatives<T>::laplacian(const Field<T>& u, Field<T>& out) {
   impl_->transform.filter("SpectralDerivatives::laplacian", u, TimesLaplacian<RealOf<T>>{}, out);
 }
 
-template class SpectralDerivatives<float>;
-template class SpectralDerivatives<double>;
-template class SpectralDerivatives<Complex<float>>;
-template class SpectralDerivatives<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(SpectralDerivatives);
 
 }  // namespace meshwave

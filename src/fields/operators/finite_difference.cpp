@@ -141,10 +141,7 @@ void finite_difference_divergence(const VectorIn<T>& v, Field<T>& out,
   template void finite_difference_divergence(const VectorIn<T>&, Field<T>&,                        \
                                              const DifferenceOptions&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave

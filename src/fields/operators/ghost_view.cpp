@@ -156,10 +156,7 @@ GhostView<T> stencil_source(const char* operation, const Field<T>& u, Index reac
   template detail::GhostView<T> detail::stencil_source(const char*, const Field<T>&, Index, \
                                                        const Field<T>&, const Boundaries&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave

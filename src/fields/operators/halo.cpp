@@ -104,10 +104,7 @@ void fill_ghosts(Field<T>& u, const Boundaries& boundaries) {
                                       const PartLaunch<T>&);                             \
   template void fill_ghosts(Field<T>&, const Boundaries&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave

@@ -64,9 +64,6 @@ void HelmholtzSolver<T>::solve(Field<T>& u, const Field<T>& f) {
   impl_->transform.filter(impl_->operation.c_str(), f, impl_->kernel, u);
 }
 
-template class HelmholtzSolver<float>;
-template class HelmholtzSolver<double>;
-template class HelmholtzSolver<Complex<float>>;
-template class HelmholtzSolver<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(HelmholtzSolver);
 
 }  // namespace meshwave

@@ -200,9 +200,6 @@ std::vector<double> Shells<T>::structure_factor(const Field<T>& u) {
   return factors;
 }
 
-template class Shells<float>;
-template class Shells<double>;
-template class Shells<Complex<float>>;
-template class Shells<Complex<double>>;
+MESHWAVE_INSTANTIATE_CLASS(Shells);
 
 }  // namespace meshwave

@@ -106,9 +106,6 @@ Field<T> line_through(const Field<T>& field, int axis, Index point) {
   template Field<T> slice(const Field<T>&, int, std::int64_t); \
   template Field<T> line_through(const Field<T>&, int, Index)
 
-MESHWAVE_INSTANTIATE_SLICES(float);
-MESHWAVE_INSTANTIATE_SLICES(double);
-MESHWAVE_INSTANTIATE_SLICES(Complex<float>);
-MESHWAVE_INSTANTIATE_SLICES(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE_SLICES);
 
 }  // namespace meshwave

@@ -65,10 +65,7 @@ void apply_stencil(const Field<T>& u, const std::vector<StencilTerm>& terms, Fie
   template void apply_stencil(const Field<T>&, const std::vector<StencilTerm>&, Field<T>&, \
                               const Boundaries&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave

@@ -193,10 +193,7 @@ void structure_factor(const Field<T>& u, Field<RealOf<T>>& out) {
   template void resample(const Field<T>&, Field<T>&, const std::vector<Boundary>&); \
   template void structure_factor(const Field<T>&, Field<RealOf<T>>&)
 // NOLINTEND(bugprone-macro-parentheses)
-MESHWAVE_INSTANTIATE(float);
-MESHWAVE_INSTANTIATE(double);
-MESHWAVE_INSTANTIATE(Complex<float>);
-MESHWAVE_INSTANTIATE(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 
 }  // namespace meshwave

@@ -6,6 +6,9 @@
 //   real      its value for numbers. One that is made of others takes any R, and needs no Op.
 //   complex   optional: its principal value, with the branch cuts of std::complex
 //   slope     its rate of change, from its value, and each argument followed by its own rate
+//
+// A function is taken as monotonic in its arguments, or in their sizes if it is even. For one that
+// is not, bounds_of in solvers/pde/forcing.cpp needs a case.
 
 #pragma once
 

@@ -16,10 +16,7 @@ using namespace meshwave::detail;
   MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<T, ReadModes<RealOf<T>>, Role::source>>); \
   MESHWAVE_PRECOMPILE(EachPoint<ModeKernel<T, WriteModes<RealOf<T>>, Role::sink>>)
 
-MESHWAVE_PRECOMPILE_PASSES(float);
-MESHWAVE_PRECOMPILE_PASSES(double);
-MESHWAVE_PRECOMPILE_PASSES(Complex<float>);
-MESHWAVE_PRECOMPILE_PASSES(Complex<double>);
+MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_PRECOMPILE_PASSES);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<float>>);
 MESHWAVE_PRECOMPILE(EachPoint<GatherSpectrum<double>>);
 MESHWAVE_PRECOMPILE(EachPoint<MirrorHalf<float>>);

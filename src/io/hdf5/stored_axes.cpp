@@ -112,7 +112,7 @@ class AxisFinder {
       NamedAxis& axis = axes_[axes_.size() - 1 - a];
       const Point edge = cell.edges[a];
       const double length = std::hypot(edge.x, edge.y, edge.z);
-      const double offset = cell.boundary[a] == Boundary::periodic ? 0 : 0.5;
+      const double offset = Basis{cell.boundary[a]}.node_offset();
       is_skew_ |= edge[static_cast<int>(a)] < (1 - 1e-14) * length;
       axis.letter = "xyz"[a];
       axis.boundary = cell.boundary[a];

@@ -8,15 +8,15 @@
 
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/io/input/input.hpp>
+#include <meshwave/io/input/schema.hpp>
+#include <meshwave/io/text.hpp>
+#include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 using namespace schema;
-
-/// In the order of Method.
-std::vector<std::string_view> method_names() { return {"etdrk4", "etdrk2", "etd1"}; }
 
 constexpr std::string_view not_curved =
     "the domain is a box in Cartesian coordinates, and cannot be curved. Put the shape in a box, "
