@@ -7,8 +7,8 @@
 
 #include <meshwave/fields/pointwise/launch.hpp>
 
-// `u = a * x + exp(-w) * y` is one launch with no temporaries, on
-// any device, whichever compiler builds it.
+// `u = a * x + exp(-w) * y` is one launch with no temporaries, on any device, whichever compiler
+// builds it.
 //
 // Every function here takes fields, expressions and numbers, and gives an Expression. Values may be
 // real or complex, and complex functions take their principal branches. A statement is worked out
@@ -45,7 +45,7 @@ MESHWAVE_BINARY(operator/, Divide)
 
 // Each function of the table, such as exp(a), atan2(y, x) or where(test, a, b).
 #define MESHWAVE_FUNCTION(name, Function)                                                  \
-  /** Pointwise, as the function of this name in formulas. */                              \
+  /** Pointwise, with the meaning and the arguments that it has in formulas. */            \
   template <class... A>                                                                    \
     requires(FieldOperands<A...> && sizeof...(A) == detail::fused::Function::traits.arity) \
   auto name(A&&... a) {                                                                    \

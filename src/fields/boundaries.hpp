@@ -32,16 +32,18 @@ struct AxisEnds {
   /// Before the first point, and after the last.
   AxisEnds(Wall before, Wall after) : low(before), high(after) {}
 
-  /// An end that is not set is as the mesh says.
-  std::optional<Wall> low, high;
+  /// Before the first point. An end that is not set is as the mesh says.
+  std::optional<Wall> low;
+  std::optional<Wall> high;  ///< After the last
 };
 
 /// A field's own conditions at the mesh's walls: `{.y = {Wall::dirichlet(1), Wall::neumann()}}`.
 ///
 /// They can neither put walls on a periodic axis nor make an axis between walls periodic.
 struct Boundaries {
-  /// An axis that is not set is as the mesh says.
+  /// @{ An axis that is not set is as the mesh says.
   AxisEnds x{}, y{}, z{};
+  /// @}
 };
 
 /// Sets all ghosts of `u`, corners included, from its points. Queued on the mesh's executor.

@@ -24,9 +24,9 @@ struct FieldArithmetic;  // If this is incomplete, include <meshwave/fields/arit
 struct FieldLayout {
   /// Layers of points beyond both ends of each of the mesh's axes, for stencils to read.
   int ghosts = 0;
-  /// The distances between rows and between planes, in values. 0 leaves no gaps.
+  /// The distance between rows, in values. 0 leaves no gaps.
   std::int64_t y_stride = 0;
-  std::int64_t z_stride = 0;
+  std::int64_t z_stride = 0;  ///< The same between planes
 };
 
 /// One value at each point of a mesh, in the memory of the mesh's device.
@@ -53,8 +53,8 @@ class Field {
   Field& operator=(Field&&) noexcept = default;
   ~Field() = default;
 
-  /// Sets each point from a number or an expression, in one pass, and leaves the ghosts alone.
-  /// These five need <meshwave/fields/arithmetic.hpp>. The field may be among the operands.
+  /// @{ Sets each point from a number or an expression, in one pass, and leaves ghosts alone.
+  /// These five need `<meshwave/fields/arithmetic.hpp>`. The field may be among the operands.
   /// @throws MeshMismatch; InputError if an operand shares some of this field's memory but not all.
   template <class Source, class Compiler = detail::ThisCompiler>
     requires(!std::is_same_v<Source, Field>)
@@ -82,22 +82,22 @@ class Field {
     detail::FieldArithmetic<Compiler>::divide(*this, source);
     return *this;
   }
+  /// @}
 
-  /// As they were given.
-  const Mesh& mesh() const { return mesh_; }
-  const std::string& name() const { return name_; }
-  int ghosts() const { return ghosts_; }
+  const Mesh& mesh() const { return mesh_; }         ///< Where its values lie
+  const std::string& name() const { return name_; }  ///< What messages call it
+  int ghosts() const { return ghosts_; }             ///< As FieldLayout::ghosts
   /// Whether the values follow each other, with no ghosts or gaps.
   bool is_dense() const;
 
   /// For kernels. Its box includes the ghosts.
   View<T> view() { return view_; }
-  View<const T> view() const { return view_; }
+  View<const T> view() const { return view_; }  ///< The same for reading
 
   /// For host code, without a copy.
   /// @throws DeviceError, naming the field, unless it is on the `cpu` device.
   View<T> host_view();
-  View<const T> host_view() const;
+  View<const T> host_view() const;  ///< The same for reading
 
   /// The values without ghosts, x fastest, from any device. Waits for the device.
   std::vector<T> to_host() const;

@@ -55,7 +55,7 @@ class ModeTables {
 template <class Real>
 class Mode {
  public:
-  /// With `is_mirror`, the mode opposite to the one at `place`.
+  /// @private With `is_mirror`, the mode opposite to the one at `place`.
   MESHWAVE_HOST_DEVICE Mode(const detail::ModeMap& map, Index place, std::int64_t slot,
                             bool is_mirror)
       : map_(&map), place_(place), slot_(slot), is_mirror_(is_mirror) {}
@@ -137,7 +137,7 @@ class SpectrumView {
 
  public:
   SpectrumView() = default;
-  /// Of amplitudes in the order of Mode::slot().
+  /// @private Of amplitudes in the order of Mode::slot().
   MESHWAVE_HOST_DEVICE explicit SpectrumView(Span<Amplitude> amplitudes)
       : amplitudes_(amplitudes) {}
   /// A view for writing serves for reading too.

@@ -57,15 +57,15 @@ class SpectralField {
   /// @throws OutOfMemory
   explicit SpectralField(const Mesh& mesh, std::string name = "spectrum");
 
-  /// As they were given.
-  const Mesh& mesh() const { return mesh_; }
-  const std::string& name() const { return amplitudes_.name(); }
+  const Mesh& mesh() const { return mesh_; }                      ///< That of its points
+  const std::string& name() const { return amplitudes_.name(); }  ///< What messages call it
 
   /// How many modes kernels visit.
   std::int64_t mode_count() const { return amplitudes_.size(); }
 
-  /// For kernels.
+  /// For kernels, which index it by a Mode.
   SpectrumView<Real> view() { return SpectrumView<Real>(amplitudes_.span()); }
+  /// The same for reading.
   SpectrumView<const Real> view() const { return SpectrumView<const Real>(amplitudes_.span()); }
 
   /// Calls `kernel(Mode<Real>)` for each mode, as MeshExecutor::for_each does for points.

@@ -32,9 +32,10 @@ class SpectralTransform {
   /// @throws OutOfMemory
   explicit SpectralTransform(const Mesh& mesh);
 
-  /// All four throw MeshMismatch, and change nothing, if a field is on another mesh.
+  /// points -> modes. Like the next three, it throws MeshMismatch, and changes nothing, if a field
+  /// is on another mesh.
   void forward(const Field<T>& in, SpectralField<T>& out);
-  void inverse(const SpectralField<T>& in, Field<T>& out);
+  void inverse(const SpectralField<T>& in, Field<T>& out);  ///< modes -> points
 
   /// points -> modes -> points, replacing each amplitude by `on_modes(Mode, amplitude)`.
   /// `out` may be `in`.
@@ -71,7 +72,7 @@ class SpectralTransform {
     to_modes<Sink, Compiler>(sink);
   }
 
-  /// The passes of a chain of any length, with the same kernels. A chain starts `from` one side,
+  /// @{ The passes of a chain of any length, with the same kernels. A chain starts `from` one side,
   /// goes `through` the two sides in turn, and ends `to` either. Nothing else may use the transform
   /// meanwhile. A pass that does not follow from the last throws InputError.
   template <class Source, class Compiler = detail::ThisCompiler>
@@ -98,6 +99,7 @@ class SpectralTransform {
   void to_modes(const Sink& sink) {
     over_modes<Role::sink, Compiler>(sink);
   }
+  /// @}
 
   /// The one that it was made for.
   const Mesh& mesh() const { return layout_.mesh(); }

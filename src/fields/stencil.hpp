@@ -34,7 +34,7 @@ void apply_stencil(const Field<T>& u, const std::vector<StencilTerm>& terms, Fie
 template <class T>
 class Neighbourhood {
  public:
-  /// Of the point `centre` in `values`.
+  /// @private Of the point `centre` in `values`.
   MESHWAVE_HOST_DEVICE Neighbourhood(const detail::StencilReader<T>& values, Index centre)
       : values_(values), centre_(centre) {}
 

@@ -63,12 +63,13 @@ struct BlockFrame {
 template <class Threads>
 class Block {
  public:
-  /// Only a back end makes one.
+  /// @private Only a back end makes one.
   MESHWAVE_HOST_DEVICE Block(const detail::BlockFrame& frame, Threads threads)
       : frame_(frame), threads_(threads) {}
 
   /// This block's index, from 0 to count() - 1.
   MESHWAVE_HOST_DEVICE std::int64_t index() const { return frame_.index; }
+  /// The number of blocks in the plan.
   MESHWAVE_HOST_DEVICE std::int64_t count() const { return frame_.map->block_count(); }
   /// The number of threads; on `cpu`, of nominal SIMD lanes.
   MESHWAVE_HOST_DEVICE int threads() const { return frame_.map->threads(); }

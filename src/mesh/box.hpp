@@ -11,34 +11,36 @@ namespace meshwave {
 
 /// The place of a point in the whole mesh. Axes that a mesh lacks hold 0.
 struct Index {
-  /// May be negative, as ghosts are.
-  std::int64_t x = 0;
-  std::int64_t y = 0;
-  std::int64_t z = 0;
+  std::int64_t x = 0;  ///< Along the fastest axis. Any of the three may be negative, as ghosts are.
+  std::int64_t y = 0;  ///< The row
+  std::int64_t z = 0;  ///< The plane
 
-  /// Axes are numbered from 0, and the shifts give a neighbour along one.
+  /// Axes are numbered from 0.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t operator[](int axis) const {
     return axis == 0 ? x : axis == 1 ? y : z;
   }
+  /// @{ The point that lies `by` further along one axis.
   MESHWAVE_HOST_DEVICE constexpr Index shift_x(std::int64_t by) const { return {x + by, y, z}; }
   MESHWAVE_HOST_DEVICE constexpr Index shift_y(std::int64_t by) const { return {x, y + by, z}; }
   MESHWAVE_HOST_DEVICE constexpr Index shift_z(std::int64_t by) const { return {x, y, z + by}; }
+  /// @}
 
   friend bool operator==(const Index&, const Index&) = default;
 };
 
 /// A number of points along each axis. Axes that a mesh lacks hold 1.
 struct Extents {
-  /// Zero or less along any axis means no points.
-  std::int64_t x = 1;
-  std::int64_t y = 1;
-  std::int64_t z = 1;
+  std::int64_t x = 1;  ///< The points in a row. Zero or less along any axis means no points.
+  std::int64_t y = 1;  ///< The rows in a plane
+  std::int64_t z = 1;  ///< The planes
 
-  /// Along one axis, numbered from 0; whether there are no points; and how many.
+  /// Along one axis, numbered from 0.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t operator[](int axis) const {
     return axis == 0 ? x : axis == 1 ? y : z;
   }
+  /// Whether there are no points.
   MESHWAVE_HOST_DEVICE constexpr bool empty() const { return x <= 0 || y <= 0 || z <= 0; }
+  /// The number of points in all.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t count() const { return empty() ? 0 : x * y * z; }
 
   friend bool operator==(const Extents&, const Extents&) = default;
@@ -46,17 +48,18 @@ struct Extents {
 
 /// The points from `first` up to, but without, `first + extents`. x is the fastest axis.
 struct Box {
-  /// The lowest corner, and the size.
-  Index first;
-  Extents extents{0, 0, 0};
+  Index first;               ///< The lowest corner
+  Extents extents{0, 0, 0};  ///< By default it has no points
 
   constexpr Box() = default;
   /// The box that starts at the origin.
   MESHWAVE_HOST_DEVICE constexpr Box(Extents size) : extents(size) {}
+  /// The box that starts at `corner`.
   MESHWAVE_HOST_DEVICE constexpr Box(Index corner, Extents size) : first(corner), extents(size) {}
 
-  /// Whether there are no points, and how many there are.
+  /// Whether there are no points.
   MESHWAVE_HOST_DEVICE constexpr bool empty() const { return extents.empty(); }
+  /// The number of its points.
   MESHWAVE_HOST_DEVICE constexpr std::int64_t count() const { return extents.count(); }
 
   /// Whether `p` is one of its points.

@@ -23,9 +23,8 @@ class Communicator {
   /// This process alone. It needs no MPI.
   Communicator() = default;
 
-  /// This process's number, from 0, and how many there are.
-  int rank() const { return rank_; }
-  int size() const { return size_; }
+  int rank() const { return rank_; }  ///< This process's number, from 0
+  int size() const { return size_; }  ///< How many processes there are
 
   /// Whether both are copies of one communicator.
   friend bool operator==(const Communicator&, const Communicator&) = default;

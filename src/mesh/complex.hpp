@@ -12,22 +12,22 @@ namespace meshwave {
 /// A complex number that kernels can use on any device, laid out as std::complex is.
 template <class Real>
 struct alignas(2 * sizeof(Real)) Complex {
-  /// The real and the imaginary part.
-  Real re = 0;
-  Real im = 0;
+  Real re = 0;  ///< The real part
+  Real im = 0;  ///< The imaginary part
 
-  /// From its parts, and to and from std::complex.
+  /// @{ From its parts, and to and from std::complex.
   constexpr Complex() = default;
   MESHWAVE_HOST_DEVICE constexpr Complex(Real real, Real imaginary = 0) : re(real), im(imaginary) {}
   constexpr Complex(std::complex<Real> z) : re(z.real()), im(z.imag()) {}
   constexpr operator std::complex<Real>() const { return {re, im}; }
+  /// @}
 
   /// The complex conjugate.
   MESHWAVE_HOST_DEVICE friend constexpr Complex conj(Complex z) { return {z.re, -z.im}; }
   /// The square of the modulus.
   MESHWAVE_HOST_DEVICE friend constexpr Real norm(Complex z) { return z.re * z.re + z.im * z.im; }
 
-  /// The usual arithmetic. Unlike std::complex, it makes no special case of infinities.
+  /// @{ The usual arithmetic. Unlike std::complex, it makes no special case of infinities.
   MESHWAVE_HOST_DEVICE friend constexpr Complex operator-(Complex z) { return {-z.re, -z.im}; }
   MESHWAVE_HOST_DEVICE friend constexpr Complex operator+(Complex a, Complex b) {
     return {a.re + b.re, a.im + b.im};
@@ -50,14 +50,16 @@ struct alignas(2 * sizeof(Real)) Complex {
     const Real scale = (b.re < 0 ? -b.re : b.re) + (b.im < 0 ? -b.im : b.im);
     return (a / scale) * conj(b / scale) / norm(b / scale);
   }
+  /// @}
 
-  /// The same in place.
+  /// @{ The usual arithmetic in place.
   MESHWAVE_HOST_DEVICE constexpr Complex& operator+=(Complex z) { return *this = *this + z; }
   MESHWAVE_HOST_DEVICE constexpr Complex& operator-=(Complex z) { return *this = *this - z; }
   MESHWAVE_HOST_DEVICE constexpr Complex& operator*=(Complex z) { return *this = *this * z; }
   MESHWAVE_HOST_DEVICE constexpr Complex& operator*=(Real s) { return *this = *this * s; }
   MESHWAVE_HOST_DEVICE constexpr Complex& operator/=(Complex z) { return *this = *this / z; }
   MESHWAVE_HOST_DEVICE constexpr Complex& operator/=(Real s) { return *this = *this / s; }
+  /// @}
 
   /// Whether both parts are equal.
   MESHWAVE_HOST_DEVICE friend constexpr bool operator==(Complex a, Complex b) {

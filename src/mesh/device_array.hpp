@@ -59,17 +59,20 @@ class DeviceArray {
   /// @throws OutOfMemory
   DeviceArray(MeshExecutor executor, std::int64_t size, std::string name = "array")
       : memory_(std::move(executor), size, sizeof(T), std::move(name)) {}
+  /// A copy of these values from the host.
   DeviceArray(MeshExecutor executor, const std::vector<T>& values, std::string name = "array")
       : DeviceArray(std::move(executor), std::ssize(values), std::move(name)) {
     assign(values);
   }
+  /// The same for a list in braces.
   DeviceArray(MeshExecutor executor, std::initializer_list<T> values, std::string name = "array")
       : DeviceArray(std::move(executor), std::vector<T>(values), std::move(name)) {}
 
-  /// As it was given.
+  /// What messages call it.
   const std::string& name() const { return memory_.name(); }
-  /// In the device's memory, and the number of values.
+  /// The first value, in the device's memory.
   T* data() const { return static_cast<T*>(memory_.data()); }
+  /// The number of values.
   std::int64_t size() const { return static_cast<std::int64_t>(memory_.bytes() / sizeof(T)); }
   /// For kernels.
   Span<T> span() const { return {data(), size()}; }

@@ -13,7 +13,11 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t
 namespace meshwave {
 
 /// The kinds of device; docs/kernels.md describes them.
-enum class BackendKind { cpu, cuda, check };
+enum class BackendKind {
+  cpu,    ///< The host's cores, by OpenMP
+  cuda,   ///< An NVIDIA GPU
+  check,  ///< A GPU emulated on the host, which finds races and wrong accesses
+};
 
 /// One device that this program could use, or the reason why it cannot.
 struct DeviceInfo {
@@ -23,8 +27,8 @@ struct DeviceInfo {
   std::string name;
   /// The model, threads and instruction set, or why the device is not usable.
   std::string description;
-  bool is_usable = true;
-  std::size_t memory_bytes = 0;
+  bool is_usable = true;         ///< Whether an executor can be made for it
+  std::size_t memory_bytes = 0;  ///< All that it has, in use or not
 };
 
 /// The CPU, each GPU (or one unusable "cuda" entry that says why there is none), and `check`.

@@ -39,15 +39,14 @@ struct ExecutorOptions {
 
 /// What an executor has been asked to do so far.
 struct ExecutorCounts {
-  /// A transform is that of one real field, and a copy is one of any size or direction.
-  std::int64_t launches = 0;
-  std::int64_t transforms = 0;
-  std::int64_t copies = 0;
-  std::int64_t waits = 0;
-  std::int64_t allocations = 0;
+  std::int64_t launches = 0;     ///< Of kernels
+  std::int64_t transforms = 0;   ///< Each of one real field
+  std::int64_t copies = 0;       ///< Of any size or direction
+  std::int64_t waits = 0;        ///< For the device to finish its queue
+  std::int64_t allocations = 0;  ///< Of the device's memory
 };
 
-/// A kernel's name and its plan.
+/// @private A kernel's name and its plan.
 struct NamedPlan {
   /// The name is the kernel's own `name`, or that of a solver's pass.
   std::string kernel;
@@ -128,7 +127,7 @@ class MeshExecutor {
   LaunchPlan plan(const Box& box, const Kernel& kernel, const LaunchOptions& options = {}) const {
     return plan_for(Compiler::call(detail::EachPoint<Kernel>{kernel}), box, options);
   }
-  /// The same for for_each_block.
+  /// @private The same for for_each_block.
   template <class Kernel, class Compiler = detail::ThisCompiler>
   LaunchPlan plan_blocks(const Box& box, const Kernel& kernel,
                          const LaunchOptions& options = {}) const {
@@ -153,9 +152,9 @@ class MeshExecutor {
   /// @throws DeviceError if any of it failed.
   void wait() const;
 
-  /// The ranks that it works with, and the same device and stream without them.
+  /// The ranks that it works with.
   const Communicator& communicator() const { return ranks_; }
-  MeshExecutor alone() const { return {state_, {}}; }
+  MeshExecutor alone() const { return {state_, {}}; }  ///< The same device and stream without them
 
   /// What it runs on.
   const DeviceInfo& device() const;
@@ -165,7 +164,7 @@ class MeshExecutor {
   CUstream_st* stream() const;
   /// The number of CPU threads that the `cpu` device may use.
   int threads() const;
-  ExecutorCounts counts() const;
+  ExecutorCounts counts() const;  ///< Its work so far, which its copies share
   /// Warnings about the launches planned so far, each once.
   std::vector<std::string> warnings() const;
 

@@ -8,6 +8,9 @@
 #include <meshwave/mesh/complex.hpp>
 
 /// Functions that kernels may call on any device, in the precision of their arguments.
+///
+/// Beside its own, it has these of `std`: `abs floor ceil sqrt cbrt hypot pow exp expm1 log log1p
+/// erf erfc sin cos tan asin acos atan atan2 sinh cosh tanh`.
 namespace meshwave::math {
 
 // CUDA gives these names device versions.

@@ -15,10 +15,11 @@ namespace meshwave {
 
 /// A position in space.
 struct Point {
-  /// Cartesian components.
+  /// @{ Cartesian components.
   double x = 0;
   double y = 0;
   double z = 0;
+  /// @}
 
   /// Axes are numbered from 0.
   MESHWAVE_HOST_DEVICE constexpr double operator[](int axis) const {
@@ -83,22 +84,23 @@ class Mesh {
   ///         and the cell has a volume; or if several ranks are to share a line.
   Mesh(MeshExecutor executor, const MeshGeometry& geometry);
 
-  /// Its device, its number of axes, and its points along each.
-  const MeshExecutor& executor() const { return executor_; }
-  int dimension() const { return dimension_; }
-  Extents points() const { return points_; }
+  const MeshExecutor& executor() const { return executor_; }  ///< Its device and its ranks
+  int dimension() const { return dimension_; }                ///< The number of axes, from 1 to 3
+  Extents points() const { return points_; }                  ///< Of the whole mesh, on every rank
   /// Of each edge. Axes that the mesh lacks have length 1.
   Point length() const { return length_; }
-  Point origin() const { return origin_; }
-  Point spacing() const;
-  double volume() const;
-  Coordinates coordinates() const;
+  Point origin() const { return origin_; }  ///< The corner at which the cell starts
+  Point spacing() const;                    ///< Each edge's length over its points
+  double volume() const;                    ///< Of the cell: an area in 2D, and a length in 1D
+  Coordinates coordinates() const;          ///< For kernels that need the positions of points
 
-  /// At both ends of an axis, and whether any axis is not periodic.
+  /// At both ends of an axis.
   Boundary boundary(int axis) const { return boundary_.at(axis); }
+  /// Whether any axis is not periodic.
   bool has_walls() const { return boundary_ != std::array<Boundary, 3>{}; }
-  /// Not for users: the mesh's own basis along an axis, and that of a field.
+  /// @private The mesh's own basis along an axis.
   detail::Basis basis(int axis) const { return {boundary(axis), points_[axis], length_[axis]}; }
+  /// @private That of a field.
   detail::Basis basis(int axis, detail::Parity parity) const {
     const Boundary own = (parity >> axis & 1) != 0 ? Boundary::dirichlet : Boundary::neumann;
     return {basis(axis).is_periodic() ? Boundary::periodic : own, points_[axis], length_[axis]};

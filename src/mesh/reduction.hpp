@@ -14,30 +14,29 @@ namespace meshwave {
 /// Adds values up.
 template <class T>
 struct Sum {
-  /// The type of a value, the result for no values, and how two combine.
-  using Value = T;
-  T identity{};
-  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return a + b; }
+  using Value = T;                                                     ///< What the kernel returns
+  T identity{};                                                        ///< The result for no values
+  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return a + b; }  ///< Combines two
 };
 
 /// NaN if any value is.
 template <class T>
 struct Min {
-  /// As in Sum.
-  using Value = T;
+  using Value = T;  ///< What the kernel returns
+  /// The result for no values.
   T identity = std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
                                                     : std::numeric_limits<T>::max();
-  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return math::min(a, b); }
+  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return math::min(a, b); }  ///< Combines two
 };
 
 /// NaN if any value is.
 template <class T>
 struct Max {
-  /// As in Sum.
-  using Value = T;
+  using Value = T;  ///< What the kernel returns
+  /// The result for no values.
   T identity = std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
                                                     : std::numeric_limits<T>::lowest();
-  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return math::max(a, b); }
+  MESHWAVE_HOST_DEVICE T operator()(T a, T b) const { return math::max(a, b); }  ///< Combines two
 };
 
 }  // namespace meshwave

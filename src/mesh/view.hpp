@@ -53,10 +53,11 @@ class View {
     return detail::watched(data_ + offset, p, box_);
   }
 
-  /// As the constructor took them.
-  MESHWAVE_HOST_DEVICE T* data() const { return data_; }
-  MESHWAVE_HOST_DEVICE const Box& box() const { return box_; }
+  MESHWAVE_HOST_DEVICE T* data() const { return data_; }        ///< The value at `box().first`
+  MESHWAVE_HOST_DEVICE const Box& box() const { return box_; }  ///< The points that it has
+  /// The distance between rows, in values.
   MESHWAVE_HOST_DEVICE std::int64_t y_stride() const { return y_stride_; }
+  /// The same between planes.
   MESHWAVE_HOST_DEVICE std::int64_t z_stride() const { return z_stride_; }
 
  private:
@@ -71,8 +72,9 @@ template <class T>
 class Span {
  public:
   Span() = default;
-  /// Of `size` values from `data` on. One for writing serves for reading too.
+  /// Of `size` values from `data` on.
   MESHWAVE_HOST_DEVICE Span(T* data, std::int64_t size) : data_(data), size_(size) {}
+  /// A span for writing serves for reading too.
   template <class Writable>
     requires std::is_same_v<const Writable, T>
   MESHWAVE_HOST_DEVICE Span(const Span<Writable>& other) : Span(other.data(), other.size()) {}
@@ -82,9 +84,8 @@ class Span {
     return detail::watched(data_ + i, {i}, Extents{size_});
   }
 
-  /// As the constructor took them.
-  MESHWAVE_HOST_DEVICE T* data() const { return data_; }
-  MESHWAVE_HOST_DEVICE std::int64_t size() const { return size_; }
+  MESHWAVE_HOST_DEVICE T* data() const { return data_; }            ///< The first value
+  MESHWAVE_HOST_DEVICE std::int64_t size() const { return size_; }  ///< The number of values
 
  private:
   T* data_ = nullptr;

@@ -43,7 +43,7 @@ auto join(const Leaves<Fields, Numbers>&... parts) {
 /// that were temporaries, and refers to the others, which must outlive it.
 template <class Node>
 struct Expression {
-  /// Not for users.
+  /// @private
   detail::fused::LeavesOf<Node> leaves;
 };
 

@@ -14,9 +14,8 @@ namespace meshwave {
 /// A least or greatest value. Of equal values it is the first, x fastest; if any is NaN, the first
 /// NaN.
 struct Extremum {
-  /// The value, and the first point that has it.
-  double value = 0;
-  Index index;
+  double value = 0;  ///< In double, whatever the fields hold
+  Index index;       ///< The first point that has it
 };
 
 namespace detail::fused {

@@ -12,7 +12,10 @@
 namespace meshwave {
 
 /// Who makes a GPU. meshwave plans for both, and runs on NVIDIA's.
-enum class GpuVendor { nvidia, amd };
+enum class GpuVendor {
+  nvidia,  ///< Architectures named "sm_"
+  amd,     ///< Architectures named "gfx"
+};
 
 /// Names an architecture in constant expressions.
 struct Architecture {
@@ -29,7 +32,7 @@ struct Architecture {
 struct DeviceDescription {
   /// "sm_90" or "gfx90a", without suffixes.
   std::string architecture = "unknown";
-  GpuVendor vendor = GpuVendor::nvidia;
+  GpuVendor vendor = GpuVendor::nvidia;  ///< Decides the rules of occupancy
   /// As Architecture::version.
   int version = 0;
   /// False if the architecture is not in meshwave's table. Plans then carry a warning.
@@ -37,24 +40,23 @@ struct DeviceDescription {
   /// Cards of one architecture differ in this, so it is 1 unless a device has been asked.
   int multiprocessors = 1;
 
-  /// The limits of a warp, a block and a grid.
-  int warp_size = 32;
-  int max_threads_per_block = 1024;
-  Extents max_block{1024, 1024, 64};
-  Extents max_grid{65535, 65535, 65535};
+  int warp_size = 32;                     ///< The threads that run in lockstep
+  int max_threads_per_block = 1024;       ///< Over all three axes
+  Extents max_block{1024, 1024, 64};      ///< In threads along each axis
+  Extents max_grid{65535, 65535, 65535};  ///< In blocks along each axis
   /// The limit on grid times block along each axis, or 0 for none.
   std::int64_t max_threads_per_grid_axis = 0;
 
-  /// The most that one multiprocessor holds at once.
+  /// The most threads that one multiprocessor holds at once.
   int max_threads_per_sm = 1024;
-  int max_blocks_per_sm = 16;
+  int max_blocks_per_sm = 16;  ///< The same for blocks
   /// 0 where barriers set no limit, as before sm_90.
   int barriers_per_sm = 16;
 
   /// In registers of 32 bits.
   int registers_per_sm = 65536;
-  int max_registers_per_block = 32768;
-  int max_registers_per_thread = 255;
+  int max_registers_per_block = 32768;  ///< For all its threads together
+  int max_registers_per_thread = 255;   ///< On AMD, vector registers
   /// A warp takes all its registers from one of these equal parts; on AMD, the SIMDs.
   int register_partitions = 4;
   /// A warp's registers are rounded up to a multiple of this.
@@ -75,7 +77,7 @@ struct DeviceDescription {
   /// The sizes, ascending, to which shared memory can be set at the cost of the L1 cache.
   std::vector<int> shared_carveouts_kib{};
 
-  /// Whole warps only.
+  /// @private Whole warps only.
   int max_warps_per_sm() const { return max_threads_per_sm / warp_size; }
 
   friend bool operator==(const DeviceDescription&, const DeviceDescription&) = default;

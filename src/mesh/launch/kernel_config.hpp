@@ -14,11 +14,11 @@ namespace meshwave {
 struct KernelConfig {
   /// Threads a block. Unlike a user's override, it is reduced if the kernel would not fit.
   int block_size = 0;
-  int items_per_thread = 0;
+  int items_per_thread = 0;  ///< The points that one thread takes
   /// A range of more points than this is split into several launches.
   std::int64_t size_limit = 0;
 
-  /// This configuration, with the members left at 0 taken from `fallback`.
+  /// @private This configuration, with the members left at 0 taken from `fallback`.
   MESHWAVE_HOST_DEVICE constexpr KernelConfig or_else(const KernelConfig& fallback) const {
     return {block_size != 0 ? block_size : fallback.block_size,
             items_per_thread != 0 ? items_per_thread : fallback.items_per_thread,

@@ -11,9 +11,8 @@ namespace meshwave {
 
 /// The dynamic shared memory of one block, in bytes, as a function of its size.
 struct SharedMemory {
-  /// In bytes. The parts add up.
-  std::int64_t per_block = 0;
-  std::int64_t per_thread = 0;
+  std::int64_t per_block = 0;   ///< Whatever the block's size. The three parts add up.
+  std::int64_t per_thread = 0;  ///< For each of its threads
   /// For each point of the block's tile, halo included.
   std::int64_t per_tile_point = 0;
 
@@ -36,8 +35,8 @@ MESHWAVE_HOST_DEVICE constexpr int largest_block_within(std::int64_t budget, Sha
 struct KernelResources {
   /// For each thread; on AMD, vector registers.
   int registers = 32;
-  std::int64_t static_shared_bytes = 0;
-  SharedMemory dynamic_shared{};
+  std::int64_t static_shared_bytes = 0;  ///< For each block, fixed at compile time
+  SharedMemory dynamic_shared{};         ///< What is given at the launch
   /// The kernel's own limit on threads a block, or 0 for none.
   int max_threads = 0;
   /// Whether each block needs its points to form a box, as a stencil does.

@@ -21,13 +21,13 @@ class BlockSize {
   constexpr BlockSize(std::int64_t x, std::int64_t y, std::int64_t z = 1)
       : shape_{x, y, z}, is_shape_(true) {}
 
-  /// Reads "256", "32x8" or "32x4x2".
+  /// @private Reads "256", "32x8" or "32x4x2".
   /// @throws InputError for anything else, and for sizes below 1.
   static BlockSize parse(std::string_view text);
 
-  /// Whether it fixes the tile too, and not just the number of threads.
+  /// @private Whether it fixes the tile too, and not just the number of threads.
   constexpr bool is_shape() const { return is_shape_; }
-  /// For a count of threads, that count along x.
+  /// @private For a count of threads, that count along x.
   constexpr Extents shape() const { return shape_; }
 
   friend bool operator==(const BlockSize&, const BlockSize&) = default;
@@ -37,7 +37,7 @@ class BlockSize {
   bool is_shape_ = false;
 };
 
-/// The form that BlockSize::parse reads.
+/// @private The form that BlockSize::parse reads.
 std::string to_string(const BlockSize& block);
 
 /// How a block is chosen when the user names none.
@@ -47,21 +47,24 @@ enum class BlockPolicy {
 };
 
 /// Which member of an Index varies fastest between neighbouring threads.
-enum class AxisOrder { first_fastest, last_fastest };
+enum class AxisOrder {
+  first_fastest,  ///< x, as in a field's memory
+  last_fastest,   ///< z
+};
 
 /// What a user may decide about a launch. Whatever is left unset falls to the executor's options,
 /// then to the kernel's configuration, then to the architecture's.
 struct LaunchOptions {
-  /// The planner chooses whatever is left empty.
-  std::optional<BlockSize> block{};
-  std::optional<BlockPolicy> policy{};
+  std::optional<BlockSize> block{};     ///< Honoured exactly, or refused with a LaunchError
+  std::optional<BlockPolicy> policy{};  ///< How a GPU's block is chosen if none is given
+  /// Points for each GPU thread, unless the block is a shape.
   std::optional<int> items_per_thread{};
   /// A range of more points than this is split into several launches.
   std::optional<std::int64_t> size_limit{};
-  std::optional<AxisOrder> axis_order{};
+  std::optional<AxisOrder> axis_order{};  ///< By default, x is the fastest
 
-  /// These options, with those left unset taken from `fallback`. A policy set here also sets
-  /// aside the block of `fallback`.
+  /// @private These options, with those left unset taken from `fallback`. A policy set here also
+  /// sets aside the block of `fallback`.
   LaunchOptions or_else(const LaunchOptions& fallback) const;
 
   friend bool operator==(const LaunchOptions&, const LaunchOptions&) = default;

@@ -15,10 +15,9 @@ namespace meshwave {
 
 /// The shape of a block or of a grid. It converts to CUDA's and HIP's `dim3`.
 struct Dim3 {
-  /// Along each axis.
-  std::uint32_t x = 1;
-  std::uint32_t y = 1;
-  std::uint32_t z = 1;
+  std::uint32_t x = 1;  ///< Along the fastest axis
+  std::uint32_t y = 1;  ///< Along the second
+  std::uint32_t z = 1;  ///< Along the slowest
 
   /// The threads of a block, or the blocks of a grid.
   constexpr std::int64_t count() const { return std::int64_t{x} * y * z; }
@@ -36,10 +35,9 @@ struct Dim3 {
 /// One of the launches of a plan. The block of linear index r in `grid` is block `first_block + r`
 /// of the plan, and has nothing to do if r >= block_count.
 struct LaunchPart {
-  /// The grid to launch, the index of its first block, and how many of its blocks have work.
-  Dim3 grid;
-  std::int64_t first_block = 0;
-  std::int64_t block_count = 0;
+  Dim3 grid;                     ///< CUDA's gridDim for this launch
+  std::int64_t first_block = 0;  ///< The index in the plan of its first block
+  std::int64_t block_count = 0;  ///< How many of its blocks have work
 };
 
 namespace detail {
@@ -74,6 +72,7 @@ class LaunchPlan {
 
   /// The plan that launches nothing.
   LaunchPlan();
+  /// @private
   explicit LaunchPlan(detail::PlanDecision decision);
   // Without move operations, a plan stays valid after std::move.
   LaunchPlan(const LaunchPlan&) = default;

@@ -22,14 +22,14 @@ enum class OccupancyLimit {
   kernel_threads,    ///< KernelResources::max_threads, which the block exceeds
 };
 
-/// The enumerator's name, such as "shared_memory".
+/// @private The enumerator's name, such as "shared_memory".
 std::string to_string(OccupancyLimit limit);
 
 /// How much of one multiprocessor a kernel can keep resident.
 struct Occupancy {
   /// 0 if the kernel does not fit.
   int active_blocks = 0;
-  int active_warps = 0;
+  int active_warps = 0;  ///< Those of the active blocks
   /// `active_warps` over the most that a multiprocessor holds.
   double fraction = 0;
   /// Of several limits that bind at once, the first in OccupancyLimit's order.
@@ -47,7 +47,7 @@ struct BestBlock {
   int threads = 0;
   /// The smallest grid that fills the device's multiprocessors, in blocks.
   std::int64_t min_grid = 0;
-  Occupancy occupancy;
+  Occupancy occupancy;  ///< At that size
 };
 
 /// The largest of the blocks that keep the most threads resident, up to `max_threads` (0 for no

@@ -18,8 +18,15 @@ namespace meshwave {
 ///     const double seconds = report["seconds"]["setup"].number();
 class Record {
  public:
-  /// What a record holds. The last three are numbers.
-  enum class Kind : std::uint8_t { table, list, text, flag, whole, real };
+  /// What a record holds.
+  enum class Kind : std::uint8_t {
+    table,  ///< Named records, in order
+    list,   ///< Records without names
+    text,   ///< A string
+    flag,   ///< A number that is true or false
+    whole,  ///< An integer
+    real,   ///< A double
+  };
   struct Entry;
 
   /// An empty table.

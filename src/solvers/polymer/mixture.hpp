@@ -26,7 +26,7 @@ enum class ChainMemory : std::uint8_t {
 struct Amount {
   /// Whether `value` is its chemical potential mu, and not its volume fraction phi.
   bool is_open = false;
-  double value = 1;
+  double value = 1;  ///< phi, or mu if the species is open
 };
 
 /// A stretch of one type of monomer.
@@ -43,7 +43,7 @@ struct PolymerBlock {
 struct Polymer {
   /// At least one.
   std::vector<PolymerBlock> blocks;
-  Amount amount{};
+  Amount amount{};  ///< By default it fills the cell
 };
 
 /// A molecule without extent.
@@ -52,7 +52,7 @@ struct Solvent {
   int monomer = 0;
   /// Its volume, in monomers.
   double size = 1;
-  Amount amount{};
+  Amount amount{};  ///< By default it fills the cell
 };
 
 /// The molecules, and how they interact.
@@ -61,34 +61,33 @@ struct Mixture {
   std::vector<double> segment_lengths;
   /// Symmetric, with a row and a column for each type of monomer.
   std::vector<std::vector<double>> chi;
-  std::vector<Polymer> polymers;
-  std::vector<Solvent> solvents{};
-  ChainModel model = ChainModel::thread;
+  std::vector<Polymer> polymers;          ///< One for each species of chain
+  std::vector<Solvent> solvents{};        ///< One for each species of small molecule
+  ChainModel model = ChainModel::thread;  ///< For all the polymers
   /// The contour step aimed at. Each block of a thread takes an even number of steps.
   double ds = 0.01;
 };
 
 /// For each monomer, in kT.
 struct Thermodynamics {
-  /// A volume fraction, and the chemical potential of a molecule.
+  /// How much there is of a polymer or a solvent.
   struct Species {
-    double phi = 0;
-    double mu = 0;
+    double phi = 0;  ///< Its volume fraction
+    double mu = 0;   ///< The chemical potential of a molecule
   };
-  /// Helmholtz's free energy, and the pressure.
-  double free_energy = 0;
-  double pressure = 0;
-  /// The three parts of the free energy.
-  double ideal = 0;
-  double interaction = 0;
-  double external = 0;
-  std::vector<Species> polymers{};
-  std::vector<Species> solvents{};
+  double free_energy = 0;           ///< Helmholtz's, the sum of the three parts below
+  double pressure = 0;              ///< In kT for each monomer's volume
+  double ideal = 0;                 ///< The free energy's part from the molecules' entropy
+  double interaction = 0;           ///< Its part from chi
+  double external = 0;              ///< Its part from external fields
+  std::vector<Species> polymers{};  ///< In the mixture's order
+  std::vector<Species> solvents{};  ///< In the mixture's order
 };
 
-/// Each throws InputError, naming what is wrong: an index out of range, blocks that are no tree,
-/// fractions that do not sum to 1, and so on.
+/// @private Each throws InputError, naming what is wrong: an index out of range, blocks that are no
+/// tree, fractions that do not sum to 1, and so on.
 void validate(const Polymer& polymer, int monomer_types, ChainModel model);
+/// @private
 void validate(const Mixture& mixture);
 
 namespace detail {

@@ -32,8 +32,8 @@ class AndersonMixer {
   int depth() const { return depth_; }
   /// Forgets them, and takes a new mixing. The last iterate is still compared with the next.
   void forget(double mixing = 1);
-  /// Keeps them, but does not compare the next iterate with the last. Call this when r changes by
-  /// a constant, or only a little.
+  /// @private Keeps them, but does not compare the next iterate with the last. Call this when r
+  /// changes by a constant, or only a little.
   void skip_comparison() { has_last_ = false; }
 
  private:

@@ -15,19 +15,18 @@ namespace meshwave {
 /// A thread has a slice at each end of each step. Beads have one each, and one at each vertex,
 /// half a bond away.
 struct Contour {
-  /// For a thread, the number of steps is even.
-  ChainModel model = ChainModel::thread;
-  int steps = 2;
+  ChainModel model = ChainModel::thread;  ///< What the block is made of
+  int steps = 2;                          ///< For a thread, an even number
   /// The length of a step; for beads, 1.
   double ds = 0;
-  double segment_length = 1;
+  double segment_length = 1;  ///< The statistical segment length b of its monomer
 
   /// By the mixture's model and ds.
   static Contour of(const PolymerBlock& block, const Mixture& mixture);
 
   /// A slice's weight in an integral along the block: by Simpson's rule, or 1 for a bead.
   double weight(int slice) const;
-  /// Whether the step from this slice is half a bond.
+  /// @private Whether the step from this slice is half a bond.
   bool is_half_bond(int slice) const {
     return model == ChainModel::bead && (slice == 0 || slice == steps - 1);
   }
@@ -53,12 +52,13 @@ class ChainPropagator {
   void advance(Span<const double> start, int first, int last,
                const std::function<Span<double>(int)>& place_of);
 
-  /// Integrates  -q (b^2 / 6) laplacian(q')  along the block, to give its derivative by each
+  /// @{ Integrates  -q (b^2 / 6) laplacian(q')  along the block, to give its derivative by each
   /// parameter of the cell. Call add_to_stress() for each slice of a thread, with the opposite
   /// propagator q' at the same place, or for each bond, with q' at its far end.
   void clear_stress();
   void add_to_stress(int slice, Span<const double> q, Span<const double> opposite);
   std::vector<double> stress() const;
+  /// @}
 
  private:
   void require_slice(const char* operation, int slice) const;

@@ -23,13 +23,12 @@ class IdealChains {
  public:
   /// The mean of a molecule's statistical weight is Q, and phi = Q exp(mu).
   struct Species {
-    /// As logarithms, since Q itself may overflow.
-    double log_q = 0;
-    double log_phi = 0;
-    double mu = 0;
+    double log_q = 0;    ///< A logarithm, since Q itself may overflow
+    double log_phi = 0;  ///< That of its volume fraction
+    double mu = 0;       ///< Its chemical potential, in kT
     /// Of a whole molecule.
     double length = 0;
-    bool is_open = false;
+    bool is_open = false;  ///< As Amount::is_open
   };
 
   /// `memory` is `full` or `low`.
@@ -50,7 +49,7 @@ class IdealChains {
   /// strong for ds give results that are not finite. `w` must stay as it is while results are read.
   void solve(Span<const double> w, bool with_stress, double volume = 1);
 
-  /// Tells of constants that have been added to the fields, which takes no new solution.
+  /// @private Tells of constants that have been added to the fields, which takes no new solution.
   void shift_fields(const std::vector<double>& shifts);
 
   /// Of each monomer, from the last solve().
@@ -60,9 +59,10 @@ class IdealChains {
   /// The derivative of the free energy for each monomer by each parameter of the cell.
   const std::vector<double>& stress() const { return stress_; }
 
-  /// Write one array each. A solvent has the one block 0.
+  /// Writes one block's density to `out`. A solvent has the one block 0.
   /// @throws InputError for an index out of range, or an array of another size.
   void block_density(int species, int block, Span<double> out) const;
+  /// The same for one slice of a propagator. Direction 0 leaves the block's first vertex.
   void propagator(int polymer, int block, int direction, int slice, Span<double> out);
 
  private:

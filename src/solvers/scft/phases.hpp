@@ -22,27 +22,28 @@ namespace meshwave {
 
 /// Each brings a lattice, a space group and a start.
 enum class Phase : std::uint8_t {
-  lamellar,
-  hexagonal,
-  bcc,
-  fcc,
-  gyroid,
-  double_diamond,
-  fddd,
-  a15,
-  c14,
-  c15,
-  sigma,
-  hcp,
-  square,
-  cscl,
-  alternating_gyroid,
-  perforated_lamellae,
-  perforated_lamellae_abc,
+  lamellar,                 ///< Flat layers
+  hexagonal,                ///< Cylinders on a hexagonal lattice
+  bcc,                      ///< Spheres on a body-centred cubic lattice
+  fcc,                      ///< Spheres on a face-centred cubic lattice
+  gyroid,                   ///< Two cubic networks with threefold nodes
+  double_diamond,           ///< Two cubic networks with fourfold nodes
+  fddd,                     ///< The orthorhombic network O70
+  a15,                      ///< Frank-Kasper spheres, 8 in a cubic cell
+  c14,                      ///< The hexagonal Laves phase of spheres
+  c15,                      ///< The cubic Laves phase of spheres
+  sigma,                    ///< Frank-Kasper spheres, 30 in a tetragonal cell
+  hcp,                      ///< Spheres in hexagonal close packing
+  square,                   ///< Cylinders on a square lattice
+  cscl,                     ///< Two kinds of sphere, at the corner and the centre of a cube
+  alternating_gyroid,       ///< A gyroid network of each end block
+  perforated_lamellae,      ///< Layers with holes, stacked ab
+  perforated_lamellae_abc,  ///< The same, stacked abc
 };
 
-/// From and to the enumerator's name, as input files have it.
+/// @private From and to the enumerator's name, as input files have it.
 Phase phase_named(std::string_view name);
+/// @private
 std::string to_string(Phase phase);
 
 /// The phase's lattice and group, with a cell of about the size that the mixture will choose.

@@ -16,12 +16,12 @@ namespace meshwave {
 struct Film {
   /// The edge of the cell that crosses the film.
   int normal = 0;
-  double interface_thickness = 0;
+  double interface_thickness = 0;  ///< Of the layer in which a wall gives way to polymer
   /// Of both walls together.
   double excluded_thickness = 0;
-  /// With each type of monomer.
+  /// The lower wall's chi with each type of monomer.
   std::vector<double> chi_bottom{};
-  std::vector<double> chi_top{};
+  std::vector<double> chi_top{};  ///< The same for the upper wall
   /// The free energy of the bulk phase. If given, the film's thickness may be flexible, and goes to
   /// where the excess free energy for each area is stationary.
   std::optional<double> bulk_free_energy{};
@@ -33,22 +33,27 @@ struct ScftProblem {
   Mixture mixture;
   /// Along each edge of the cell. Point i lies at i / points of the edge.
   Extents points;
-  UnitCell cell;
-  SpaceGroup group{};
-  std::optional<Film> film{};
+  UnitCell cell;               ///< Where a flexible cell starts
+  SpaceGroup group{};          ///< The symmetry that all fields keep; by default none
+  std::optional<Film> film{};  ///< Without one, the mixture is in bulk
 };
 
 /// How the residual is measured. These are PSCF's four norms of its coefficients in the basis, but
 /// with fields in kT for each chain and stress for a relative change of the cell, so that no unit
 /// matters.
-enum class ErrorNorm : std::uint8_t { relative, absolute, rms, max };
+enum class ErrorNorm : std::uint8_t {
+  relative,  ///< The absolute norm over that of the fields
+  absolute,  ///< The root of the sum of squares
+  rms,       ///< The root of the mean square
+  max,       ///< The largest in size
+};
 
 /// When ScftSolver::iterate stops, and what it may move.
 struct IterationOptions {
-  /// It has converged when the error, in this norm, is below the tolerance.
+  /// It has converged when the error is below this.
   double tolerance = 1e-8;
-  ErrorNorm norm = ErrorNorm::relative;
-  int max_iterations = 1000;
+  ErrorNorm norm = ErrorNorm::relative;  ///< How that error is measured
+  int max_iterations = 1000;             ///< After these it gives up
   /// The most earlier steps that Anderson mixing uses.
   int history = 50;
   /// For each parameter of the cell, whether it moves until its stress is zero. Empty: none do.
@@ -61,12 +66,11 @@ struct IterationOptions {
 
 /// What an IterationObserver is told.
 struct IterationProgress {
-  /// Counted from 0. On a coarse contour, the error is an estimate.
-  int iteration = 0;
-  double error = 0;
+  int iteration = 0;  ///< Counted from 0
+  double error = 0;   ///< In the options' norm; on a coarse contour, an estimate
   /// Whether the contour was coarser than asked, as it is in early iterations.
   bool is_coarse = false;
-  UnitCell cell;
+  UnitCell cell;  ///< As far as it has moved
 };
 
 /// Called after each iteration. Returning false stops.
@@ -74,10 +78,14 @@ using IterationObserver = std::function<bool(const IterationProgress&)>;
 
 /// How an iteration ended.
 struct IterationResult {
-  /// `stopped` means by the observer.
-  enum class Status : std::uint8_t { converged, not_converged, stopped };
-  Status status = Status::not_converged;
-  int iterations = 0;
+  /// Why it ended.
+  enum class Status : std::uint8_t {
+    converged,      ///< The error is below the tolerance
+    not_converged,  ///< It gave up
+    stopped,        ///< The observer returned false
+  };
+  Status status = Status::not_converged;  ///< Anything but `converged` leaves the best fields found
+  int iterations = 0;                     ///< How many it took
   /// Of the fields that the solver now holds.
   double error = 0;
   /// Whether an ordered start ended as the disordered state.

@@ -61,7 +61,7 @@ class ScftSolver {
   const ScftProblem& problem() const;
   /// Keeps the fields. The mesh, group, lattice and number of monomer types must stay the same.
   void set_problem(ScftProblem problem);
-  void set_cell(const UnitCell& cell);
+  void set_cell(const UnitCell& cell);  ///< The same for the cell alone
 
   /// w, with one grid for each type of monomer.
   void set_fields(const std::vector<GridValues>& fields);
@@ -74,7 +74,7 @@ class ScftSolver {
   std::vector<GridValues> fields() const;
   /// Empty if there are none.
   std::vector<GridValues> external_fields() const;
-  GridValues mask() const;
+  GridValues mask() const;  ///< The total density wanted; empty if none is set
 
   /// Solves the equations from the current fields and cell. If it does not converge or is stopped,
   /// the solver holds the best that it found.
@@ -84,7 +84,7 @@ class ScftSolver {
   std::vector<GridValues> densities();
   /// Of each block of each polymer, and then of each solvent.
   std::vector<GridValues> block_densities();
-  Thermodynamics thermodynamics();
+  Thermodynamics thermodynamics();  ///< The free energy, pressure and chemical potentials
   /// The derivative of the free energy by each parameter of the cell, at a fixed mask.
   std::vector<double> stress();
   /// What a flexible cell brings to zero. It differs from stress() only in the thickness of a film

@@ -17,14 +17,14 @@ namespace meshwave {
 struct SymmetryOperation {
   /// Translations are whole multiples of 1 / denominator, from 0 to denominator - 1.
   static constexpr int denominator = 5040;
-  using Rotation = std::array<std::array<int, 3>, 3>;
+  using Rotation = std::array<std::array<int, 3>, 3>;  ///< A matrix, by rows
+  /// The identity matrix.
   static constexpr Rotation no_rotation{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-  /// By rows, and in units of 1 / denominator.
-  Rotation rotation = no_rotation;
-  std::array<int, 3> translation{};
+  Rotation rotation = no_rotation;   ///< May also reflect or invert
+  std::array<int, 3> translation{};  ///< In units of 1 / denominator
 
-  /// Where a point of a mesh goes. The mesh must fit the group.
+  /// @private Where a point of a mesh goes. The mesh must fit the group.
   Index operator()(Index point, Extents mesh) const;
 
   // nvcc 12.0 crashes on an equality that is only implied.
@@ -51,9 +51,10 @@ class SpaceGroup {
   /// The identity comes first.
   const std::vector<SymmetryOperation>& operations() const { return operations_; }
 
-  /// @throws InputError, with a mesh that would do, unless each operation maps this one to itself.
+  /// @private @throws InputError, with a mesh that would do, unless each operation maps this one to
+  /// itself.
   void require_fit(Extents mesh) const;
-  /// @throws InputError unless each operation keeps distances in this cell.
+  /// @private @throws InputError unless each operation keeps distances in this cell.
   void require_fit(const UnitCell& cell) const;
   /// The smallest mesh that fits, has at least these points, and transforms quickly.
   Extents fitting_mesh(Extents least) const;

@@ -26,18 +26,18 @@ struct SweptParameter {
     chi_top,         ///< monomer
     chi_bottom,      ///< monomer
   };
-  Kind kind = Kind::chi;
-  int first = 0;
-  int second = 0;
+  Kind kind = Kind::chi;  ///< Which number changes
+  int first = 0;          ///< Its first index, from 0, as Kind says
+  int second = 0;         ///< Its second, if it has one
   /// Over the whole sweep.
   double change = 0;
 };
 
 /// A straight line through the space of problems.
 struct Sweep {
-  /// All change together, in this many equal steps.
+  /// All change together.
   std::vector<SweptParameter> parameters;
-  int steps = 1;
+  int steps = 1;  ///< The number of equal steps from the start to the end
   /// How many earlier states each guess is extrapolated from.
   int history = 3;
 };
@@ -48,14 +48,15 @@ struct SweepState {
   int index = 0;
   /// From 0 to 1.
   double progress = 0;
-  IterationResult result;
+  IterationResult result;  ///< Of the iteration that found it
 };
 
-/// A parameter's value in a problem.
+/// @private A parameter's value in a problem.
 /// @throws InputError if the problem lacks it.
 double value_of(const SweptParameter& parameter, const ScftProblem& problem);
 
-/// @throws InputError if the problem lacks a parameter, or is not valid somewhere along the sweep.
+/// @private @throws InputError if the problem lacks a parameter, or is not valid somewhere along
+/// the sweep.
 void validate(const Sweep& sweep, const ScftProblem& problem, const IterationOptions& options);
 
 /// Converges the solver's problem, and follows that solution along the sweep. Where a step fails,

@@ -42,7 +42,7 @@ class SymmetricMesh {
   const MeshExecutor& executor() const { return whole_.executor(); }
   /// All the points, in a box of length 1. GridValues cover its local_box().
   const Mesh& whole() const { return whole_; }
-  const UnitCell& cell() const;
+  const UnitCell& cell() const;  ///< The present one, which sets the wavevectors
   /// @throws InputError unless the lattice stays the same.
   void set_cell(const UnitCell& cell);
 
@@ -51,15 +51,16 @@ class SymmetricMesh {
   /// Each orbit's share of the cell.
   Span<const double> weights() const { return weights_.span(); }
 
-  /// On the host: a grid's mean over each orbit, and the way back.
-  /// @throws InputError unless there is a value for each point, or orbit.
+  /// On the host: a grid's mean over each orbit.
+  /// @throws InputError unless there is a value for each point.
   std::vector<double> to_orbits(const GridValues& grid) const;
+  /// The way back, which throws unless there is a value for each orbit.
   GridValues to_grid(std::span<const double> on_orbits) const;
 
-  /// The mean over the cell of `a`, or of `a * b`. Waits for the device.
-  /// @throws InputError unless each has a value for each orbit.
+  /// The mean of `a` over the cell. Waits for the device.
+  /// @throws InputError unless it has a value for each orbit.
   double mean(Span<const double> a) const;
-  double mean(Span<const double> a, Span<const double> b) const;
+  double mean(Span<const double> a, Span<const double> b) const;  ///< The same for `a * b`
 
  private:
   friend const detail::ReducedMesh& detail::reduced(const SymmetricMesh&);

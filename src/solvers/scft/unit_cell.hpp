@@ -29,11 +29,13 @@ enum class Lattice : std::uint8_t {
   triclinic,
 };
 
-/// The lattice of this dimension that files call `name`, in any letter case. Both hexagonal
-/// lattices are called "hexagonal".
+/// @private The lattice of this dimension that files call `name`, in any letter case. Both
+/// hexagonal lattices are called "hexagonal".
 /// @throws InputError, with the names that there are.
 Lattice lattice_named(std::string_view name, int dimension);
+/// @private
 std::string to_string(Lattice lattice);
+/// @private
 int dimension_of(Lattice lattice);
 /// "a", "gamma" and so on. Those of one letter are lengths, and the rest angles.
 std::vector<std::string> parameter_names(Lattice lattice);
@@ -51,18 +53,17 @@ class UnitCell {
   /// @throws InputError unless these are the lattice's parameters, and the cell has a volume.
   UnitCell(Lattice lattice, std::vector<double> parameters);
 
-  /// As they were given, and the lattice's dimension.
-  Lattice lattice() const { return lattice_; }
-  int dimension() const { return dimension_of(lattice_); }
-  const std::vector<double>& parameters() const { return parameters_; }
+  Lattice lattice() const { return lattice_; }              ///< Says what the parameters mean
+  int dimension() const { return dimension_of(lattice_); }  ///< That of the lattice
+  const std::vector<double>& parameters() const { return parameters_; }  ///< In the lattice's order
 
   /// One edge in each row. Those that the lattice lacks are unit vectors along their axes.
   Matrix3 edges() const;
-  double edge_length(int axis) const;
-  double volume() const;
-  /// The matrix M for which the wave with indices G has k^2 = G.M.G.
+  double edge_length(int axis) const;  ///< Axes are numbered from 0
+  double volume() const;               ///< An area in 2D, and a length in 1D
+  /// @private The matrix M for which the wave with indices G has k^2 = G.M.G.
   Matrix3 wave_metric() const;
-  /// The derivative of that by one parameter.
+  /// @private The derivative of that by one parameter.
   Matrix3 wave_metric_derivative(int parameter) const;
 
   friend bool operator==(const UnitCell&, const UnitCell&) = default;
