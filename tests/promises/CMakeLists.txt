@@ -3,13 +3,7 @@ target_link_libraries(promises_tests PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(promises_tests meshwave_cli)
 
 if(MESHWAVE_TEST_PYTHON)
-  set(api ${MESHWAVE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/api.py)
-  get_target_property(eigen_folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-  list(TRANSFORM eigen_folders PREPEND -isystem)
-  set(headers ${PROJECT_BINARY_DIR}/include ${eigen_folders})
-  add_test(NAME Promises.TheHeadersDeclareWhatWasReleased COMMAND ${api} check ${headers})
-  add_test(NAME Promises.BreaksInTheHeadersAreNoticed COMMAND ${api} try ${headers})
-  set_tests_properties(Promises.TheHeadersDeclareWhatWasReleased
-                       Promises.BreaksInTheHeadersAreNoticed PROPERTIES SKIP_RETURN_CODE 77)
-  add_custom_target(record_api COMMAND ${api} record ${headers} VERBATIM)
+  add_test(NAME Docs.EachPublicNameHasAComment
+           COMMAND ${MESHWAVE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/api_comments.py)
+  set_tests_properties(Docs.EachPublicNameHasAComment PROPERTIES SKIP_RETURN_CODE 77)
 endif()

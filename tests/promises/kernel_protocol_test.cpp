@@ -1,4 +1,4 @@
-// What no list of declarations shows: what the library looks for in users' types, what its own can
+// What no declaration shows: what the library looks for in users' types, what its own can
 // do, and what `auto` stands for. This is written against the first release, and must only grow.
 
 #include <concepts>
