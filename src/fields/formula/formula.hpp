@@ -20,19 +20,20 @@ struct Formula {
 struct NamedFormula {
   /// How other formulas, or the output, refer to it.
   std::string name;
-  Formula formula;
+  Formula formula;  ///< What the name stands for
 };
 
 /// A linear operator that multiplies each Fourier mode by `symbol`, a formula in kx, ky, kz and k2.
 struct FourierOperator {
   /// It is applied as name(u).
   std::string name;
-  Formula symbol;
+  Formula symbol;  ///< What each mode is multiplied by
   /// Its value at k = 0, where the symbol may be singular.
   std::optional<Formula> at_zero{};
 };
 
-/// The value of a formula made of numbers, functions, and those of `names` that are constant.
+/// @private The value of a formula made of numbers, functions, and those of `names` that are
+/// constant.
 /// @throws InputError unless it is real and finite.
 double evaluate_constant(const Formula& formula, const std::vector<NamedFormula>& names = {});
 

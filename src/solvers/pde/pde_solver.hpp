@@ -19,10 +19,10 @@ template <class Real>
 struct PdeSolverState;
 }  // namespace detail
 
-/// How a problem is solved, and at what cost.
+/// @private How a problem is solved, and at what cost.
 struct PdeExplanation {
-  /// The right-hand side of one field, or of one component of a vector, as two formulas, each "0"
-  /// if empty.
+  /// @private The right-hand side of one field, or of one component of a vector, as two formulas,
+  /// each "0" if empty.
   struct Split {
     /// Such as "c" or "u.x".
     std::string field;
@@ -41,7 +41,7 @@ struct PdeExplanation {
   std::vector<std::string> warnings;
 };
 
-/// The time that a solver has spent on one part of its work.
+/// @private The time that a solver has spent on one part of its work.
 struct ProfileEntry {
   /// The part, and its total time.
   std::string name;
@@ -50,7 +50,7 @@ struct ProfileEntry {
   double bytes = 0;
 };
 
-/// Checks a problem and says how it would be solved, without taking memory for its fields.
+/// @private Checks a problem and says how it would be solved, without taking memory for its fields.
 /// @throws InputError as PdeSolver does, but for faults that show only in values.
 template <class Real = double>
 PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem);
@@ -82,11 +82,11 @@ class PdeSolver {
   ///         step is small enough.
   void step_towards(double target);
 
-  /// The present time, and the steps that have led to it.
-  double time() const;
-  std::int64_t steps() const;
-  /// How many steps error control has taken back, and how often the tables were filled.
+  double time() const;         ///< The time that the fields have reached
+  std::int64_t steps() const;  ///< The steps that have led to it
+  /// How many steps error control has taken back.
   std::int64_t rejected_steps() const;
+  /// @private How often the tables were filled.
   std::int64_t tabulations() const;
   /// How many calls of step() took more than one step, under the problem's `splits_steps`.
   std::int64_t split_steps() const;
@@ -105,18 +105,21 @@ class PdeSolver {
   /// The problem's diagnostics at time(), in order. Waits for the device.
   std::vector<double> diagnostics();
 
-  /// Overwrites `values` with the field of this name, or with a component such as "u.x".
+  /// @{ Overwrites `values` with the field of this name, or with a component such as "u.x".
   /// @throws InputError if there is no such field of that type; MeshMismatch.
   void get(std::string_view name, Field<Real>& values);
   void get(std::string_view name, Field<Complex<Real>>& values);
-  /// The same for its amplitudes, which is the form in which the solver keeps it. Not for walls.
+  /// @}
+  /// @{ The same for its amplitudes, which is the form in which the solver keeps it. Not for walls.
   void get(std::string_view name, SpectralField<Real>& amplitudes);
   void get(std::string_view name, SpectralField<Complex<Real>>& amplitudes);
+  /// @}
 
-  /// Replaces a field or component. It is dealiased and projected as a start is.
+  /// @{ Replaces a field or component. It is dealiased and projected as a start is.
   /// @throws As get() does.
   void set(std::string_view name, const Field<Real>& values);
   void set(std::string_view name, const Field<Complex<Real>>& values);
+  /// @}
 
   /// Gives a new value to one of the problem's `changing_parameters`, and so to all that is defined
   /// from it. The fields stay as they are. Nothing is compiled or allocated again: tables and
@@ -125,9 +128,9 @@ class PdeSolver {
   ///         solver is then unchanged.
   void set_parameter(std::string_view name, double value);
 
-  /// Times the work from now on. Every pass then waits for the device.
+  /// @private Times the work from now on. Every pass then waits for the device.
   void start_profile();
-  /// Each pass of a step, and then the rest of the work, since start_profile().
+  /// @private Each pass of a step, and then the rest of the work, since start_profile().
   std::vector<ProfileEntry> profile() const;
 
   /// Things that are legal but perhaps not meant, such as a name that hides a built-in one.

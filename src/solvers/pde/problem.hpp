@@ -15,8 +15,12 @@
 
 namespace meshwave {
 
-/// A vector is real, and has a component for each axis of the mesh.
-enum class FieldType { real, complex, vector };
+/// What a field has at each point.
+enum class FieldType {
+  real,     ///< One number at each point
+  complex,  ///< A real and an imaginary part
+  vector,   ///< Real, with a component for each axis of the mesh
+};
 
 /// Gaussian noise that is added to a right-hand side, with the correlation
 /// variance * delta(x - x') delta(t - t'). That holds for each component of a vector, and for a
@@ -53,8 +57,12 @@ struct Equation {
   std::function<std::vector<double>(int part)> initial_values{};
 };
 
-/// Exponential time differencing of order 4 and 2 (Cox and Matthews), and of order 1.
-enum class Method { etdrk4, etdrk2, etd1 };
+/// Exponential time differencing, after Cox and Matthews.
+enum class Method {
+  etdrk4,  ///< Order 4
+  etdrk2,  ///< Order 2
+  etd1,    ///< Order 1
+};
 
 namespace detail {
 /// As input files spell them, in the order of the enumerators.
@@ -64,7 +72,7 @@ std::vector<std::string_view> method_names();
 /// Which modes are kept: those with indices below n / (p + 1) on every axis, or between walls
 /// 2n / (p + 1).
 enum class Dealias {
-  none,
+  none,        ///< All are kept
   two_thirds,  ///< p = 2
   half,        ///< p = 3
   automatic,   ///< p is the degree of the explicit parts in the fields
@@ -111,7 +119,7 @@ struct PdeProblem {
   std::vector<std::string> changing_parameters{};
 };
 
-/// What holds along each axis for a field, or for one component of a vector.
+/// @private What holds along each axis for a field, or for one component of a vector.
 /// @throws InputError if the equation's own conditions do not fit the mesh.
 std::array<Boundary, 3> boundaries_of(const Mesh& mesh, const Equation& equation,
                                       int component = 0);

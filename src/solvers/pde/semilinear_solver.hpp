@@ -51,9 +51,10 @@ class SemilinearSolver {
   using OnField = std::function<void(const Field<T>& u, double t, Field<T>& n)>;
   /// On amplitudes, for an N with derivatives, or for SpectralTransform's fused round trip.
   using OnSpectrum = std::function<void(const SpectralField<T>& u, double t, SpectralField<T>& n)>;
-  /// The same two for a system, with an entry for each unknown.
+  /// OnField for a system, with an entry for each unknown.
   using OnFields =
       std::function<void(std::span<const Field<T>> u, double t, std::span<Field<T>> n)>;
+  /// OnSpectrum for a system.
   using OnSpectra = std::function<void(std::span<const SpectralField<T>> u, double t,
                                        std::span<SpectralField<T>> n)>;
 
@@ -63,7 +64,7 @@ class SemilinearSolver {
     LinearSymbol symbol;                           ///< Its L
   };
 
-  /// Copies the starting values, and takes their mesh and names.
+  /// @{ Copies the starting values, and takes their mesh and names.
   /// @throws InputError if a callable is empty, if the mesh has walls, or if a symbol is not finite
   ///         or would make a real field complex; MeshMismatch; OutOfMemory.
   SemilinearSolver(const Field<T>& start, const LinearSymbol& symbol, OnField nonlinear,
@@ -74,6 +75,7 @@ class SemilinearSolver {
                    const SemilinearOptions& options = {});
   SemilinearSolver(const std::vector<Unknown>& unknowns, OnSpectra nonlinear,
                    const SemilinearOptions& options = {});
+  /// @}
   SemilinearSolver(SemilinearSolver&&) noexcept;
   SemilinearSolver& operator=(SemilinearSolver&&) noexcept;
   ~SemilinearSolver();
