@@ -39,7 +39,7 @@ if(MESHWAVE_PROGRAM)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
-  install(FILES README.md TYPE DOC)
+  install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
   install(DIRECTORY docs examples TYPE DOC)
   include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)
 endif()

@@ -5,7 +5,10 @@ if(NOT MESHWAVE_TEST_PYTHON)
 endif()
 
 set(python ${MESHWAVE_TEST_PYTHON} -B)
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(name README CHANGELOG CONTRIBUTING)
+  list(APPEND pages ${PROJECT_SOURCE_DIR}/${name}.md)
+endforeach()
 
 # The blocks are cut out now and not during the build, since the linter needs them too.
 set(blocks ${CMAKE_CURRENT_BINARY_DIR}/blocks)
@@ -35,7 +38,7 @@ if(MESHWAVE_HAS_MPI)
 endif()
 
 foreach(page IN LISTS pages)
-  get_filename_component(name ${page} NAME)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${page})
   add_test(NAME Docs.${name}
            COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/check_page.py ${PROJECT_BINARY_DIR} ${page})
   set_tests_properties(Docs.${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)

@@ -1,4 +1,17 @@
-"""Checks one fenced block, according to its language and markers. docs/testing.md lists those."""
+"""Checks one fenced block, according to its language and the comments just above it:
+
+replace: OLD => NEW   makes a long run short
+after: COMMAND        runs before the block
+then: COMMAND         checks its result
+followed by: FILE     completes it with a file of inputs/
+save as: FILE         it is a file that another block of its page uses
+add to: FILE          in a tutorial, it is the next part of such a file
+output of: COMMAND    that command must print it
+quoted from: FILE     each of its lines must be in that file
+needs: PROGRAM        without that, it is as "not run", and the page's test shows as skipped
+not run: WHY          commands of which only the syntax, scripts and options can be checked
+not code              equations, or a diagram
+"""
 
 import importlib.util
 import re
@@ -11,7 +24,7 @@ from pages import ROOT, Block, Fault, Page, Skipped
 from shell import Shell, check_names
 
 HERE = Path(__file__).resolve().parent
-MARKERS = ["not code", "not run", "quoted from", "save as", "output of"]
+MARKERS = ["not code", "not run", "quoted from", "save as", "add to", "output of"]
 MARKERS += ["replace", "followed by", "after", "then", "needs"]
 
 # Numbers this small are rounding errors, which differ between processors.
@@ -21,7 +34,7 @@ ROUNDING = re.compile(r"[+-]?(\d\.\d+e-1[3-9]|0\.0e\+00)")
 def completed(shell: Shell, block: Block) -> str:
     """The block as a whole file, in which its lines have the numbers that they have on the page."""
     rest = block.marker("followed by")
-    ending = (shell.folder / rest).read_text(encoding="utf-8") if rest else ""
+    ending = shell.read(rest) if rest else ""
     return "\n" * (block.line - 1) + block.text + ending
 
 
@@ -44,7 +57,7 @@ def check_text(shell: Shell, block: Block) -> None:
     elif typed:
         require_printed(shown, shell.run(typed))
     else:
-        raise Fault("no test covers this block. docs/testing.md lists the markers.")
+        raise Fault("no test covers this block. tests/docs/blocks.py lists the markers.")
 
 
 def check_toml(shell: Shell, block: Block) -> None:
@@ -54,8 +67,10 @@ def check_toml(shell: Shell, block: Block) -> None:
 
 
 def check_python(shell: Shell, block: Block) -> None:
-    if "h5py" in block.text and importlib.util.find_spec("h5py") is None:
-        raise Skipped(f"{sys.executable} has no h5py.")
+    for module in ("h5py", "matplotlib"):
+        if f"import {module}" in block.text and importlib.util.find_spec(module) is None:
+            compile(block.text, "block.py", "exec")
+            raise Skipped(f"{sys.executable} has no {module}.")
     shell.write("block.py", completed(shell, block))
     shell.run(f"'{sys.executable}' -B block.py")
 
@@ -86,7 +101,8 @@ def check_quotation(block: Block, source: str) -> None:
 
 
 def check_used(page: Page, name: str) -> None:
-    if not any(name in re.split(r"[\s()]", other.text) for other in page.blocks):
+    """Another block must name the file, or the folder that it is in."""
+    if not any(Path(name).parts[0] in re.split(r"[\s()]", other.text) for other in page.blocks):
         raise Fault(f"no test covers this block, since no other on its page uses {name}.")
 
 
@@ -107,10 +123,18 @@ def check_markers(block: Block) -> None:
             raise Fault(f'there is no "{old}" to replace.')
 
 
-def run_block(shell: Shell, page: Page, block: Block) -> None:
+def folder_for(shell: Shell, page: Page, block: Block) -> Shell:
+    """A tutorial's blocks share one. Others each have their own, with all the page's files."""
+    if page.is_tutorial:
+        return shell.within("reader")
+    shell = shell.within(f"line-{block.line}")
     for other in page.blocks:
         if name := other.marker("save as"):
             shell.write(name, other.text)
+    return shell
+
+
+def run_block(shell: Shell, block: Block) -> None:
     if (program := block.marker("needs")) and shutil.which(program) is None:
         check_without_running(shell, block)
         raise Skipped(f"{program} is not installed.")
@@ -138,9 +162,13 @@ def check_block(shell: Shell, page: Page, block: Block) -> None:
         check_without_running(shell.within(f"line-{block.line}"), block)
     elif source := block.marker("quoted from"):
         check_quotation(block, source)
-    elif name := block.marker("save as"):
+    elif name := block.file:
         check_used(page, name)
+        if block.marker("add to") and not page.is_tutorial:
+            raise Fault("only a tutorial builds a file in parts.")
+        shell = folder_for(shell, page, block)
+        shell.write(name, (shell.read(name) if block.marker("add to") else "") + block.text)
     elif block.language in snippets.LANGUAGES:
         check_included(page, block)
     else:
-        run_block(shell.within(f"line-{block.line}"), page, block)
+        run_block(folder_for(shell, page, block), block)

@@ -4,6 +4,7 @@ Checks the blocks, links and tables of a Markdown page against the program in BU
 fault with its line. Exits with 77 if there is none, but a block needs something that is missing.
 """
 
+import csv
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,10 +24,14 @@ def checks_of(shell: Shell, page: Page) -> Iterator[tuple[int, Callable[[], None
         yield line, partial(check_line, shell, page, line)
     for block in page.blocks:
         yield block.line, partial(check_block, shell, page, block)
-    for index, (heading, check_row) in enumerate(TABLES.get(page.path.stem, {}).items()):
+    for index, (heading, check_row) in enumerate(TABLES.get(page.name, {}).items()):
         table_shell = shell.within(f"table-{index}")
         for line, row in page.table(heading).items():
             yield line, partial(check_row, table_shell, row)
+        # A table that is too long for its page goes on in a file beside it.
+        if (rest := page.path.with_suffix(".csv")).exists():
+            for row in list(csv.reader(rest.read_text(encoding="utf-8").splitlines()))[1:]:
+                yield 1, partial(check_row, table_shell, row)
 
 
 def main() -> int:

@@ -9,8 +9,8 @@
 
 using namespace meshwave;
 
-#include "fields/fields.declarations"
-#include "operations/your-own-stencils-1.declarations"
+#include "reference/fields/fields.declarations"
+#include "reference/operations/your-own-stencils-1.declarations"
 
 namespace {
 
@@ -31,7 +31,7 @@ TEST_P(Fields, TheReadmesStatementIsThatOfEachPoint) {
 }
 
 TEST_P(Fields, OnePassGivesAMeanAndAPeak) {
-#include "fields/fields.statements"
+#include "reference/fields/fields.statements"
   // The mean of -sin(t) exp(sin(t)) is -I_1(1). Noise of 0.01 moves it by about 1e-4.
   EXPECT_NEAR(average, 1 - std::cyl_bessel_i(1, 1), 1e-3);
   // 1 + w exp(-w) is largest in size near w = -1, where noise reaches 0.04.
@@ -46,7 +46,7 @@ TEST_P(Fields, StreamsAreIndependent) {
   const int seed = 7;
   const int step = 0;
   const double dt = 0.5;
-#include "fields/random-fields.statements"
+#include "reference/fields/random-fields.statements"
   // Five standard deviations of a mean over 4096 points.
   EXPECT_NEAR(mean(u * u), 1, 5 * std::sqrt(2.0) / 64);
   EXPECT_NEAR(mean((u + real(z)) * imag(z)), 0, 5 * std::sqrt(2.0) / 64);
@@ -55,7 +55,7 @@ TEST_P(Fields, StreamsAreIndependent) {
 TEST_P(Fields, SlicesHoldTheirPlaces) {
   Field<double> u(Mesh(MeshExecutor(device()), {.points = {4, 2, 32}, .length = {4, 2, 32}}));
   u = x + 10 * y + 100 * coordinates::z;
-#include "fields/slices.statements"
+#include "reference/fields/slices.statements"
   EXPECT_EQ(plane.to_host().back(), 1613);
   EXPECT_EQ(line.to_host(), (std::vector<double>{503, 513}));
 }
@@ -67,7 +67,7 @@ struct ReadAt {
 
 TEST_P(Fields, GhostsMirrorTheWalls) {
   const MeshExecutor executor(device());
-#include "operations/ghosts-and-walls.statements"
+#include "reference/operations/ghosts-and-walls.statements"
   const auto at_row = [&](int row) {
     return executor.reduce(Box({0, row, 0}, Extents{}), Sum<double>{}, ReadAt{u.view()});
   };
@@ -85,7 +85,7 @@ TEST_P(Fields, DifferencesHaveTheirOrder) {
   Field<double> u_y(mesh);
   Field<double> out(mesh);
   u = 1 + sin(y);
-#include "operations/finite-differences.statements"
+#include "reference/operations/finite-differences.statements"
   // The error of fourth order is h^4 / 90.
   EXPECT_LT(norm_max(out + sin(y)), std::pow(turn / 32, 4) / 90);
 }
@@ -94,7 +94,7 @@ TEST_P(Fields, ATableSmooths) {
   Field<double> u(square());
   Field<double> out(u.mesh());
   u = cos(4 * x);
-#include "operations/your-own-stencils.statements"
+#include "reference/operations/your-own-stencils.statements"
   EXPECT_LT(norm_max(out - 0.5 * u), 1e-14);
 }
 
@@ -103,7 +103,7 @@ TEST_P(Fields, AFunctionDifferencesUpwind) {
   Field<double> u(mesh);
   Field<double> out(mesh);
   u.assign(std::vector<double>{1, 3, -2, -1});
-#include "operations/your-own-stencils-1.statements"
+#include "reference/operations/your-own-stencils-1.statements"
   EXPECT_EQ(out.to_host(), (std::vector<double>{-4, -12, 4, 4}));
 }
 
@@ -115,7 +115,7 @@ TEST_P(Fields, SpectralOperationsAreExactForAWave) {
   u = sin(x + 2 * y);
   kernel = cos(x + 2 * y);
   rho = -5 * u;
-#include "operations/spectral-operations.statements"
+#include "reference/operations/spectral-operations.statements"
   EXPECT_LT(norm_max(u_y - 2 * kernel), 1e-13);
   EXPECT_LT(norm_max(out - mesh.volume() / 2 * u), 1e-12);
   EXPECT_LT(norm_max(phi - u), 1e-13);
@@ -125,7 +125,7 @@ TEST_P(Fields, AWaveLiesInItsShell) {
   const Mesh mesh = square();
   Field<double> u(mesh);
   u = cos(3 * x);
-#include "operations/shell-spectra.statements"
+#include "reference/operations/shell-spectra.statements"
   EXPECT_NEAR(k[3], 3, 1e-14);
   EXPECT_NEAR(power[3], 0.5, 1e-14);
   EXPECT_NEAR(s[3] * shells.wave_counts()[3], mesh.volume() / 2, 1e-12);
@@ -142,7 +142,7 @@ TEST_P(Fields, FilesGiveBackWhatWasSaved) {
   std::filesystem::create_directory("quench.out");
   save_fields("quench.out/final.h5", {{"c", u}});
   save_fields("other.h5", {{"n", rho}});
-#include "operations/files.statements"
+#include "reference/operations/files.statements"
   EXPECT_EQ(load_moment("state.h5").value_or(Moment{}).step, 100);
   EXPECT_LT(norm_max(c - sin(x)), 1e-14);
   EXPECT_EQ(mean(n), 2);

@@ -25,6 +25,7 @@ MISTAKES = [
     ("<!-- not run: why -->\n```sh\nscripts/test --nowhere\n```", 3, "no option"),
     ("<!-- not code -->\n```cpp\nint i = 0;\n```", 3, "only a text block"),
     ("<!-- save as: unused -->\n```text\nwords\n```", 3, "no test covers"),
+    ("<!-- add to: echo -->\n```text\nwords\n```", 3, "only a tutorial"),
     ("<!-- quoted from: CMakeLists.txt -->\n```cmake\nnowhere()\n```", 3, "no such line"),
     ("<!-- replace: a => b -->\n```sh\ntrue\n```", 3, "to replace"),
     ("<!-- nowhere -->\n```sh\ntrue\n```", 3, "no marker"),

@@ -8,32 +8,32 @@
 using namespace meshwave;
 using namespace meshwave::detail;
 
-#include "architecture/a-kernel.declarations"
-#include "own-kernels/your-own-cuda-kernels.declarations"
+#include "how-to/extending/a-kernel.declarations"
+#include "how-to/own-kernels/your-own-cuda-kernels.declarations"
 
 // library_test.cpp launches this.
-#include "architecture/a-kernel-1.declarations"
+#include "how-to/extending/a-kernel-1.declarations"
 
 namespace with_nvcc {
 
-#include "kernels/block-kernels.declarations"
-#include "kernels/points-and-reductions.declarations"
-#include "launch-planning/hand-written-kernels.declarations"
-#include "launch-planning/kernel-configuration.declarations"
-#include "operations/your-own-stencils-1.declarations"
+#include "reference/kernels/block-kernels.declarations"
+#include "reference/kernels/points-and-reductions.declarations"
+#include "reference/launch-planning/hand-written-kernels.declarations"
+#include "reference/launch-planning/kernel-configuration.declarations"
+#include "reference/operations/your-own-stencils-1.declarations"
 
 static_assert(kernel_config<Smooth>(compiled_architecture).items_per_thread == 2);
 
 double launch_kernels(const Mesh& mesh, Field<double>& u, Field<double>& out) {
   const MeshExecutor& executor = mesh.executor();
-#include "kernels/block-kernels.statements"
-#include "kernels/points-and-reductions.statements"
-#include "operations/your-own-stencils-1.statements"
+#include "reference/kernels/block-kernels.statements"
+#include "reference/kernels/points-and-reductions.statements"
+#include "reference/operations/your-own-stencils-1.statements"
   return peak;
 }
 
 void launch_by_map(const LaunchPlan& plan, cudaStream_t stream, double* values) {
-#include "launch-planning/hand-written-kernels.statements"
+#include "reference/launch-planning/hand-written-kernels.statements"
 }
 
 __global__ void scale(double* u, std::int64_t count, double factor) {
@@ -42,7 +42,7 @@ __global__ void scale(double* u, std::int64_t count, double factor) {
 }
 
 void launch_flat(cudaStream_t stream, double* u, int nx, int ny, int nz) {
-#include "own-kernels/your-own-cuda-kernels.statements"
+#include "how-to/own-kernels/your-own-cuda-kernels.statements"
 }
 
 }  // namespace with_nvcc

@@ -10,15 +10,15 @@
 
 using namespace meshwave;
 
-#include "architecture/a-kernel.declarations"
-#include "launch-planning/launch-planning.declarations"
+#include "how-to/extending/a-kernel.declarations"
+#include "reference/launch-planning/launch-planning.declarations"
 
 namespace {
 
-#include "kernels/block-kernels.declarations"
-#include "kernels/points-and-reductions.declarations"
-#include "launch-planning/kernel-configuration.declarations"
-#include "testing/the-tests.declarations"
+#include "CONTRIBUTING/tests.declarations"
+#include "reference/kernels/block-kernels.declarations"
+#include "reference/kernels/points-and-reductions.declarations"
+#include "reference/launch-planning/kernel-configuration.declarations"
 
 class Library : public SnippetTest {
  protected:
@@ -36,7 +36,7 @@ TEST_P(Library, KernelsScaleAndReduce) {
   Field<double> u = squares();
   const Mesh& mesh = u.mesh();
   const MeshExecutor& executor = mesh.executor();
-#include "kernels/points-and-reductions.statements"
+#include "reference/kernels/points-and-reductions.statements"
   EXPECT_EQ(peak, 98);
 }
 
@@ -46,7 +46,7 @@ TEST_P(Library, ABlockKernelTakesSecondDifferences) {
   const MeshExecutor& executor = mesh.executor();
   Field<double> out(mesh);
   fill_ghosts(u);
-#include "kernels/block-kernels.statements"
+#include "reference/kernels/block-kernels.statements"
   EXPECT_EQ(out.to_host(), (std::vector<double>{50, 2, 2, 2, 2, 2, 2, -62}));
 }
 
@@ -58,7 +58,7 @@ TEST_P(Library, APrecompiledKernelIsLaunchedFromGcc) {
 }
 
 TEST_P(Library, TuningFillsItsFile) {
-#include "kernels/autotuning.statements"
+#include "reference/kernels/autotuning.statements"
   Field<double> u(Mesh(executor, {.points = {32, 32}}));
   u = 1;
   for (int i = 0; i < 100; ++i) executor.for_each(u.mesh().local_box(), Scale{u.view(), 1});
@@ -66,7 +66,7 @@ TEST_P(Library, TuningFillsItsFile) {
 }
 
 TEST(Plans, AreWhatTheCommentSays) {
-#include "launch-planning/launch-planning.statements"
+#include "reference/launch-planning/launch-planning.statements"
   EXPECT_EQ(plan.block().x, 256);
   EXPECT_EQ(plan.grid().x, (100 * 100 * 51 + 255) / 256);
   // 65536 registers hold six blocks of 256 threads with 40 each, of a possible eight.
@@ -83,14 +83,14 @@ TEST(Wrapping, ChangesTheCallersArray) {
   const double ds = 0.5;
   std::vector<double> my_q(24, 3);
   std::vector<double> my_w(24, 4);
-#include "library/adopting-one-loop-at-a-time.statements"
+#include "how-to/own-kernels/adopting-one-loop-at-a-time.statements"
   EXPECT_DOUBLE_EQ(my_q.back(), 3 * std::exp(-1));
 }
 
 TEST_P(Library, AQuenchKeepsItsMass) {
   const Mesh mesh(MeshExecutor(device()), {.points = {16, 12}, .length = {16, 12}});
   Field<double> c(mesh);
-#include "library/with-formulas.statements"
+#include "reference/library/with-formulas.statements"
   Field<double> start(mesh);
   PdeSolver<double>(mesh,
                     {.equations = {{.name = "c", .initial = {"0.05*normal()"}, .rhs = {"0"}}}})
@@ -104,7 +104,7 @@ TEST_P(Library, AFaintWaveGrowsAtItsLinearRate) {
   Field<double> u(Mesh(MeshExecutor(device()), {.points = {16}, .length = {turn}}));
   u = 1e-6 * cos(coordinates::x);
   const double r = 0.3;
-#include "library/with-your-own-terms.statements"
+#include "reference/library/with-your-own-terms.statements"
   // The cubic term is 1e-12 of the linear one.
   EXPECT_NEAR(max(u) / 1e-6, std::exp(r), 1e-11);
 }
@@ -115,7 +115,7 @@ TEST_P(Library, AnObserverStopsAGrowingSolution) {
   SemilinearSolver solver(
       u, [](Wavevector) { return 1.0; },
       [](const Field<double>&, double, Field<double>& n) { n = 0; });
-#include "library/observers.statements"
+#include "reference/library/observers.statements"
   EXPECT_FALSE(arrived);
   // log(10) is 2.303.
   EXPECT_NEAR(solver.time(), 2.4, 1e-14);
@@ -127,7 +127,7 @@ TEST_P(Library, LamellaeHaveLessFreeEnergyThanTheUniformMelt) {
     start[0].push_back(-8 * std::cos(turn * i / 64));
     start[1].push_back(-start[0].back());
   }
-#include "scft/from-c.statements"
+#include "reference/library/polymers.statements"
   EXPECT_EQ(result.status, IterationResult::Status::converged);
   // The uniform melt has chi f (1 - f) - 1.
   EXPECT_LT(free_energy, 20.0 / 4 - 1 - 0.5);

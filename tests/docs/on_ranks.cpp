@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "mpi/from-c.declarations"
+#include "how-to/mpi/from-c.declarations"
 
 using namespace meshwave;
 
@@ -11,7 +11,7 @@ namespace {
 const char* device() { return "cpu"; }
 
 bool has_half_of_the_points() {
-#include "mpi/from-c.statements"
+#include "how-to/mpi/from-c.statements"
   return mesh.local_box().count() == std::int64_t{512} * 512 * 256;
 }
 

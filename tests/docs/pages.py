@@ -22,7 +22,7 @@ class Skipped(Exception):
 
 @dataclass(frozen=True)
 class Block:
-    """A fenced block. Its name is the page and the heading above it, as in `fields/slices`."""
+    """A fenced block, named by its page and the heading above it: `reference/fields/slices`."""
 
     name: str
     line: int
@@ -32,6 +32,11 @@ class Block:
 
     def marker(self, key: str) -> str | None:
         return dict(self.markers).get(key)
+
+    @property
+    def file(self) -> str | None:
+        """The file that the reader is to put it in."""
+        return self.marker("save as") or self.marker("add to")
 
     @property
     def text(self) -> str:
@@ -54,9 +59,21 @@ class Page:
     anchors: list[str] = field(default_factory=list)
     prose: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """With its folder, if that is one of docs/."""
+        folder, stem = self.path.parent, self.path.stem
+        return f"{folder.name}/{stem}" if folder.parent == ROOT / "docs" else stem
+
+    @property
+    def is_tutorial(self) -> bool:
+        """Its reader follows it from top to bottom, in one folder."""
+        return self.path.parent.name == "tutorial"
+
     def table(self, first_heading: str) -> dict[int, list[str]]:
         """The cells of each row by its line, in the table whose first column has this heading."""
-        starts = [n for n, text in self.prose.items() if text.startswith(f"| {first_heading} |")]
+        tops = [n - 1 for n, text in self.prose.items() if text.startswith("|-")]
+        starts = [n for n in tops if self.prose[n].startswith(f"| {first_heading} |")]
         if not starts:
             raise Fault(f'there is no table that starts with "{first_heading}".')
         rows: dict[int, list[str]] = {}
@@ -89,7 +106,7 @@ def read_page(path: Path) -> Page:
             shown = ""
             while (inner := next(lines, (0, fence[2]))[1]).strip() != fence[2]:
                 shown += inner.removeprefix(fence[1]) + "\n"
-            name = numbered(f"{path.stem}/{''.join(page.anchors[-1:])}", names)
+            name = numbered(f"{page.name}/{''.join(page.anchors[-1:])}", names)
             page.blocks.append(Block(name, number + 1, fence[3], shown, tuple(markers)))
         else:
             page.prose[number] = line

@@ -46,13 +46,20 @@ class Shell:
         return result.stdout
 
     def write(self, name: str, text: str) -> None:
+        (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_text(text, encoding="utf-8")
 
+    def read(self, name: str) -> str:
+        if not (self.folder / name).is_file():
+            raise Fault(f"there is no {name}.")
+        return (self.folder / name).read_text(encoding="utf-8")
+
     def within(self, name: str) -> "Shell":
-        """A new folder, with the files of inputs/ and a link to the build."""
+        """The folder of this name, which starts with the files of inputs/ and a link to build."""
         folder = self.folder / name
-        shutil.copytree(Path(__file__).parent / "inputs", folder)
-        (folder / "build").symlink_to(self.build)
+        if not folder.exists():
+            shutil.copytree(Path(__file__).parent / "inputs", folder)
+            (folder / "build").symlink_to(self.build)
         return Shell(self.build, folder)
 
 

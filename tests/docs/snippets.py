@@ -35,12 +35,12 @@ def pieces_of(page: Page, block: Block) -> dict[str, str]:
 def main() -> None:
     folder = Path(sys.argv[1])
     files: dict[Path, str] = {}
-    for page in (read_page(Path(path)) for path in sys.argv[2:]):
+    for page in (read_page(Path(path).resolve()) for path in sys.argv[2:]):
         for block in page.blocks:
-            if block.language in LANGUAGES:
+            if block.language in LANGUAGES and not block.file:
                 files |= {folder / name: text for name, text in pieces_of(page, block).items()}
 
-    for stale in set(folder.glob("*/*")) - set(files):
+    for stale in set(folder.rglob("*.*")) - set(files):
         stale.unlink()
     for path, text in files.items():
         # A file that stays as it is causes no compiling.

@@ -27,15 +27,15 @@ def require_same(subject: str, shown: object, found: object) -> None:
 
 
 def functions_take_complex_values_or_not(shell: Shell, row: list[str]) -> None:
-    for span in set(code_spans(row[0])) - {"a", "b"}:
-        calls = [span.replace("y, x", "a, b")] if "(" in span else map("{}(u)".format, span.split())
-        for call in calls:
-            is_random = call.endswith("()")
-            key = "fields.u.initial" if is_random else "fields.u.rhs"
-            require_same(call, None, explain(shell, "0", f"{key}={call}").get("error"))
-            if row[1].startswith(("Yes", "No")):
-                is_taken = "error" not in explain(shell, call, "fields.u.type=complex")
-                require_same(f"{call} of complex values", row[1].startswith("Yes"), is_taken)
+    call = row[0].strip("`")
+    if call.startswith(("div(", "curl(", "dot(", "cross(", "advect(")):
+        call = re.sub(r"\b[uv]\b", "grad(u)", call)
+    call = "abs({})".format(re.sub(r"\bf\b|y(?=, x)", "u", call))
+    key = "fields.u.initial" if "()" in call else "fields.u.rhs"
+    require_same(call, None, explain(shell, "0", f"{key}={call}").get("error"))
+    if row[1]:
+        is_taken = "error" not in explain(shell, call, "fields.u.type=complex")
+        require_same(f"{call} of complex values", row[1] == "Yes", is_taken)
 
 
 def derivatives_of_the_nyquist_mode(shell: Shell, row: list[str]) -> None:
@@ -64,10 +64,6 @@ def right_hand_sides_are_split(shell: Shell, row: list[str]) -> None:
             require_same(f"the {part} part of {rhs}", re.sub(r"\bf\b", "0.5", shown), parts[part])
 
 
-def examples_exist(shell: Shell, row: list[str]) -> None:
-    shell.run(f"meshwave example {row[0].strip('`')}")
-
-
 def plans_are_as_tabulated(shell: Shell, row: list[str]) -> None:
     flat = answer(shell, f"plan {row[0]}")
     tiled = answer(shell, f"plan {row[0]} --stencil 1")
@@ -79,12 +75,11 @@ def plans_are_as_tabulated(shell: Shell, row: list[str]) -> None:
 
 # By page, and by the heading of the table's first column.
 TABLES: dict[str, dict[str, RowCheck]] = {
-    "formulas": {
-        "Functions": functions_take_complex_values_or_not,
+    "reference/formulas": {
+        "Function": functions_take_complex_values_or_not,
         "`dx(u)`": derivatives_of_the_nyquist_mode,
         "Term in the equation of `u`, on x from 0 to pi": terms_are_warned_of_between_walls,
-        "Right-hand side of `u`": right_hand_sides_are_split,
     },
-    "command-line": {"Name": examples_exist},
-    "launch-planning": {"Mesh": plans_are_as_tabulated},
+    "explanation/methods": {"Right-hand side of `u`": right_hand_sides_are_split},
+    "reference/launch-planning": {"Mesh": plans_are_as_tabulated},
 }

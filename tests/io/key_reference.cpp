@@ -1,10 +1,12 @@
 // Usage: key_reference DOCS [--write]
 //
-// Compares the tables of keys in the folder DOCS with the rows of the schema, or rewrites them. A
-// table follows a line such as <!-- keys: numerics, execution -->, which names sections. A topic
-// may follow a section's name, as in <!-- keys: scft cell -->.
+// Compares the generated tables of the reference pages in the folder DOCS with the code, or
+// rewrites them. A table of keys follows a line such as <!-- keys: numerics, execution -->, which
+// names sections. A topic may follow a section's name, as in <!-- keys: scft cell -->. The table of
+// functions follows <!-- functions -->.
 
 #include <fstream>
+#include <functional>
 #include <iostream>
 #include <sstream>
 #include <string>
@@ -12,6 +14,7 @@
 
 #include <fmt/format.h>
 
+#include <meshwave/fields/formula/builtins.hpp>
 #include <meshwave/io/input/input.hpp>
 #include <meshwave/io/input/scft_input.hpp>
 
@@ -64,36 +67,57 @@ std::string table_for(const std::string& marker, const std::vector<Row>& rows) {
   return table;
 }
 
-std::string with_new_tables(const std::string& page, const std::vector<Row>& rows) {
-  constexpr std::string_view opening = "<!-- keys: ";
-  constexpr std::string_view closing = "<!-- end of keys -->";
-  std::string result;
+std::string table_of_functions() {
+  std::string table = "| Function | Of complex values | Gives |\n|---|---|---|\n";
+  for (const Function& function : functions()) {
+    const char* takes_complex = function.takes_complex ? "Yes " : "No ";
+    table += fmt::format("| `{}({})` | {}| {} |\n", function.name, function.arguments,
+                         function.most_arguments > 0 ? takes_complex : "", function.help);
+  }
+  return table;
+}
+
+/// Checks or rewrites the page's tables of this kind, and returns the page as it should be.
+/// `table_of` gets what follows the colon of a marker.
+std::string update_page(const std::filesystem::path& file, std::string_view kind, bool writes,
+                        const std::function<std::string(const std::string&)>& table_of) {
+  const std::string opening = fmt::format("<!-- {}", kind);
+  const std::string closing = fmt::format("<!-- end of {} -->", kind);
+  const std::string page = read_text(file);
+  if (page.find(opening) == std::string::npos)
+    throw std::runtime_error(fmt::format("{} has no table of {}.", file.string(), kind));
+
+  std::string wanted;
   std::istringstream lines(page);
   for (std::string line; std::getline(lines, line);) {
-    result += line + '\n';
+    wanted += line + '\n';
     if (!line.starts_with(opening)) continue;
-    result += table_for(line.substr(opening.size(), line.rfind(" -->") - opening.size()), rows);
+    const std::string marker = line.substr(0, line.rfind(" -->"));
+    wanted += table_of(marker.substr(marker.find(':') + 1));
     while (std::getline(lines, line) && line.starts_with('|')) continue;
     if (line != closing) throw std::runtime_error(fmt::format("a table lacks {}.", closing));
-    result += line + '\n';
+    wanted += line + '\n';
   }
-  return result;
+  if (page != wanted && !(writes && std::ofstream(file) << wanted << std::flush)) {
+    throw std::runtime_error(fmt::format(
+        "{} differs from the code. Build the target update_key_reference.", file.string()));
+  }
+  return wanted;
 }
 
 void check_pages(const std::filesystem::path& docs, bool writes) {
+  const std::filesystem::path folder = docs / "reference";
+  update_page(folder / "formulas.md", "functions", writes,
+              [](const std::string&) { return table_of_functions(); });
+
   std::string pages;
   for (const auto& [name, format] :
        {std::pair{"input-file.md", &pde_format()}, std::pair{"scft-input.md", &scft_format()}}) {
     std::vector<Row> rows;
     add_rows(format->root, "", rows);
-    const std::string page = read_text(docs / name);
-    const std::string wanted = with_new_tables(page, rows);
-    if (page != wanted && !(writes && std::ofstream(docs / name) << wanted << std::flush)) {
-      throw std::runtime_error(
-          fmt::format("{} differs from the schema. Build the target update_key_reference.", name));
-    }
+    pages += update_page(folder / name, "keys", writes,
+                         [&](const std::string& marker) { return table_for(marker, rows); });
     // A row that both kinds of problem have needs to be only on the first page.
-    pages += wanted;
     for (const Row& row : rows) {
       if (pages.find(fmt::format("| {} |\n", row.key->help)) != std::string::npos) continue;
       throw std::runtime_error(fmt::format("{} has no table for <!-- keys: {} -->, which has {}.",

@@ -205,7 +205,8 @@ class PdeReader {
     return {
         {"shape", custom("Whole numbers", read_points), required("[128, 128]"),
          "Points along x, then y, then z: one to three sizes. Those with only small prime factors "
-         "are fastest. [`\"auto\"`](accuracy.md#shape--auto) leaves them to the run."},
+         "are fastest. [`\"auto\"`](../explanation/accuracy.md#shape--auto) leaves them to the "
+         "run."},
         {"length", per_axis(geometry.length, as_positive), required("\"2*pi\""),
          "The box's size along each axis"},
         {"origin", per_axis(geometry.origin, as_number), "`0`",
@@ -215,7 +216,9 @@ class PdeReader {
          "Or [walls](#walls) at both ends: `\"neumann\"` for a zero slope, `\"dirichlet\"` for a "
          "zero value"},
         {"check", flag(input_.checks_mesh), as_is,
-         "Whether a [mesh that is too coarse](accuracy.md#a-mesh-that-is-too-coarse) fails the run",
+         "Whether a [mesh that is too "
+         "coarse](../explanation/accuracy.md#a-mesh-that-is-too-coarse) "
+         "fails the run",
          Resume::may_change},
         refused("geometry", not_curved),
         refused("radius", not_curved),
@@ -250,26 +253,27 @@ class PdeReader {
           read_field_boundary(walls, input_.geometry.boundary, equation_.type == FieldType::vector);
     };
     const auto constrain = [this](std::size_t place) { equation_.is_solenoidal = place == 0; };
-    return {{"type", choice(equation_.type, {"real", "complex", "vector"}), as_is,
-             "A vector has a real component for each axis"},
-            {"initial", custom("Formula, list or table", read_initial, Form::value, start_keys()),
-             required("\"0\""),
-             "The field at `time.start`: a formula, or [a file](#starting-from-a-file). One scalar "
-             "formula starts every component of a vector, each with random numbers of its own."},
-            {"rhs", formula_or_vector(equation_.rhs), required("\"laplacian(NAME)\""),
-             "Its time derivative. `meshwave explain` shows which terms are integrated exactly."},
-            {"stiff", custom("Formula or list", read_stiff), "Automatic",
-             "The linear part to integrate exactly, or `0` for none. `rhs` is still the whole "
-             "derivative."},
-            {"boundary", or_off(custom("Words", read_walls, Form::word)), "The mesh's",
-             "This field's own condition at [walls](#walls), as in `{y = \"dirichlet\"}`"},
-            {"noise", or_off(noise_type()), "None",
-             "`{variance = \"2*T\"}` adds Gaussian noise to `rhs`"},
-            {"constraint", or_off(choice({"solenoidal", "none"}, 1, constrain)), as_is,
-             "`\"solenoidal\"` projects a vector, and its start, onto zero divergence"},
-            {"after_step", or_off(formula_or_vector(equation_.after_step)), "None",
-             "It [replaces the field after each step](accuracy.md#after_step), as in "
-             "`\"psi/sqrt(integral(psi^2))\"`"}};
+    return {
+        {"type", choice(equation_.type, {"real", "complex", "vector"}), as_is,
+         "A vector has a real component for each axis"},
+        {"initial", custom("Formula, list or table", read_initial, Form::value, start_keys()),
+         required("\"0\""),
+         "The field at `time.start`: a formula, or [a file](#starting-from-a-file). One scalar "
+         "formula starts every component of a vector, each with random numbers of its own."},
+        {"rhs", formula_or_vector(equation_.rhs), required("\"laplacian(NAME)\""),
+         "Its time derivative. `meshwave explain` shows which terms are integrated exactly."},
+        {"stiff", custom("Formula or list", read_stiff), "Automatic",
+         "The linear part to integrate exactly, or `0` for none. `rhs` is still the whole "
+         "derivative."},
+        {"boundary", or_off(custom("Words", read_walls, Form::word)), "The mesh's",
+         "This field's own condition at [walls](#walls), as in `{y = \"dirichlet\"}`"},
+        {"noise", or_off(noise_type()), "None",
+         "`{variance = \"2*T\"}` adds Gaussian noise to `rhs`"},
+        {"constraint", or_off(choice({"solenoidal", "none"}, 1, constrain)), as_is,
+         "`\"solenoidal\"` projects a vector, and its start, onto zero divergence"},
+        {"after_step", or_off(formula_or_vector(equation_.after_step)), "None",
+         "It [replaces the field after each step](../explanation/accuracy.md#after_step), as in "
+         "`\"psi/sqrt(integral(psi^2))\"`"}};
   }
 
   Keys start_keys() {
@@ -399,8 +403,9 @@ class PdeReader {
          "If it equals `start`, the run writes the starting state and takes no step",
          Resume::may_change},
         {"step", or_off(custom("Number above 0", read_step)), "Error-controlled",
-         "The size of a step, which is [split where it is grossly wrong](accuracy.md#steps); with "
-         "`tolerance`, of the first. Noise and `\"etd1\"` need one."},
+         "The size of a step, which is "
+         "[split where it is grossly wrong](../explanation/accuracy.md#steps); with `tolerance`, "
+         "of the first. Noise and `\"etd1\"` need one."},
         {"method", choice(input_.problem.method, {methods.begin(), methods.end()}), as_is,
          "Exponential time differencing, of the order that ends the name"},
         {"tolerance", deferred(tolerance_, "Number above 0"), "1e-5, without `step`",

@@ -31,15 +31,17 @@ class PhysicsReader {
   explicit PhysicsReader(ScftDraft draft) : draft_(std::move(draft)) {}
 
   Keys mesh_keys() {
-    return {{"shape", deferred(draft_.shape, "Whole numbers"), "With `scft.phases`, `\"auto\"`",
-             "The points along each edge of the cell, or [`\"auto\"`](scft-accuracy.md)"},
-            {"check", flag(input_.accuracy.checks_mesh), as_is,
-             "Whether a [mesh that spoils the result](scft-accuracy.md) fails the run",
-             Resume::may_change},
-            refused("length", "in SCFT the mesh spans the unit cell. Set scft.cell instead."),
-            refused("origin", "in SCFT the mesh starts at the cell's corner. Remove the key."),
-            refused("boundary",
-                    "in SCFT every axis is periodic. For walls, use [scft.film] or scft.mask.")};
+    return {
+        {"shape", deferred(draft_.shape, "Whole numbers"), "With `scft.phases`, `\"auto\"`",
+         "The points along each edge of the cell, or "
+         "[`\"auto\"`](../explanation/scft-accuracy.md)"},
+        {"check", flag(input_.accuracy.checks_mesh), as_is,
+         "Whether a [mesh that spoils the result](../explanation/scft-accuracy.md) fails the run",
+         Resume::may_change},
+        refused("length", "in SCFT the mesh spans the unit cell. Set scft.cell instead."),
+        refused("origin", "in SCFT the mesh starts at the cell's corner. Remove the key."),
+        refused("boundary",
+                "in SCFT every axis is periodic. For walls, use [scft.film] or scft.mask.")};
   }
 
   Keys scft_keys() {
@@ -88,7 +90,8 @@ class PhysicsReader {
         {"polymers", custom("Sections", add_polymer, Form::sections, of_polymer + amount_keys())},
         {"solvents", custom("Sections", add_solvent, Form::sections, of_solvent + amount_keys())},
         {"ds", deferred(draft_.ds, "Number above 0"),
-         "[Refined](scft-accuracy.md#the-mesh-and-the-contour-step) until it is accurate",
+         "[Refined](../explanation/scft-accuracy.md#the-mesh-and-the-contour-step) until it is "
+         "accurate",
          "The contour step of threads"}};
   }
 
@@ -187,7 +190,7 @@ class PhysicsReader {
          "See below"},
         {"cell", deferred(draft_.cell, "Numbers"), "See below",
          "The lattice's parameters, with angles in radians. For those that are flexible, the "
-         "[first guess](scft-accuracy.md#finding-the-solution)."},
+         "[first guess](../explanation/scft-accuracy.md#finding-the-solution)."},
         {"group", deferred(draft_.group, "Text"), R"(`"none"`)",
          "A space, plane or line group by PSCF's name, such as `\"I_a_-3_d\"`, `\"F_d_-3_m:2\"`, "
          "`\"p_6_m_m\"` or `\"P_-1\"`. The mesh must fit it; if not, the message offers one that "
@@ -331,24 +334,25 @@ class PhysicsReader {
       const double goal = as_positive(value, names_);
       if (goal < 1e-9 || goal > 0.1) value.refuse_as_not("from 1e-9 to 0.1");
     };
-    return {
-        {"tolerance", positive(options.tolerance, names_), as_is, "The error at which to stop",
-         may_change},
-        {"norm", choice(options.norm, {"relative", "absolute", "rms", "max"}), as_is,
-         "How the error is measured. All take fields in kT a chain, and stress for a relative "
-         "change of the cell."},
-        {"accuracy", after(check_goal, positive(input_.accuracy.goal, names_)), as_is,
-         "What the [mesh and `ds`](scft-accuracy.md) are refined to, from 1e-9 to 0.1", may_change},
-        {"max_iterations", whole(options.max_iterations, names_, 0, any_count), as_is,
-         "For each state of a sweep, and each refinement", may_change},
-        {"history", whole(options.history, names_, 0, 1000), as_is,
-         "The most earlier steps that Anderson mixing uses"},
-        {"stress_scale", positive(options.stress_scale, names_), as_is,
-         "The weight of stress in the error"},
-        {"memory", choice(input_.memory, {"auto", "full", "low"}), as_is,
-         "`\"full\"` keeps every slice of the propagators, and `\"low\"` recomputes most. "
-         "`\"auto\"` is `\"full\"` if that fits.",
-         may_change}};
+    return {{"tolerance", positive(options.tolerance, names_), as_is, "The error at which to stop",
+             may_change},
+            {"norm", choice(options.norm, {"relative", "absolute", "rms", "max"}), as_is,
+             "How the error is measured. All take fields in kT a chain, and stress for a relative "
+             "change of the cell."},
+            {"accuracy", after(check_goal, positive(input_.accuracy.goal, names_)), as_is,
+             "What the [mesh and `ds`](../explanation/scft-accuracy.md) are refined to, from 1e-9 "
+             "to 0.1",
+             may_change},
+            {"max_iterations", whole(options.max_iterations, names_, 0, any_count), as_is,
+             "For each state of a sweep, and each refinement", may_change},
+            {"history", whole(options.history, names_, 0, 1000), as_is,
+             "The most earlier steps that Anderson mixing uses"},
+            {"stress_scale", positive(options.stress_scale, names_), as_is,
+             "The weight of stress in the error"},
+            {"memory", choice(input_.memory, {"auto", "full", "low"}), as_is,
+             "`\"full\"` keeps every slice of the propagators, and `\"low\"` recomputes most. "
+             "`\"auto\"` is `\"full\"` if that fits.",
+             may_change}};
   }
 
   ScftDraft draft_;
