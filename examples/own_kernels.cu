@@ -1,5 +1,5 @@
 // For code that has its own arrays, __global__ kernels and streams, such as code written for PSCF's
-// ThreadMesh. docs/own-kernels.md goes with it. Without a GPU it stops after planning, with
+// ThreadMesh. docs/how-to/own-kernels.md goes with it. Without a GPU it stops after planning, with
 // status 77.
 
 #include <cstdio>

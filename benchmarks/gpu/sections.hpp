@@ -6,7 +6,7 @@
 
 #include "row.hpp"
 
-// Each section prints its rows of the table. docs/gpu.md gives the methods.
+// Each section prints its rows of the table. docs/explanation/gpu-check.md gives the methods.
 
 void measure_bandwidth(const meshwave::MeshExecutor& executor, Table& table);
 void measure_plans(const meshwave::MeshExecutor& executor, Table& table);

@@ -12,7 +12,7 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t
 
 namespace meshwave {
 
-/// The kinds of device; docs/kernels.md describes them.
+/// The kinds of device; docs/reference/kernels.md describes them.
 enum class BackendKind { cpu, cuda, check };
 
 /// One device that this program could use, or the reason why it cannot.

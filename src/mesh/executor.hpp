@@ -89,8 +89,8 @@ struct ThisCompiler {
 
 /// Runs kernels over boxes of points, in order, on one device and one stream.
 ///
-/// A cheap handle: copies share the stream. Any thread may call it. docs/kernels.md says how to
-/// write kernels.
+/// A cheap handle: copies share the stream. Any thread may call it. docs/reference/kernels.md says
+/// how to write kernels.
 class MeshExecutor {
  public:
   /// `device` is "auto" (a usable GPU, or else the CPU), "cpu", "cuda", "cuda:N" or "check".

@@ -72,7 +72,7 @@ struct VerifyReport {
 };
 
 /// Runs an input as it is, with finer steps, a finer mesh and other rounding, and compares the
-/// diagnostics at the end. Writes no files. docs/command-line.md has the method.
+/// diagnostics at the end. Writes no files. docs/explanation/accuracy.md has the method.
 /// @throws InputError, also for noise or no diagnostics; DeviceError.
 VerifyReport verify_pde(const Input& input, Observer& observer);
 

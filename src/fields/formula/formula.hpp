@@ -6,7 +6,7 @@
 
 namespace meshwave {
 
-/// A formula as the user typed it. docs/formulas.md gives the language.
+/// A formula as the user typed it. docs/reference/formulas.md gives the language.
 struct Formula {
   /// In UTF-8.
   std::string text;

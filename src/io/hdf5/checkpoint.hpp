@@ -1,4 +1,4 @@
-// A checkpoint is a snapshot with a checksum and a group /state. See docs/checkpoints.md.
+// A checkpoint is a snapshot with a checksum and a group /state. See docs/reference/checkpoints.md.
 #pragma once
 
 #include <cstdint>

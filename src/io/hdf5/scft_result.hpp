@@ -43,7 +43,7 @@ struct ResultLabel {
   std::string status() const;
 };
 
-/// Writes what the solver holds, in the format that docs/scft-input.md gives.
+/// Writes what the solver holds, in the format that docs/reference/scft-input.md gives.
 /// @throws IoError
 void write_scft_result(const std::filesystem::path& path, const MeshExecutor& executor,
                        ScftSolver& solver, const ScftInput& input, const ResultLabel& label);

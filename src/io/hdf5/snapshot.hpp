@@ -29,7 +29,7 @@ struct Provenance {
   std::uint64_t seed = 0;
 };
 
-/// Writes fields at one time to an HDF5 file, in the format that docs/output.md gives.
+/// Writes fields at one time to an HDF5 file, in the format that docs/reference/output.md gives.
 ///
 /// Fields are added one by one, so that one scratch field serves them all. Every member throws
 /// IoError if the file cannot be written, and nothing is left of a file that is not published.

@@ -12,7 +12,8 @@
 
 namespace meshwave::detail {
 
-/// A dataset from any program, as a field in the box of a mesh. docs/input-file.md gives the rules.
+/// A dataset from any program, as a field in the box of a mesh. docs/reference/input-file.md gives
+/// the rules.
 class StoredGrid {
  public:
   /// Reads all of it once, piece by piece. `mesh` has lengths, and not edges.

@@ -1,4 +1,4 @@
-// What an input for equations in time says. docs/input-file.md gives the format.
+// What an input for equations in time says. docs/reference/input-file.md gives the format.
 #pragma once
 
 #include <algorithm>

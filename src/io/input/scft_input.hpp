@@ -1,4 +1,4 @@
-// What an input for SCFT says. docs/scft-input.md gives the format.
+// What an input for SCFT says. docs/reference/scft-input.md gives the format.
 #pragma once
 
 #include <array>

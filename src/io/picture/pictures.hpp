@@ -21,8 +21,8 @@ struct Occasion {
   std::string moment;
 };
 
-/// Draws the PNG files of a folder, as docs/pictures.md describes them. It makes the folder when it
-/// first needs it. Every member throws IoError.
+/// Draws the PNG files of a folder, as docs/reference/pictures.md describes them. It makes the
+/// folder when it first needs it. Every member throws IoError.
 class Pictures {
  public:
   /// `names` are all that will be drawn, which get distinct files. The files are entered in

@@ -16,7 +16,8 @@
 //                          phase_densities(Phase::gyroid, solver.problem(), core, executor));
 //     solver.iterate({.flexible = {true}});
 //
-// Each function throws InputError if an argument is not valid. docs/scft-input.md lists the phases.
+// Each function throws InputError if an argument is not valid. docs/reference/scft-input.md lists
+// the phases.
 
 namespace meshwave {
 

@@ -40,7 +40,7 @@ struct SolveSize {
 ///     w_i = sum_j chi_ij c_j + h_i + xi,     sum_i c_i = mask,
 ///
 /// where c_i are the densities of ideal chains in the fields w_i. If all species are closed, the
-/// mean of xi is 0. docs/scft.md has the numerics.
+/// mean of xi is 0. docs/explanation/scft.md has the numerics.
 ///
 /// Results are worked out when first asked for, and again after any change. Grids that are given
 /// are averaged over the space group. Whatever throws InputError has changed nothing.
