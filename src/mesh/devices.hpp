@@ -12,7 +12,7 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what cudaStream_t
 
 namespace meshwave {
 
-/// The kinds of device; docs/kernels.md describes them.
+/// The kinds of device; docs/reference/kernels.md describes them.
 enum class BackendKind {
   cpu,    ///< The host's cores, by OpenMP
   cuda,   ///< An NVIDIA GPU
