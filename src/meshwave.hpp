@@ -1,7 +1,7 @@
-#pragma once
-
 // The public headers. This is also the list by which they are installed and tested. Those that
 // need another library are not here, but in cmake/public_headers.cmake.
+
+#pragma once
 
 #include <meshwave/fields/arithmetic.hpp>
 #include <meshwave/fields/boundaries.hpp>

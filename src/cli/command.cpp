@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <string_view>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

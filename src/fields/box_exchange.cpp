@@ -1,6 +1,5 @@
 // Plans and runs the messages that move boxes of values.
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

@@ -1,6 +1,5 @@
 // Solves an SCFT input again on a finer mesh and contour, and to a tighter tolerance.
 
-#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>

@@ -1,6 +1,5 @@
 // The chain rule, from the slopes of the table of functions.
 
-#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 #include <vector>

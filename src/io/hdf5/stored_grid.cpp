@@ -1,7 +1,6 @@
 // Surveys a dataset once, and then maps each rank's part of it axis by axis.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 #include <span>
 #include <utility>

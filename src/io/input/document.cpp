@@ -1,6 +1,5 @@
 // Parses TOML and applies overrides. Only this file sees toml++, which is slow to compile.
 #include <algorithm>
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>

@@ -1,6 +1,5 @@
 // The labels that each block may hold, and the parser that follows them.
 #include <algorithm>
-#include <span>
 #include <string>
 #include <utility>
 

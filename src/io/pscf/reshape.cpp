@@ -1,5 +1,4 @@
 // Tiles grids, and finds the lattice of the new cell.
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>

@@ -1,3 +1,5 @@
+// The steps that take a solver to a time exactly.
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -1,3 +1,5 @@
+// Fixed steps of either solver, with no output.
+
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
-#include <optional>
 
 #include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/polymer/mixed_state.hpp>
