@@ -15,9 +15,8 @@ if(NOT MESHWAVE_HAS_MPI)
 endif()
 
 # Each folder is one translation unit, so that its headers are read once. File-local names must
-# therefore be unique within a folder. These stay apart, being slow for their kernels instead, or
-# needing all optimisation in a folder that does not.
-set(apart strip_machine finite_difference line_stages mode_sweep evaluator linear_stages)
+# therefore be unique within a folder. These stay apart, being slow for their kernels instead.
+set(apart strip_machine finite_difference line_stages mode_sweep)
 list(JOIN apart | apart)
 set(apart "\\.cu$|/(${apart})\\.cpp$")
 set(units ${sources})
@@ -34,7 +33,7 @@ foreach(folder IN LISTS folders)
   file(CONFIGURE OUTPUT ${unit} CONTENT "@lines@" @ONLY)
   list(APPEND units ${unit})
   # No time is spent in these, and optimising them less saves a third of compiling them.
-  if(folder MATCHES "^(run|io|io/input|fields/formula|solvers/pde)$")
+  if(folder MATCHES "^(run|io|io/input)$")
     set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()

@@ -97,6 +97,18 @@ TEST(Promises, AKernelsOwnMembersAreStillHeeded) {
   EXPECT_THAT(overrun, testing::ThrowsMessage<KernelFault>(testing::HasSubstr("my_own_name")));
 }
 
+struct NamesAScalar {
+  View<double> u;
+  double scalar;
+  MESHWAVE_HOST_DEVICE void operator()(Index p) const { u(p) = scalar; }
+};
+
+TEST(Promises, AKernelMayUseEverydayNamesForItsMembers) {
+  Field<double> u(Mesh(MeshExecutor("cpu"), {.points = {1}}));
+  u.mesh().executor().for_each(u.mesh().local_box(), NamesAScalar{u.view(), 3});
+  EXPECT_EQ(u.to_host()[0], 3);
+}
+
 TEST(Promises, AReductionOfYourOwnStillWorks) {
   const auto factor = [](Index p) { return p.x + 1; };
   EXPECT_EQ(MeshExecutor("check").reduce(Extents{10}, Product{}, factor), 3628800);

@@ -253,6 +253,16 @@ TEST_P(Meaning, APhaseIsDifferentiatedAcrossItsJumps) {
                1e-10);
 }
 
+TEST_P(Meaning, ADirectionAndALogarithmFollowTheChainRule) {
+  const Mesh circle = torus(executor(), {64});
+  // The phase of cos(x) + i a sin(x) turns at the rate a / |u|^2, which reaches 20 here. The mesh
+  // holds |u| to under 1%, but not the direction.
+  EXPECT_LT(measure(circle, "cos(x) + 0.05*I*sin(x)", "max(abs(abs(dx(sign(u))) - 0.05/abs(u)^2))",
+                    FieldType::complex),
+            0.2);
+  EXPECT_NEAR(measure(circle, "0", "64*mean((x == 0)*dx(where(x > 1, log(x), x - 1)))"), 1, 1e-14);
+}
+
 TEST_P(Meaning, AGradientMovesNoSolenoidalFlow) {
   for (const Boundary boundary : {periodic, neumann}) {
     const Mesh mesh(executor(), {{8, 6}, {1, 1}, {}, {boundary, boundary}});

@@ -48,7 +48,6 @@ inline ComplexExpr operator/(ComplexExpr a, ComplexExpr b) {
 inline ComplexExpr where(Expr test, ComplexExpr a, ComplexExpr b) {
   return fused::Where::complex(test, a.pair(), b.pair());
 }
-inline Expr modulus(ComplexExpr z) { return fused::Abs::complex(z.pair()); }
 
 /// `as_complex` makes a difference for real values: without it they stay real, so that sqrt(-1) is
 /// not a number. Complex values take the principal branch.

@@ -212,7 +212,7 @@ template <class Real>
 struct SetScalars {
   static constexpr const char* name = "set_scalars";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   static constexpr int most = 32;
   Span<Real> scalars;
   int count = 0;

@@ -35,7 +35,8 @@ struct ChainRule {
 /// What is zero where an operation has no finite derivative, if there is such a place.
 std::optional<Expr> distance_from_pole(Expr value) {
   const FunctionTraits& traits = traits_of(value.node().op);
-  if (traits.has_bounded_domain()) {
+  // Where log has its pole it has no value either, so that is in a branch that is not taken.
+  if (traits.has_bounded_domain() && !value.is(Op::log)) {
     const Expr above = value.argument(0) - value.like(traits.lowest);
     return traits.highest == HUGE_VAL ? above
                                       : above * (value.like(traits.highest) - value.argument(0));

@@ -139,7 +139,7 @@ template <class Real>
 struct FillGhosts {
   static constexpr const char* name = "fill_ghosts";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   GhostView<Real> source;
   View<Real> field;
   MESHWAVE_HOST_DEVICE void operator()(Index p) const { field(p) = source(p); }

@@ -11,7 +11,7 @@ template <class T>
 struct TakeSlice {
   static constexpr const char* name = "slice";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   View<const T> from;
   View<T> to;
   Index corner;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <meshwave/fields/mode.hpp>
@@ -33,16 +34,45 @@ struct FieldPart {
                static_cast<Real>(1 - 2 * static_cast<int>(is_odd)));
   }
 
-  /// The same with the place in the row as well, for `count` points from `first` on.
+  /// The same with the place in the strip as well. On a folded line, its rows are `fold` apart.
   template <class Use>
-  void along_row(Index first, std::int64_t count, const Use& use) const {
-    const std::int64_t run = (order.wall_axes & 1) != 0 ? 1 : count;
-    for (std::int64_t start = 0; start < count; start += run) {
-      at(first.shift_x(start), [&](Real& value, std::remove_const_t<Real> sign) {
-        const Real signs[] = {sign, alternates[0] != 0 ? -sign : sign};
-        for (std::int64_t i = 0; i < run; ++i)
-          use((&value)[i * order.strides.x], signs[i & 1], start + i);
+  void over_strip(const Box& strip, std::int64_t fold, const Use& use) const {
+    using Sign = std::remove_const_t<Real>;
+    const std::int64_t width = strip.extents.x;
+    const auto run = [&](Real* next, std::int64_t step, Sign sign, Sign other, std::int64_t i,
+                         std::int64_t end) {
+      for (; i + 2 <= end; i += 2, next += 2 * step) {
+        use(next[0], sign, i);
+        use(next[step], other, i + 1);
+      }
+      if (i < end) use(*next, sign, i);
+    };
+    const bool is_reordered = (order.wall_axes & 1) != 0;
+    if (fold == 0 && !is_reordered) {
+      return at(strip.first, [&](Real& first, Sign of_first) {
+        for (std::int64_t row = 0; row < strip.extents.y; ++row) {
+          const std::int64_t y = order.index(1, row);
+          const Sign sign = (y & alternates[1]) != 0 ? -of_first : of_first;
+          run(&first + y * order.strides.y, order.strides.x, sign,
+              alternates[0] != 0 ? -sign : sign, row * width, (row + 1) * width);
+        }
       });
+    }
+    // Between walls a line has its even points first, and then the odd ones backwards.
+    const std::int64_t step = (is_reordered ? 2 : 1) * order.strides.x;
+    for (std::int64_t row = 0; row < strip.extents.y; ++row) {
+      const Index p = strip.first.shift_x(row * fold);
+      const std::int64_t ahead =
+          is_reordered ? std::clamp<std::int64_t>((order.extents.x + 1) / 2 - p.x, 0, width)
+                       : width;
+      const auto part = [&](std::int64_t from, std::int64_t to, std::int64_t by) {
+        if (from == to) return;
+        at(p.shift_x(from), [&](Real& first, Sign sign) {
+          run(&first, by, sign, sign, row * width + from, row * width + to);
+        });
+      };
+      part(0, ahead, step);
+      part(ahead, width, -step);
     }
   }
 };
@@ -51,14 +81,14 @@ template <class Real>
 struct ReadPart {
   static constexpr const char* name = "read_part";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   FieldPart<const Real> field;
   MESHWAVE_HOST_DEVICE Real operator()(Index p) const {
     return field.at(p, [](Real value, Real sign) { return sign * value; });
   }
-  void copy_row(Index first, std::int64_t count, Real* row) const {
-    field.along_row(first, count,
-                    [&](Real value, Real sign, std::int64_t i) { row[i] = sign * value; });
+  void copy_strip(const Box& strip, std::int64_t fold, Real* values) const {
+    field.over_strip(strip, fold,
+                     [&](Real value, Real sign, std::int64_t i) { values[i] = sign * value; });
   }
 };
 
@@ -66,14 +96,14 @@ template <class Real>
 struct WritePart {
   static constexpr const char* name = "write_part";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   FieldPart<Real> field;
   MESHWAVE_HOST_DEVICE void operator()(Index p, Real value) const {
     field.at(p, [&](Real& target, Real sign) { target = sign * value; });
   }
-  void copy_row(Index first, std::int64_t count, const Real* row) const {
-    field.along_row(first, count,
-                    [&](Real& target, Real sign, std::int64_t i) { target = sign * row[i]; });
+  void copy_strip(const Box& strip, std::int64_t fold, const Real* values) const {
+    field.over_strip(strip, fold,
+                     [&](Real& target, Real sign, std::int64_t i) { target = sign * values[i]; });
   }
 };
 
@@ -141,7 +171,7 @@ template <class Real>
 struct Differentiate {
   static constexpr const char* name = "differentiate";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   Reciprocal reciprocal;
   Index orders;
   /// i to the power of all orders.
@@ -199,7 +229,7 @@ template <class Real>
 struct StorePower {
   static constexpr const char* name = "store_power";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   Span<double> power;
   MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
     power[mode.slot()] = norm(Complex<double>(value.re, value.im));
@@ -210,7 +240,7 @@ struct StorePower {
 struct SumRuns {
   static constexpr const char* name = "sum_shells";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   Span<const double> power;
   Span<const std::int64_t> slots;
   Span<const std::int64_t> starts;

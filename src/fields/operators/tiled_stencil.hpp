@@ -302,9 +302,7 @@ struct TiledStencil {
         address_of(own.out, next),
         address_of(from[0].values, next.shift_y(Sources > 1 ? 0 : reach.y)),
         address_of(from[Sources - 1].values, next.shift_z(reach.z))};
-    // The first and last runs overlap the others, which thus stay aligned and leave no remainder.
-    for (std::int64_t aligned = first / run * run; aligned < end; aligned += run) {
-      const std::int64_t start = std::min(std::max(aligned, first), end - run);
+    const auto run_from = [&](std::int64_t start) {
       for (const std::uintptr_t address : wanted) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         const char* const bytes = reinterpret_cast<const char*>(address + start * sizeof(T));
@@ -315,7 +313,12 @@ struct TiledStencil {
       MESHWAVE_INDEPENDENT_ITERATIONS
       MESHWAVE_KEEP_LOOP
       for (std::int64_t i = 0; i < run; ++i) own(row.shift_x(start + i), from);
-    }
+    };
+    // The first and last runs overlap the others, which thus stay aligned and leave no remainder.
+    std::int64_t start = round_up(first, run);
+    if (start > first) run_from(first);
+    for (; start + run <= end; start += run) run_from(start);
+    if (start < end) run_from(end - run);
   }
 
   /// An integer, because the place may lie outside the array.

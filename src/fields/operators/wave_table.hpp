@@ -57,7 +57,7 @@ template <class Real>
 struct ClearWaves {
   static constexpr const char* name = "clear_waves";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   View<Complex<Real>> shares;
   MESHWAVE_HOST_DEVICE void operator()(Index p) const { shares(p) = Complex<Real>(); }
 };
@@ -66,7 +66,7 @@ template <class Real>
 struct StoreWaves {
   static constexpr const char* name = "store_waves";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   WaveTable<Real> table;
   MESHWAVE_HOST_DEVICE void operator()(const Mode<Real>& mode, Complex<Real> value) const {
     if (mode.weight() == 0) return;
@@ -80,7 +80,7 @@ template <class Real>
 struct GatherWaves {
   static constexpr const char* name = "gather_waves";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   WaveTable<Real> table;
   /// Of the mesh that the waves go to.
   Extents points;
@@ -106,7 +106,7 @@ template <class Real>
 struct WriteStructureFactor {
   static constexpr const char* name = "structure_factor";
   static constexpr bool precompiled = true;
-  static constexpr bool scalar = true;
+  static constexpr bool without_simd = true;
   WaveTable<Real> real_part, imaginary_part;
   bool is_complex;
   Real volume;

@@ -228,7 +228,7 @@ struct Sign {
                                  .cost = Cost::low,
                                  .continuity = Continuity::stepped};
   ON_NUMBERS real(R a) { return choose(a > 0, R{1}, choose(a < 0, R{-1}, a)); }
-  ON_ANY complex(Pair<R> z) { return call<Where>(call<Abs>(z), z / call<Abs>(z), z); }
+  ON_ANY complex(Pair<R> z) { return call<Where>(call<Abs>(z), z / call<Abs>(z), like(z.re, 0)); }
 };
 
 struct Floor {

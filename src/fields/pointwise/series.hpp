@@ -20,6 +20,12 @@
 #else
 #define MESHWAVE_SERIES_ELSE(series, library) series
 #endif
+// clang does not always tell of such flags, but can be told to ignore them.
+#if defined(__clang__) && !defined(__CUDACC__)
+#define MESHWAVE_AS_WRITTEN _Pragma("clang fp reassociate(off)")
+#else
+#define MESHWAVE_AS_WRITTEN
+#endif
 
 namespace meshwave::detail {
 
@@ -83,6 +89,7 @@ Real exp_series_tail(Real r) {
 /// exp(x) = 2^k exp(r), to about one unit in the last place, over the whole range.
 template <class Real>
 Real series_exp(Real x) {
+  MESHWAVE_AS_WRITTEN
   using Bits = BitsOf<Real>;
   using Format = FloatFormat<Real>;
   constexpr Real shift = Format::shift;
@@ -115,6 +122,7 @@ MESHWAVE_HOST_DEVICE Real atanh_series(Real z) {
 /// log(2^power x) for a positive, normal x, to one unit in the last place.
 template <class Real>
 MESHWAVE_HOST_DEVICE Real log_of_normal(Real x, Real power = 0) {
+  MESHWAVE_AS_WRITTEN
   using Bits = BitsOf<Real>;
   using Format = FloatFormat<Real>;
   constexpr Bits half_root2 = sizeof(Real) == 4 ? 0x3f3504f3 : Bits(0x3fe6a09e667f3bcd);
@@ -154,6 +162,7 @@ inline constexpr double series_reach = 0x1p20;
 /// sin(angle + Quarters * pi / 2), to two units in the last place.
 template <int Quarters>
 double series_sine(double angle) {
+  MESHWAVE_AS_WRITTEN
   const double shifted = angle * (2 * std::numbers::inv_pi) + FloatFormat<double>::shift;
   const double k = shifted - FloatFormat<double>::shift;
   // pi / 2 in four parts, of which the first three have exact products with k.

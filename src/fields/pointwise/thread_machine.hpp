@@ -17,12 +17,9 @@ struct alignas((Lanes > 1 ? 2 : 1) * sizeof(Real)) LaneGroup {
 /// waits for memory overlap. With over two, only the operations of least cost are compiled.
 ///
 /// Registers that a program picks by number cannot be the hardware's, so they are in shared memory,
-/// which unlike a stack stays on the chip. Group k of register r is `file[(r*groups + k) *
-/// stride]`.
+/// which unlike a stack stays on the chip. A thread's groups of lanes lie `stride` apart there.
 ///
-/// The Memory has the program's `length()`, `fetch(at)` and `scalar(index)`, says whether it
-/// `has_scalars_anywhere`, and does all instructions but `compute` in `access(instruction,
-/// machine)`.
+/// The Memory gives the program and its scalars, and does every instruction but `compute`.
 template <class Real, int Lanes, class Memory>
 class ThreadMachine {
  public:

@@ -29,11 +29,11 @@ struct StripEngine<Real>::ModeSweep {
     const auto with = [&, chunks = engine.strides_.chunks,
                        step = engine.strides_.chunk](auto position_of) {
       for (std::int64_t x = 0; x < chunks * L::count; x += L::count, plane += step) {
+        Real* cells[L::count];
+        for (int i = 0; i < L::count; ++i) cells[i] = line + 2 * L::count * position_of(x + i);
         for (const int part : {0, L::count}) {
           const auto in_plane = [&](int i) { return plane + rows[i] + part; };
-          const auto in_line = [&](int i) {
-            return line + 2 * L::count * position_of(x + i) + part;
-          };
+          const auto in_line = [&](int i) { return cells[i] + part; };
           ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
         }
       }

@@ -22,7 +22,7 @@ struct PointKernel {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = true;
-  static constexpr bool scalar = is_scalar<Kernel>;
+  static constexpr bool without_simd = is_without_simd<Kernel>;
   static constexpr int vectors_in_a_row = 2;
   static constexpr bool is_complex = ScalarTraits<T>::components == 2;
   Kernel kernel;
@@ -77,7 +77,7 @@ struct ModeKernel {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = true;
-  static constexpr bool scalar = is_scalar<Kernel>;
+  static constexpr bool without_simd = is_without_simd<Kernel>;
   static constexpr int vectors_in_a_row = 1;
   Kernel kernel;
   ModeMap map;
@@ -150,7 +150,7 @@ class KernelWork final : public PassWork<typename Adapter::Real> {
       if (adapter_.map.is_one_row) piece = {{layout_.index_of_strip(strip)}, {strip.count()}};
     }
     using Versions = SimdVersions<KernelWork, const Adapter&, const Box&, const Channels<Real>&>;
-    Versions::template pick<Adapter::scalar>(simd_)(adapter_, piece, channels);
+    Versions::template pick<Adapter::without_simd>(simd_)(adapter_, piece, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
@@ -168,19 +168,19 @@ class KernelWork final : public PassWork<typename Adapter::Real> {
     adapter.piece = strip;
     adapter.channels = channels;
     adapter.channels.step = 1;
-    // A kernel that only copies may know a quicker way along a row.
-    if constexpr (requires { &decltype(adapter.kernel)::copy_row; }) {
-      for (std::int64_t y = 0, n = strip.extents.x; y < strip.extents.y; ++y)
-        adapter.kernel.copy_row(adapter.point_at(strip.first.shift_y(y)), n,
-                                &channels(0, 0, y * n));
-      return;
+    // A kernel that only copies may know a quicker way.
+    if constexpr (requires { &decltype(adapter.kernel)::copy_strip; }) {
+      return adapter.kernel.copy_strip({adapter.point_at(strip.first), strip.extents}, adapter.fold,
+                                       channels.values.data());
+    }
+    // Past this, the compiler knows that the cell is not skew, and can vectorise wavenumbers.
+    if constexpr (requires { adapter.map; }) {
+      if (adapter.map.is_skew) return SimdLanes().over_box({}, strip, adapter);
+      adapter.map.is_skew = false;
     }
     // As a constant, the usual width makes each row one or two vectors.
     constexpr std::int64_t width = Adapter::vectors_in_a_row * vector_bytes(Set) / sizeof(Real);
-    bool is_usual = !Adapter::scalar && strip.extents.x == width;
-    if constexpr (requires { adapter.map; }) is_usual &= !adapter.map.is_skew;
-    if (is_usual) {
-      if constexpr (requires { adapter.map; }) adapter.map.is_skew = false;
+    if (!Adapter::without_simd && strip.extents.x == width) {
       adapter.piece.extents = {width, strip.extents.y, 1};
       SimdLanes().over_box({}, adapter.piece, adapter);
     } else {

@@ -34,7 +34,7 @@ struct DeviceEntry {
                 CUstream_st* stream);
 };
 
-/// A kernel type with its type erased, so that back ends need not be templates.
+/// What is known of a type of kernel, and its code for each back end.
 struct KernelEntry {
   using RunBlock = void (*)(const void* kernel, const BlockFrame& frame);
 
@@ -70,9 +70,9 @@ constexpr bool is_precompiled = requires { requires Kernel::precompiled; };
 template <class Kernel>
 constexpr bool is_gpu_only = requires { requires Kernel::gpu_only; };
 
-/// One that wide vectors would not speed up says `scalar = true`, and gets a single loop.
+/// One that wide vectors would not speed up says `without_simd = true`, and gets a single loop.
 template <class Kernel>
-constexpr bool is_scalar = requires { requires Kernel::scalar; };
+constexpr bool is_without_simd = requires { requires Kernel::without_simd; };
 
 template <class Kernel>
 constexpr bool is_tunable = requires { requires Kernel::tunable; };
@@ -146,7 +146,7 @@ const KernelEntry& entry_of() {
       return nullptr;
     } else {
       return SimdVersions<RunOnCpu<Kernel>, const void*,
-                          const BlockFrame&>::template pick<is_scalar<Kernel>>;
+                          const BlockFrame&>::template pick<is_without_simd<Kernel>>;
     }
   };
   static const KernelEntry entry{.name = name_of<Kernel>(),
@@ -161,6 +161,7 @@ const KernelEntry& entry_of() {
 }
 
 }  // namespace MESHWAVE_COMPILER_NAMESPACE
+
 // for_each and reduce are block kernels too, so a back end has one kind of launch.
 
 template <class Kernel>
@@ -168,7 +169,7 @@ struct EachPoint {
   static constexpr const char* name = name_of<Kernel>();
   static constexpr bool precompiled = is_precompiled<Kernel>;
   static constexpr bool gpu_only = is_gpu_only<Kernel>;
-  static constexpr bool scalar = is_scalar<Kernel>;
+  static constexpr bool without_simd = is_without_simd<Kernel>;
   static constexpr bool tunable = true;
   Kernel kernel;
 

@@ -39,9 +39,9 @@ struct SimdVersions {
     Task::template run<Simd::avx512>(arguments...);
   }
 
-  template <bool IsScalar = false>
+  template <bool WithoutSimd = false>
   static constexpr Function pick([[maybe_unused]] Simd simd) {
-    if constexpr (IsScalar) {
+    if constexpr (WithoutSimd) {
       return baseline;
     } else {
       return simd == Simd::avx512 ? avx512 : simd == Simd::avx2 ? avx2 : baseline;
