@@ -96,7 +96,7 @@ bool has_form_of_table(const OutputFolder& folder, const fs::path& table,
 class ResultSearch {
  public:
   ResultSearch(const OutputFolder& folder, const FileLedger& ledger)
-      : folder_(folder), ledger_(ledger), recorded_input_(read_text(folder.input())) {
+      : folder_(folder), ledger_(ledger), recorded_input_(read_own_text(folder.input())) {
     std::optional<RunMark> mark = mark_in(folder.snapshot(0));
     if (std::optional<RunMark> later = mark_in(folder.checkpoint())) mark = std::move(later);
     input_ = mark ? mark->input : recorded_input_;
@@ -343,7 +343,7 @@ bool OutputFolder::may_write(const fs::path& file) const {
   if (file == input()) {
     // Nothing is lost if this is the file that is being run.
     if (!holds_input_record(file)) return false;
-    const std::string earlier = read_text(file);
+    const std::string earlier = read_own_text(file);
     return bare_input(earlier) == bare_input(input_text_) ||
            (is_input_record(input_text_) && has_comments_of(input_text_, earlier));
   }
@@ -401,7 +401,7 @@ void OutputFolder::clear(std::int64_t kept_snapshots) {
   if (backs_up && !resumes_) {
     // A copy, since the folder must never be without one.
     make_folder(backup_);
-    write_whole(backup_ / input().filename(), read_text(input()));
+    write_whole(backup_ / input().filename(), read_own_text(input()));
     ledger_->enter(backup_ / input().filename());
   }
   for (const fs::path& file : files_to_clear(kept_snapshots)) {

@@ -1,10 +1,12 @@
 // Reads text files, and spots characters that were pasted in place of plain ones.
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
 #include <cstdint>
 #include <fstream>
+#include <iterator>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -77,6 +79,14 @@ std::string_view advice_on_lookalikes(std::string_view text) {
   if (holds("\u200b", "\u2060", "\ufeff"))
     return " It holds an invisible character. Type it again.";
   return "";
+}
+
+std::string read_own_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) refuse_file(path, "cannot read the file. Check its permissions.");
+  std::string text{std::istreambuf_iterator(file), {}};
+  make_line_ends_plain(text);
+  return text;
 }
 
 std::string read_text(const std::filesystem::path& path, std::size_t most_bytes) {

@@ -38,5 +38,7 @@ inline constexpr std::size_t most_bytes_of_input = std::size_t{16} << 20;
 /// @throws InputError if it cannot be read, is not text in UTF-8, or is longer than `most_bytes`.
 std::string read_text(const std::filesystem::path& path,
                       std::size_t most_bytes = most_bytes_of_input);
+/// A file that a run wrote, in which the names of files may be in any encoding.
+std::string read_own_text(const std::filesystem::path& path);
 
 }  // namespace meshwave::detail

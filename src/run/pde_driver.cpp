@@ -227,12 +227,12 @@ template <class Real>
 void PdeDriver<Real>::refine_to(const MeshShape& shape) {
   const HostState state(solver(), mesh_, input_.problem);
   MemoryArchive progress;
-  PdeSolverState<Real>::keep_progress(solver(), progress);
+  PdeSolverState<Real>::serialize_progress(solver(), progress);
   progress.is_full = true;
   mesh_ = with_shape(mesh_, shape);
   set_up(&state);
   monitor_.value().forget_roughness();
-  PdeSolverState<Real>::keep_progress(solver(), progress);
+  PdeSolverState<Real>::serialize_progress(solver(), progress);
 }
 
 template <class Real>
@@ -403,7 +403,7 @@ std::optional<std::string> PdeDriver<Real>::lost_increments() {
 
 template <class Real>
 void PdeDriver<Real>::serialize(Archive& archive) {
-  PdeSolverState<Real>::keep_progress(solver(), archive);
+  PdeSolverState<Real>::serialize_progress(solver(), archive);
   schedule_.serialize(archive, solver().time());
   if (archive.is_loading()) advances_ = solver().steps();
   if (monitor_) monitor_->serialize(archive);

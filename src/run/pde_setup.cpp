@@ -156,7 +156,7 @@ std::vector<FileChecksum> start_files_of(const Input& input) {
   return files;
 }
 
-bool keep_start_checksums(Archive& archive, const Input& input) {
+bool serialize_start_checksums(Archive& archive, const Input& input) {
   return input.stored_starts.empty() ||
          serialize_checksums(archive, "input.start_checksums", start_files_of(input));
 }
@@ -167,7 +167,7 @@ void require_same_starts(CheckpointReader& checkpoint, const Input& input,
                          PdeSolver<Real>& solver) {
   const Communicator& ranks = mesh.executor().communicator();
   try {
-    if (keep_start_checksums(checkpoint, input)) return;
+    if (serialize_start_checksums(checkpoint, input)) return;
   } catch (const InputError&) {
     checkpoint.compare_files(input.text, ranks);  // which can name the earlier file
     throw;

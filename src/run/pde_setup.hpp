@@ -31,7 +31,7 @@ void start_from(std::function<StoredField(int part)> source, const Mesh& mesh, E
 
 std::vector<FileChecksum> start_files_of(const Input& input);
 /// As serialize_checksums, for those.
-bool keep_start_checksums(Archive& archive, const Input& input);
+bool serialize_start_checksums(Archive& archive, const Input& input);
 /// Refuses to go on from a checkpoint whose run began with other contents of those files. If it has
 /// no note of them, the run's `first_snapshot` is compared with `solver`, which is at its start.
 /// Collective.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include <meshwave/fields/bandwidth.hpp>
 #include <meshwave/io/input/input.hpp>
 #include <meshwave/mesh/error.hpp>
+#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/run/field_writer.hpp>
 #include <meshwave/run/pde_driver.hpp>
 #include <meshwave/run/run_context.hpp>
@@ -139,13 +141,16 @@ class PdeRun final : public PdeSimulation<Real> {
     points_ = mesh().points();
     if (run.folder() == nullptr) return;
     writer_.emplace(mesh(), input_);
+    if (own_mesh_) first_shares_ = PdeSolverState<Real>::spectral_shares(solver());
     CheckpointReader* const checkpoint = run.earlier();
     if (checkpoint == nullptr) return;
+    require_same_problem(*checkpoint);
     require_same_starts(*checkpoint, input_, run.folder()->files().snapshot(0), mesh(), solver());
-    if (!PdeSolverState<Real>::keep_modes(solver(), *checkpoint))
+    if (!PdeSolverState<Real>::serialize_modes(solver(), *checkpoint))
       writer_->load_all(checkpoint->snapshot(), solver());
     serialize(*checkpoint);
     earlier_steps_ = solver().steps();
+    edits_ = PdeSolverState<Real>::edits(solver());
     if (input_.timing.end < solver().time() - 1e-6 * input_.timing.step) {
       checkpoint->snapshot().refuse(
           fmt::format("this run has reached t = {}, but time.end is {}. Make that later.",
@@ -153,16 +158,53 @@ class PdeRun final : public PdeSimulation<Real> {
     }
   }
 
+  /// What a problem in C++ has beyond its input.toml: a hash of its keys, and the sizes of its
+  /// start.
+  std::vector<double> beyond_input() const {
+    const PdeProblem& problem = input_.problem;
+    const std::string numbers = fmt::format("{} {} {}", problem.seed, problem.noise_key,
+                                            fmt::join(problem.changing_parameters, " "));
+    std::vector<double> all{static_cast<double>(stable_hash(numbers))};
+    for (const SpectralShares& field : first_shares_)
+      all.insert(all.end(), {field.mean, field.peak});
+    return all;
+  }
+
+  void require_same_problem(CheckpointReader& checkpoint) const {
+    if (!checkpoint.has("input.beyond_text")) return;
+    std::vector<double> stored;
+    checkpoint.serialize("input.beyond_text", stored);
+    const std::vector<double> own = beyond_input();
+    bool is_same = own[0] == stored.at(0);
+    // Another device or number of ranks rounds the start differently.
+    for (std::size_t i = 1; i < own.size() && is_same; i += 2) {
+      is_same = std::hypot(own[i] - stored.at(i), own[i + 1] - stored.at(i + 1)) <=
+                1000 * std::numeric_limits<Real>::epsilon() * (own[i] + own[i + 1]);
+    }
+    if (is_same) return;
+    checkpoint.snapshot().refuse(
+        "this run's PdeProblem had another seed, noise_key, changing_parameters or initial_values. "
+        "Give the same ones, or start afresh in another folder.");
+  }
+
   void begin(RunContext& run) override {
-    last_row_ = solver().diagnostics();
-    pass_on_warnings(run);
     const bool resumes = run.earlier() != nullptr;
+    if (resumes && PdeSolverState<Real>::edits(solver()) != edits_) {
+      throw InputError(
+          "Runner::run: a field or parameter was set over those of the checkpoint. Set a start "
+          "only "
+          "if solver().steps() is 0. To change a resumed run, do so from its Observer.");
+    }
+    last_row_ = solver().diagnostics();
+    edits_ = PdeSolverState<Real>::edits(solver());
+    pass_on_warnings(run);
     if (run.folder() != nullptr) open_output(*run.folder());
     run.start(mesh().executor(), {Event::Kind::started,
                                   fmt::format("{} on {} points from t = {:g} to {:g}",
                                               resumes ? "Resuming" : "Solving", to_string(points_),
                                               solver().time(), input_.timing.end),
                                   solver().steps(), solver().time()});
+    if (PdeSolverState<Real>::edits(solver()) != edits_) last_row_ = solver().diagnostics();
     if (profiles_) solver().start_profile();
     // The start has a row and a snapshot, and so has an end that was moved to where a run stood.
     if (resumes && !is_finished()) return;
@@ -254,9 +296,11 @@ class PdeRun final : public PdeSimulation<Real> {
     spectra_rows_ = writer_->spectra_rows();
     folder.write_checkpoint(mesh(), solver().time(), solver().steps(), [&](CheckpointWriter& file) {
       writer_->add_all(solver(), file.snapshot());
-      PdeSolverState<Real>::keep_modes(solver(), file);
+      PdeSolverState<Real>::serialize_modes(solver(), file);
       serialize(file);
-      keep_start_checksums(file, input_);
+      serialize_start_checksums(file, input_);
+      std::vector<double> rest = beyond_input();
+      if (own_mesh_) file.serialize("input.beyond_text", rest);
     });
   }
 
@@ -265,8 +309,9 @@ class PdeRun final : public PdeSimulation<Real> {
     const bool has_arrived = end.status == RunStatus::done;
     const RunStatus status = has_arrived && is_spoiled ? RunStatus::unresolved : end.status;
     const std::int64_t steps = solver().steps();
-    if (end.status != RunStatus::blow_up && last_row_step_ != steps)
-      last_row_ = solver().diagnostics();
+    const bool is_stale =
+        last_row_step_ != steps || PdeSolverState<Real>::edits(solver()) != edits_;
+    if (end.status != RunStatus::blow_up && is_stale) last_row_ = solver().diagnostics();
     run.close([&](RunFolder& folder) {
       if (has_arrived) writer_->write_final(solver(), folder, to_string(status));
     });
@@ -318,6 +363,8 @@ class PdeRun final : public PdeSimulation<Real> {
   /// Before the last step.
   Extents points_;
   std::int64_t earlier_steps_ = 0;
+  /// The solver's count of them when the run began.
+  std::int64_t edits_ = 0;
   bool has_stepped_ = false;
   bool has_warned_of_mesh_ = false;
   std::optional<std::chrono::steady_clock::time_point> spoiled_since_;
@@ -326,6 +373,7 @@ class PdeRun final : public PdeSimulation<Real> {
   /// The rest is for a folder.
   std::optional<FieldWriter<Real>> writer_;
   std::optional<DiagnosticsFile> table_;
+  std::vector<SpectralShares> first_shares_;
   std::vector<double> snapshot_times_;
   std::int64_t last_snapshot_step_ = -1;
   std::int64_t last_row_step_ = -1;

@@ -27,9 +27,11 @@ std::string boundary_list(const std::vector<Boundary>& boundary) {
   return '[' + text + ']';
 }
 
-std::string toml_of(const Equation& equation) {
-  // A name that no formula knows, so that the file cannot be run with a wrong start.
-  const std::string initial = equation.initial_values ? "initial_values" : equation.initial.text;
+std::string toml_of(const Equation& equation, const PdeProblem& problem) {
+  // With a name that no formula knows, the file cannot be run to a wrong result.
+  const bool is_whole =
+      !equation.initial_values && problem.noise_key == 0 && problem.seed >> 63 == 0;
+  const std::string initial = equation.initial.text + (is_whole ? "" : " + only_in_cpp");
   std::string text = fmt::format("[fields.{}]\ninitial = {}\nrhs = {}\n", in_quotes(equation.name),
                                  in_quotes(initial), in_quotes(equation.rhs.text));
   if (equation.type == FieldType::complex) text += "type = \"complex\"\n";
@@ -64,7 +66,7 @@ std::string toml_of(const PdeProblem& problem, const RunTimes& times) {
     text += fmt::format("[operators.{}]\nsymbol = {}\n", in_quotes(name), in_quotes(symbol.text));
     if (at_zero) text += "at_zero = " + in_quotes(at_zero->text) + '\n';
   }
-  for (const Equation& equation : problem.equations) text += toml_of(equation);
+  for (const Equation& equation : problem.equations) text += toml_of(equation, problem);
 
   text += fmt::format("[time]\nstart = {}\nend = {}\nmethod = \"{}\"\n", problem.start_time,
                       times.end, input_name(problem.method));

@@ -65,6 +65,7 @@ template <class Real = double>
 class PdeSimulation : public Simulation {
  public:
   /// Get and set its fields at any time, from an Observer too, but leave the steps to the Runner.
+  /// Before Runner::run, set them only if `steps()` is 0: a run that resumes has its own.
   /// @throws InputError until a Runner has been made for the simulation.
   virtual PdeSolver<Real>& solver() = 0;
 };

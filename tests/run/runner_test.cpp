@@ -144,6 +144,78 @@ TEST_P(OwnProblem, StartsFromFieldsThatAreSetBeforeItRuns) {
   EXPECT_FALSE(std::filesystem::exists(scratch / "out/images"));
 }
 
+/// u = u0 exp(-a t).
+class Decay : public testing::Test {
+ protected:
+  auto make() const { return make_simulation(mesh, problem, {.end = 1, .step = 0.1}); }
+  RunOptions resuming() const { return {.directory = scratch / "out", .resume = true}; }
+  void stop_halfway() const {
+    EventLog log(5);
+    Runner(*make(), resuming(), log).run();
+  }
+  Field<double> uniform(double value) const {
+    Field<double> u(mesh);
+    u.assign(std::vector<double>(4, value));
+    return u;
+  }
+
+  ScratchFolder scratch;
+  Mesh mesh{MeshExecutor("cpu"), {.points = {4}}};
+  PdeProblem problem{.parameters = {{"a", {"1"}}},
+                     .equations = {{.name = "u", .initial = {"1"}, .rhs = {"-a*u"}}},
+                     .diagnostics = {{"level", {"mean(u)"}}}};
+};
+
+TEST_F(Decay, ResumesWithAParameterThatWasChanged) {
+  problem.changing_parameters = {"a"};
+  const auto first = make();
+  EventLog log(5);
+  log.after_step = [&](const Event& step) {
+    first->solver().set_parameter("a", step.time < 0.15 ? 1 : 3);
+  };
+  Runner(*first, resuming(), log).run();
+  const Record report = Runner(*make(), resuming()).run();
+  EXPECT_NEAR(report["diagnostics"]["level"].number(), std::exp(-0.2 - 3 * 0.8), 1e-14);
+}
+
+TEST_F(Decay, RefusesAStartThatIsSetOverACheckpoint) {
+  stop_halfway();
+  {
+    const auto again = make();
+    Runner runner(*again, resuming());
+    again->solver().set("u", uniform(5));
+    EXPECT_THAT([&] { runner.run(); }, ThrowsMessage<InputError>(HasSubstr("steps() is 0")));
+  }
+  EXPECT_NEAR(Runner(*make(), resuming()).run()["diagnostics"]["level"].number(), std::exp(-1),
+              1e-14);
+}
+
+TEST_F(Decay, RefusesToResumeWithWhatItsInputCannotShow) {
+  double start = 1;
+  problem.equations[0].initial_values = [&](int) { return std::vector<double>(4, start); };
+  problem.noise_key = 1;
+  stop_halfway();
+  const auto resume = [&] { Runner(*make(), resuming()).run(); };
+  start = 7;
+  EXPECT_THAT(resume, ThrowsMessage<InputError>(HasSubstr("initial_values")));
+  start = 1;
+  problem.noise_key = 2;
+  EXPECT_THAT(resume, ThrowsMessage<InputError>(HasSubstr("noise_key")));
+  problem.noise_key = 1;
+  problem.seed += std::uint64_t{1} << 63;
+  EXPECT_THAT(resume, ThrowsMessage<InputError>(HasSubstr("seed")));
+  problem.seed -= std::uint64_t{1} << 63;
+  EXPECT_NO_THROW(resume());
+}
+
+TEST_F(Decay, ReportsWhatItsObserverSetLast) {
+  const auto simulation = make();
+  EventLog log;
+  log.after_step = [&](const Event&) { simulation->solver().set("u", uniform(5)); };
+  EXPECT_NEAR(Runner(*simulation, resuming(), log).run()["diagnostics"]["level"].number(), 5,
+              1e-14);
+}
+
 TEST(AnOwnProblem, IsRecordedAsAnInputThatGivesTheSameBits) {
   const ScratchFolder scratch;
   const Mesh mesh(MeshExecutor("cpu"), {.points = {12, 10},

@@ -263,6 +263,12 @@ TEST_P(Meaning, ADirectionAndALogarithmFollowTheChainRule) {
   EXPECT_NEAR(measure(circle, "0", "64*mean((x == 0)*dx(where(x > 1, log(x), x - 1)))"), 1, 1e-14);
 }
 
+TEST_P(Meaning, AnArcLengthIsSmoothAtWalls) {
+  // 2 sqrt(2) E(1/2), with the complete elliptic integral of the second kind.
+  EXPECT_NEAR(measure(line(16, dirichlet, math::pi<>), "sin(x)", "integral(hypot(u, 1))"),
+              2 * std::sqrt(2) * std::comp_ellint_2(std::sqrt(0.5)), 1e-12);
+}
+
 TEST_P(Meaning, AGradientMovesNoSolenoidalFlow) {
   for (const Boundary boundary : {periodic, neumann}) {
     const Mesh mesh(executor(), {{8, 6}, {1, 1}, {}, {boundary, boundary}});

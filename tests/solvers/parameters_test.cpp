@@ -157,6 +157,33 @@ TEST(ChangingParameters, AreRefusedWhereTheStructureDependsOnThem) {
   refuses(problem, "no parameter \"u\"");
 }
 
+TEST(ChangingParameters, HaveTheNextGivenStepChecked) {
+  PdeProblem problem = with_changing_a(problem_of("1", "-a*u^3", {"mean(u)"}), "0.01");
+  problem.method = Method::etd1;
+  problem.splits_steps = true;
+  PdeSolver<double> solver(torus(MeshExecutor("cpu"), {16}), problem);
+  for (int i = 0; i < 20; ++i) solver.step(0.05);
+  solver.set_parameter("a", 30);
+  solver.step(0.05);
+  // 1/u^2 grows by 2 a t. One whole step would make u negative.
+  EXPECT_NEAR(solver.diagnostics()[0], 1 / std::sqrt(1 + 0.02 + 3), 1e-3);
+}
+
+TEST(ChangingParameters, DecideNoRuleAtWallsAndNoSideOfACut) {
+  const Mesh box(MeshExecutor("cpu"),
+                 {.points = {16}, .length = {math::pi<>}, .boundary = {Boundary::neumann}});
+  const auto value_of = [&](const char* formula) {
+    return PdeSolver<double>(box, with_changing_a(problem_of("cos(4*x)", "0", {formula}), "0"))
+        .diagnostics()[0];
+  };
+  for (const char* formula : {"integral(u*cos(a*x))", "max(inv_laplacian(u + a*dx(u)))"}) {
+    EXPECT_THAT([&] { value_of(formula); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr("changing_parameters")));
+  }
+  EXPECT_NEAR(value_of("integral(b*u*cos(4*x))"), math::pi<> / 2, 1e-14);
+  EXPECT_EQ(value_of("imag(sqrt(-1 - I*a))"), 1);
+}
+
 TEST(ChangingParameters, AValueThatIsRefusedChangesNothing) {
   PdeProblem problem =
       with_changing_a(problem_of("1", "u/(a - 2) + G(u) + a*u^2", {"a", "b"}), "1");

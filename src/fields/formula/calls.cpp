@@ -25,6 +25,22 @@ std::string_view text_of_argument(const Syntax& call) {
   return call.text.substr(first, end - first);
 }
 
+bool holds_changing_parameter(Expr value) {
+  const Graph& graph = *value.graph;
+  return std::ranges::any_of(graph.ancestors({&value, 1}),
+                             [&](NodeId id) { return graph[id].kind == Kind::parameter; });
+}
+
+/// Whether it holds a wave that may fit between the walls at one value of a parameter and not at
+/// another. The two need different rules of quadrature.
+bool has_changing_wave(Expr value, Parities& parities) {
+  return std::ranges::any_of(value.graph->ancestors({&value, 1}), [&](NodeId id) {
+    const Expr wave = value.graph->at(id);
+    return (wave.is(Op::sin) || wave.is(Op::cos)) && parities.contents(id).is_profile &&
+           parities.of(id).rough != 0 && holds_changing_parameter(wave);
+  });
+}
+
 Expr mean_of(Expr u, const Mesh& mesh) {
   if (u.is_uniform()) return u;
   return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
@@ -126,19 +142,14 @@ Parity Translator::series_for(const Scalar& value, bool is_poisson) {
 }
 
 void Translator::require_known_series(const Scope& scope, const Syntax& syntax, ComplexExpr value) {
-  const auto is_changing = [&](NodeId id) {
-    return graph_[id].is_parametric && graph_[id].kind != Kind::constant;
-  };
-  const auto is_changing_profile = [&](NodeId id) {
-    return graph_[id].domain == Domain::points && parities().contents(id).is_profile &&
-           std::ranges::any_of(graph_[id].arguments(), is_changing);
-  };
   for (const Expr part : {value.re, value.im}) {
-    if (parities().of(part.id).rough == 0 || !parities().contents(part.id).has_derivatives ||
-        std::ranges::none_of(graph_.ancestors({&part, 1}), is_changing_profile))
+    const Contents all = parities().contents(part.id);
+    const bool has_rivals =
+        all.has_derivatives || (all.sines & all.cosines & wall_axes(*mesh_)) != 0;
+    if (parities().of(part.id).rough == 0 || !has_rivals || !holds_changing_parameter(part))
       continue;
     refuse(scope.formula, syntax.text,
-           "what holds at the walls here follows from the symmetry of a profile, which a changing "
+           "what holds at the walls here follows from the symmetry of the terms, which a changing "
            "parameter may alter. Leave that out of changing_parameters.");
   }
 }
@@ -214,6 +225,13 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
     case Function::Kind::mean:
     case Function::Kind::integral: {
       const Mesh& mesh = mesh_with_axis(scope, syntax, 0);
+      if (mesh.has_walls() &&
+          (has_changing_wave(z.re, parities()) || has_changing_wave(z.im, parities()))) {
+        refuse(
+            scope.formula, syntax.text,
+            "between walls this is exact only if its wave is known to fit them. Leave the wave's "
+            "parameter out of changing_parameters.");
+      }
       const ComplexExpr mean(mean_of(z.re, mesh), mean_of(z.im, mesh));
       return function.kind == Function::Kind::mean ? mean : mesh.volume() * mean;
     }

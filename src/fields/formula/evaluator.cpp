@@ -331,6 +331,7 @@ void Evaluator<Real>::work_out(const std::vector<NodeId>& nodes, const Inputs& i
     const auto argument = [&](int i) { return node.args.at(i) < 0 ? 0 : values_[node.args.at(i)]; };
     if (node.kind == Kind::operation) {
       values_[id] = evaluate(node.op, argument(0), argument(1), argument(2));
+      if (node.is_parametric) values_[id] += 0.0;  // one zero, as for constants
     } else if (node.kind == Kind::input) {
       const int index = node.tag - static_cast<int>(HostInput::given);
       values_[id] = index >= 0                                      ? inputs.given[index]

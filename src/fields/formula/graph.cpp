@@ -252,8 +252,9 @@ double Graph::value_of(NodeId id) const {
   for (const NodeId each : ancestors(std::array{Expr{nullptr, id}})) {
     const Node& node = nodes_[each];
     const auto [a, b, c] = node.args;
-    values[each] = node.kind == Kind::operation ? evaluate(node.op, values[a], values[b], values[c])
-                                                : node.value;
+    values[each] = node.kind == Kind::operation
+                       ? evaluate(node.op, values[a], values[b], values[c]) + 0.0
+                       : node.value;
   }
   return values[id];
 }

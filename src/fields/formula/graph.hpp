@@ -176,7 +176,7 @@ class Graph {
   Expr on_constants(const Derivative& derivative);
 
   double parameter_value(int slot) const { return nodes_[parameters_.at(slot)].value; }
-  void set_parameter(int slot, double value) { nodes_[parameter(slot).id].value = value; }
+  void set_parameter(int slot, double value) { nodes_[parameter(slot).id].value = value + 0.0; }
   /// Of a parametric node at present, or of a symbol at k = 0.
   double value_of(NodeId id) const;
   /// Throws InputError with `message` unless value_of() is finite. check_requirements() repeats

@@ -242,7 +242,10 @@ Symmetry Parities::by_rule(const Node& node) const {
   const bool is_smooth = traits.continuity == Continuity::smooth;
   if (traits.symmetry == Reflection::odd)
     return {a.parity, is_smooth ? a.rough : rough_unless_even(a, walls_), a.is_free};
-  if (traits.symmetry == Reflection::even && is_smooth) return {0, a.rough};
+  const auto is_offset = [&](NodeId id) { return graph_[id].kind == Kind::constant; };
+  const bool is_rounded = node.op == Op::hypot && std::ranges::any_of(node.arguments(), is_offset);
+  if (traits.symmetry == Reflection::even && (is_smooth || is_rounded))
+    return {0, a.rough | b.rough};
   // The others have a kink where their argument changes sign.
   return {0, rough_unless_even(a, walls_) | rough_unless_even(b, walls_)};
 }

@@ -80,9 +80,14 @@ void Integrator::check_finite() {
   finite_at_ = time_;
 }
 
-void Integrator::take_new_parameters() {
-  loaded_.prepare();
-  tabulated_for_ = 0;
+void Integrator::take_changes(bool of_parameters, bool of_fields) {
+  if (of_parameters) {
+    loaded_.prepare();
+    tabulated_for_ = 0;
+  }
+  if (of_fields) loaded_.constrain();
+  restart();
+  if (splitter_) splitter_->compare_next();
 }
 
 void Integrator::restart() {

@@ -23,10 +23,8 @@ class Integrator {
   void step_towards(double target);
   bool should_stop();
   void check_finite();
-  /// After parameters have changed, and before restart().
-  void take_new_parameters();
-  /// After they or the fields have.
-  void restart();
+  /// After the user has changed parameters or fields. What earlier checks found no longer holds.
+  void take_changes(bool of_parameters, bool of_fields);
 
   double time() const { return time_; }
   void set_time(double time) { time_ = time; }
@@ -50,6 +48,7 @@ class Integrator {
     bool holds;
     std::vector<double> margins;
   };
+  void restart();
 
   void enter_constraint();
   /// Takes one step that stands. `whole` is the step to try if that reaches the target.

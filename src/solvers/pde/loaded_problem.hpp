@@ -163,7 +163,7 @@ class LoadedFields final : public LoadedProblem {
     transfer(compiled().insert, first, dense);
   }
 
-  /// As PdeSolverState::keep_modes.
+  /// As PdeSolverState::serialize_modes.
   bool serialize_modes(Archive& archive) {
     if (!serialize_order(archive, layout_)) return false;
     for (int i = 0; const Expr array : compiled().state) {

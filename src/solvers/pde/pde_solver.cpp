@@ -17,7 +17,8 @@
 namespace meshwave {
 namespace {
 
-void change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
+/// False if it has that value already.
+bool change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
                       std::string_view name, double value) {
   const std::optional<int> slot = detail::slot_of(problem, name);
   if (!slot) {
@@ -27,6 +28,7 @@ void change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
         guess.empty() ? " List it there before the solver is built." : guess));
   }
   const double before = loaded.compiled().graph.parameter_value(*slot);
+  if (value == before) return false;
   try {
     if (!std::isfinite(value)) throw InputError("Give a finite number.");
     loaded.set_parameter(*slot, value);
@@ -36,6 +38,7 @@ void change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
     throw InputError(fmt::format("PdeSolver::set_parameter: \"{}\" cannot be {}. {}", name, value,
                                  error.what()));
   }
+  return true;
 }
 
 std::vector<ProfileEntry> profile_of(const detail::LoadedProblem& loaded) {
@@ -88,9 +91,8 @@ class PdeSolver<Real>::Impl {
                detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon())) {}
 
   Impl& settled() {
-    if (has_new_parameters) integrator.take_new_parameters();
-    if (has_new_fields) loaded.constrain();
-    if (has_new_parameters || has_new_fields) integrator.restart();
+    if (has_new_parameters || has_new_fields)
+      integrator.take_changes(has_new_parameters, has_new_fields);
     has_new_parameters = has_new_fields = false;
     return *this;
   }
@@ -100,6 +102,7 @@ class PdeSolver<Real>::Impl {
   detail::Integrator integrator{loaded, problem};
   bool has_new_fields = false;
   bool has_new_parameters = false;
+  std::int64_t edits = 0;
 };
 
 template <class Real>
@@ -159,18 +162,21 @@ template <class Real>
 void PdeSolver<Real>::set(std::string_view name, const Field<Real>& values) {
   impl_->loaded.set(name, values);
   impl_->has_new_fields = true;
+  ++impl_->edits;
 }
 
 template <class Real>
 void PdeSolver<Real>::set(std::string_view name, const Field<Complex<Real>>& values) {
   impl_->loaded.set(name, values);
   impl_->has_new_fields = true;
+  ++impl_->edits;
 }
 
 template <class Real>
 void PdeSolver<Real>::set_parameter(std::string_view name, double value) {
-  change_parameter(impl_->loaded, impl_->problem, name, value);
+  if (!change_parameter(impl_->loaded, impl_->problem, name, value)) return;
   impl_->has_new_parameters = true;
+  ++impl_->edits;
 }
 
 template <class Real>
@@ -229,12 +235,23 @@ const std::vector<std::string>& PdeSolver<Real>::warnings() const {
 }
 
 template <class Real>
-bool detail::PdeSolverState<Real>::keep_modes(PdeSolver<Real>& solver, Archive& archive) {
+std::int64_t detail::PdeSolverState<Real>::edits(const PdeSolver<Real>& solver) {
+  return solver.impl_->edits;
+}
+
+template <class Real>
+bool detail::PdeSolverState<Real>::serialize_modes(PdeSolver<Real>& solver, Archive& archive) {
+  const PdeProblem& problem = solver.impl_->problem;
+  for (const std::string& name : problem.changing_parameters) {
+    double value = compiled(solver).graph.parameter_value(slot_of(problem, name).value());
+    archive.serialize("parameters." + name, value);
+    solver.set_parameter(name, value);
+  }
   return solver.impl_->settled().loaded.serialize_modes(archive);
 }
 
 template <class Real>
-void detail::PdeSolverState<Real>::keep_progress(PdeSolver<Real>& solver, Archive& archive) {
+void detail::PdeSolverState<Real>::serialize_progress(PdeSolver<Real>& solver, Archive& archive) {
   solver.impl_->settled().integrator.serialize(archive);
 }
 

@@ -122,8 +122,9 @@ class PdeSolver {
   /// @}
 
   /// Gives a new value to one of the problem's `changing_parameters`, and so to all that is defined
-  /// from it. The fields stay as they are. Nothing is compiled or allocated again: tables and
-  /// profiles are refilled when they are next needed. All ranks must give the same value.
+  /// from it. The fields stay as they are. Tables and profiles are refilled when next needed, and
+  /// only a checked `after_step` that uses it is compiled again, to try it on a tiny mesh. All
+  /// ranks must give the same value.
   /// @throws InputError if there is no such parameter, or the problem cannot have this value. The
   ///         solver is then unchanged.
   void set_parameter(std::string_view name, double value);

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include <meshwave/mesh/support/archive.hpp>
@@ -30,11 +31,15 @@ struct SpectralShares {
 /// The part of a PdeSolver that a run needs, for its checkpoints and to watch its mesh.
 template <class Real>
 struct PdeSolverState {
-  /// Saves or loads the amplitudes, which lie in the device's own order. Returns false, and loads
-  /// nothing, if they were saved in another order: then set() the fields instead.
-  static bool keep_modes(PdeSolver<Real>& solver, Archive& archive);
+  /// How often a field has been set, or a parameter changed.
+  static std::int64_t edits(const PdeSolver<Real>& solver);
+
+  /// Saves or loads the changing parameters and then the amplitudes, which lie in the device's own
+  /// order. Returns false, and loads nothing, if they were saved in another order: then set() the
+  /// fields instead.
+  static bool serialize_modes(PdeSolver<Real>& solver, Archive& archive);
   /// Then the rest: the time, the counts and the error control.
-  static void keep_progress(PdeSolver<Real>& solver, Archive& archive);
+  static void serialize_progress(PdeSolver<Real>& solver, Archive& archive);
   static void set_time(PdeSolver<Real>& solver, double time);
 
   static const CompiledProblem& compiled(const PdeSolver<Real>& solver);

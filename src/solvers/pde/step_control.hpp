@@ -118,6 +118,7 @@ class StepSplitter {
   bool is_split() const { return longest_part_ < HUGE_VAL; }
   double longest_part() const { return longest_part_; }
   void limit_to(double part);
+  void compare_next() { parts_until_comparison_ = 0; }
   /// Asked before each part is chosen, as it may make longest_part() longer to try that.
   bool plans_comparison();
   std::span<const double> highest_signs() const { return highest_signs_; }
