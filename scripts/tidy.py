@@ -27,8 +27,10 @@ PLUGIN_FLAGS = ("-std=c++17", "-DNDEBUG", "-isystem", "/usr/lib/llvm-19/include"
 # The static analyser passes over included sources unless the main file's name holds these words.
 JOINED_NAME = "UnifiedSource.cpp"
 
-# The analyser's default budget of 225000 steps for a function goes mostly on library code.
-ANALYSER_OPTIONS = "max-nodes=10000,c++-stdlib-inlining=false"
+# The analyser's default budget of 225000 steps for a function goes mostly on library code. In a
+# test any budget goes on GoogleTest's macros, so there it follows no calls.
+ANALYSER_OPTIONS = "max-nodes=10000"
+ANALYSER_OPTIONS_FOR_TESTS = f"{ANALYSER_OPTIONS},ipa=none"
 
 # These checks look only at the main file, so they would miss what they are for in an included one.
 # A file with a line that they could object to gets a pass of its own with them alone.
@@ -93,7 +95,9 @@ def tidy(source: Path, unit: Unit, checks: str = "") -> str:
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
     command += [f"--load={PLUGIN}", f"--checks={checks}"]
     command += [str(source), "--", *unit.flags]
-    command += ["-Xclang", "-analyzer-config", "-Xclang", ANALYSER_OPTIONS]
+    is_test = unit.files[0].is_relative_to(ROOT / "tests")
+    options = ANALYSER_OPTIONS_FOR_TESTS if is_test else ANALYSER_OPTIONS
+    command += ["-Xclang", "-analyzer-config", "-Xclang", options]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""

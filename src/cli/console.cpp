@@ -1,10 +1,7 @@
 // All that the program prints: reports as JSON, and events as text.
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
-#include <string>
-#include <string_view>
 
 #include <fcntl.h>
 #include <fmt/format.h>

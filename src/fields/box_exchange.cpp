@@ -108,12 +108,10 @@ std::vector<T> fetch_to_host(const Field<T>& field, const Box& box) {
   return values.to_host();
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                         \
   template class BoxExchange<T>;                        \
   template void fetch(const Field<T>&, const View<T>&); \
   template std::vector<T> fetch_to_host(const Field<T>&, const Box&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

@@ -10,7 +10,6 @@
 #include <meshwave/fields/operand_checks.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/error.hpp>
-#include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave {
 namespace {

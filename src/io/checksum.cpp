@@ -1,6 +1,5 @@
 // CRC-32 by zlib, with a share of the file for each rank.
 #include <algorithm>
-#include <cstdint>
 #include <fstream>
 #include <string>
 #include <string_view>

@@ -1,15 +1,10 @@
 // Tells a run's files from a user's, and clears, backs up or resumes them.
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -20,7 +15,6 @@
 #include <meshwave/io/input/document.hpp>
 #include <meshwave/io/input/input_changes.hpp>
 #include <meshwave/io/output_folder.hpp>
-#include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/collectives.hpp>

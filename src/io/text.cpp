@@ -14,7 +14,6 @@
 
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
-#include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {
 namespace {

@@ -89,16 +89,15 @@ using RealOf = typename detail::ScalarTraits<std::remove_const_t<T>>::Real;
 
 }  // namespace meshwave
 
-// For the library's own templates: the four types that a field may hold.
-// NOLINTBEGIN(bugprone-macro-parentheses)
+/// @private For the library's own templates: the four types that a field may hold.
 #define MESHWAVE_FOR_EACH_SCALAR(MACRO) \
   MACRO(float);                         \
   MACRO(double);                        \
   MACRO(::meshwave::Complex<float>);    \
   MACRO(::meshwave::Complex<double>)
+/// @private
 #define MESHWAVE_INSTANTIATE_CLASS(Class)           \
   template class Class<float>;                      \
   template class Class<double>;                     \
   template class Class<::meshwave::Complex<float>>; \
   template class Class<::meshwave::Complex<double>>
-// NOLINTEND(bugprone-macro-parentheses)

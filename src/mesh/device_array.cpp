@@ -1,7 +1,6 @@
 // Allocating and copying the memory of a DeviceArray.
 
 #include <limits>
-#include <vector>
 
 #include <fmt/core.h>
 

@@ -6,7 +6,6 @@
 
 #include <meshwave/mesh/backends/check_backend.hpp>
 #include <meshwave/mesh/backends/cuda_devices.hpp>
-#include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/device_exchange.hpp>
 
 namespace meshwave::detail {

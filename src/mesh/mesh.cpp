@@ -1,6 +1,5 @@
 // Checks a mesh's geometry, and cuts it among ranks.
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>

@@ -5,7 +5,6 @@
 #include <iterator>
 #include <utility>
 
-#include <meshwave/io/input/input.hpp>
 #include <meshwave/run/field_writer.hpp>
 
 namespace meshwave::detail {

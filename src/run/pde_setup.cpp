@@ -13,7 +13,6 @@
 
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/fields/resample.hpp>
-#include <meshwave/io/input/input.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/pde_setup.hpp>
 #include <meshwave/run/run_context.hpp>

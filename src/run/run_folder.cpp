@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <meshwave/io/picture/pictures.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/messages.hpp>
 #include <meshwave/run/run_folder.hpp>

@@ -1,10 +1,7 @@
 // The tables, the series and the pictures of an SCFT run.
 
-#include <string>
 #include <string_view>
 #include <system_error>
-#include <utility>
-#include <vector>
 
 #include <fmt/core.h>
 

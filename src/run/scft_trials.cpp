@@ -1,8 +1,5 @@
 // Solves problems near an SCFT input's in memory, and from them estimates a solution's errors.
 
-#include <algorithm>
-#include <array>
-#include <cmath>
 #include <utility>
 
 #include <meshwave/mesh/collectives.hpp>

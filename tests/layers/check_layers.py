@@ -40,7 +40,8 @@ def faults_in(includes: dict[str, list[str]]) -> Iterator[str]:
     graph: dict[str, set[str]] = {}
 
     def node_of(name: str) -> str:
-        return str(home_of(name).with_suffix("")) if name.startswith(WITHOUT_MODULE_CYCLES) else name
+        is_joined = name.startswith(WITHOUT_MODULE_CYCLES)
+        return str(home_of(name).with_suffix("")) if is_joined else name
 
     for name, others in includes.items():
         try:

@@ -18,8 +18,8 @@ namespace {
 /// From the fraction `start` of the step over `length`, by Newton's polynomial through five values
 /// of N. That is exact if N is a quartic in time alone.
 Spectra quadrature(const Scheme::Step& step, const Spectra& v, double start, double length) {
-  std::vector<Spectra> differences;
-  for (int i = 0; i < 5; ++i) differences.push_back(step.n(step.u, start + length * i / 4));
+  std::vector<Spectra> differences(5);
+  for (int i = 0; i < 5; ++i) differences[i] = step.n(step.u, start + length * i / 4);
   Spectra next = step.decay(length) * v;
   // In powers of s, which goes from 0 to 1.
   std::vector<double> polynomial{1, 0, 0, 0, 0, 0};

@@ -1,7 +1,6 @@
 // The rules for derivatives and integrals that no series suits.
 
 #include <optional>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 

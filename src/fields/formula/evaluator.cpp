@@ -11,7 +11,6 @@
 
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/fields/formula/overlap.hpp>
 #include <meshwave/fields/formula/program_kernel.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/backends/memory_limits.hpp>

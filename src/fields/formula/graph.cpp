@@ -259,9 +259,9 @@ double Graph::value_of(NodeId id) const {
   return values[id];
 }
 
-void Graph::require_finite(Expr value, std::string message) {
+void Graph::require_finite(Expr value, const std::string& message) {
   if (!std::isfinite(value_of(value.id))) throw InputError(message);
-  requirements_.try_emplace(value.id, std::move(message));
+  requirements_.try_emplace(value.id, message);
 }
 
 void Graph::check_requirements() const {

@@ -181,7 +181,7 @@ class Graph {
   double value_of(NodeId id) const;
   /// Throws InputError with `message` unless value_of() is finite. check_requirements() repeats
   /// all such tests, for when parameters have changed.
-  void require_finite(Expr value, std::string message);
+  void require_finite(Expr value, const std::string& message);
   void check_requirements() const;
 
   /// The node `id` with other arguments.

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <optional>
 #include <set>
-#include <utility>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>

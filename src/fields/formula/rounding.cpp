@@ -102,7 +102,7 @@ class EdgeFinder {
     if (!size || size->is(0)) return value;
 
     // Where a slope is infinite, as that of asin at 1, it says nothing of the error.
-    const Expr finite = where(apply(Op::less, *size, value.like(HUGE_VAL)), *size, zero);
+    const Expr finite = where(apply(Op::less, *size, value.like(HUGE_VAL)), *size, value.like(1));
     const Expr allowance = finite * value.graph->geometry(gap.node().domain == Domain::points
                                                               ? Geometry::point_rounding
                                                               : Geometry::mode_rounding);

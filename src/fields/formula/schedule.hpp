@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <meshwave/fields/formula/assembler.hpp>
@@ -54,5 +55,9 @@ struct Schedule {
 /// again whenever parameters change.
 std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& repeated,
                                          std::span<Expr> results = {});
+
+/// For a schedule that runs again and again: its last pass and then its first, as one. There is
+/// none unless the first only sends fields on their way, in a manner that never changes.
+std::optional<Pass> overlapping_pass(const Graph& graph, const Schedule& schedule);
 
 }  // namespace meshwave::detail

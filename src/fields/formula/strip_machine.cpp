@@ -223,7 +223,7 @@ class StripMachine<Real>::Run {
     std::int64_t* next = indices;
     each_index_in(program_.whole, [&](std::int64_t index) { *next++ = index; });
     const auto draw_with = [&, seed = program_.seed, own = *i_](auto value) {
-      fill<Cost::series>(out, count_, [&](std::int64_t j) {
+      fill<Cost::series>(out, next - indices, [&](std::int64_t j) {
         return value(RandomDraw(seed, own.a, own.b, indices[j]));
       });
     };

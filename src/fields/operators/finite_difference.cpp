@@ -133,14 +133,12 @@ void finite_difference_divergence(const VectorIn<T>& v, Field<T>& out,
   differences.template launch<DivergenceWork>(1, {source(0), source(1), source(2)}, out.view());
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                                                                    \
   template void finite_difference_laplacian(const Field<T>&, Field<T>&, const DifferenceOptions&); \
   template void finite_difference_gradient(const Field<T>&, const VectorOut<T>&,                   \
                                            const DifferenceOptions&);                              \
   template void finite_difference_divergence(const VectorIn<T>&, Field<T>&,                        \
                                              const DifferenceOptions&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

@@ -147,7 +147,6 @@ GhostView<T> stencil_source(const char* operation, const Field<T>& u, Index reac
 
 }  // namespace detail
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                                                             \
   template struct detail::GhostView<T>;                                                     \
   template detail::GhostView<T> detail::ghost_view(const char*, const Field<T>&,            \
@@ -155,7 +154,6 @@ GhostView<T> stencil_source(const char* operation, const Field<T>& u, Index reac
   template detail::GhostView<RealOf<T>> detail::as_reals(const GhostView<T>&);              \
   template detail::GhostView<T> detail::stencil_source(const char*, const Field<T>&, Index, \
                                                        const Field<T>&, const Boundaries&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

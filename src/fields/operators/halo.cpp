@@ -98,12 +98,10 @@ void fill_ghosts(Field<T>& u, const Boundaries& boundaries) {
   detail::fill_rim(u.mesh().executor(), source, u.view());
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                                                          \
   template void detail::for_each_part(const Mesh&, std::span<const GhostView<T>>, Index, \
                                       const PartLaunch<T>&);                             \
   template void fill_ghosts(Field<T>&, const Boundaries&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

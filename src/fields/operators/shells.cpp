@@ -61,13 +61,13 @@ struct ShellOrder {
     bins.resize(std::ranges::max(detail::all_gather(processes, bins.size())));
     bin_waves.resize(bins.size());
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-      std::ranges::stable_sort(bins[bin], {},
-                               [&](std::int64_t slot) { return modes[slot].weight; });
+      std::ranges::sort(bins[bin], {},
+                        [&](std::int64_t slot) { return std::pair(modes[slot].weight, slot); });
       for (const std::int64_t slot : bins[bin]) {
         if (runs.empty() || runs.back() != Run{bin, modes[slot].weight} ||
             std::ssize(slots) - starts.back() == longest_run) {
           starts.push_back(std::ssize(slots));
-          runs.push_back({bin, modes[slot].weight});
+          runs.emplace_back(bin, modes[slot].weight);
         }
         slots.push_back(slot);
         bin_waves[bin] += modes[slot].waves;

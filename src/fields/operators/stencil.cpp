@@ -60,11 +60,9 @@ void apply_stencil(const Field<T>& u, const std::vector<StencilTerm>& terms, Fie
   });
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                                                            \
   template void apply_stencil(const Field<T>&, const std::vector<StencilTerm>&, Field<T>&, \
                               const Boundaries&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

@@ -177,6 +177,7 @@ void structure_factor(const Field<T>& u, Field<RealOf<T>>& out) {
     PartTransform<Real> transform(mesh);
     const Box waves = shared_waves(mesh, mesh);
     std::vector<OwnedWaves<Real>> parts;
+    parts.reserve(parts_of<T>);
     for (int part = 0; part < parts_of<T>; ++part) {
       parts.push_back(
           take_waves(transform, u, part, waves, mesh.executor(), {waves_of_points(waves, mesh)}));
@@ -188,11 +189,9 @@ void structure_factor(const Field<T>& u, Field<RealOf<T>>& out) {
   });
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define MESHWAVE_INSTANTIATE(T)                                                     \
   template void resample(const Field<T>&, Field<T>&, const std::vector<Boundary>&); \
   template void structure_factor(const Field<T>&, Field<RealOf<T>>&)
-// NOLINTEND(bugprone-macro-parentheses)
 MESHWAVE_FOR_EACH_SCALAR(MESHWAVE_INSTANTIATE);
 #undef MESHWAVE_INSTANTIATE
 

@@ -28,7 +28,7 @@ struct WaveTable {
     return {along(0), along(1), along(2)};
   }
   /// A Nyquist mode has the negative index.
-  MESHWAVE_HOST_DEVICE Index mode_of(Index wave, int sign = 1) const {
+  MESHWAVE_HOST_DEVICE Index mode_of(Index wave, std::int64_t sign = 1) const {
     const auto own = [&](int a) {
       if (has_walls(a)) return wave[a];
       return 2 * sign * wave[a] >= points[a] ? sign * wave[a] - points[a] : sign * wave[a];

@@ -62,7 +62,7 @@ enum class Cost : std::uint8_t {
 
 enum class Continuity : std::uint8_t { smooth, kinked, stepped };
 
-struct FunctionTraits {
+struct FunctionTraits {  // NOLINT(clang-analyzer-optin.performance.Padding)
   const char* help = "";
   int arity = 1;
   /// How to call it, for messages.
@@ -85,7 +85,6 @@ namespace fused {
 MESHWAVE_OPERATIONS(MESHWAVE_DECLARE)
 #undef MESHWAVE_DECLARE
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ON_NUMBERS                 \
   template <std::floating_point R> \
   MESHWAVE_HOST_DEVICE static R
@@ -95,7 +94,6 @@ MESHWAVE_OPERATIONS(MESHWAVE_DECLARE)
 #define ON_TWO                \
   template <class A, class B> \
   MESHWAVE_HOST_DEVICE static auto
-// NOLINTEND(bugprone-macro-parentheses)
 
 using Traits = FunctionTraits;
 inline constexpr Reflection even = Reflection::even;

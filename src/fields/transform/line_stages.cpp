@@ -8,6 +8,7 @@
 // Forward discrete Fourier transforms of a few values, in place and in the natural order.
 
 namespace meshwave::detail {
+namespace {
 
 template <class Complex>
 void butterfly4(Complex& a, Complex& b, Complex& c, Complex& d) {
@@ -110,8 +111,6 @@ void butterfly(Complex* v) {
     odd_butterfly<Real, Radix>(v);
   }
 }
-
-namespace {
 
 /// With real and imaginary parts exchanged, a forward butterfly is an inverse one.
 template <bool IsForward, class Complex>

@@ -4,7 +4,6 @@
 
 #include <meshwave/fields/transform/slab_cells.hpp>
 #include <meshwave/fields/transform/strip_sweep.hpp>
-#include <meshwave/mesh/collectives.hpp>
 
 namespace meshwave::detail {
 namespace {

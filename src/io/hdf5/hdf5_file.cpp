@@ -1,11 +1,9 @@
 // The calls to HDF5 that make a file, and the driver that hides failed writes from it.
 #include <algorithm>
 #include <cstdlib>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <numeric>
-#include <optional>
 #include <string_view>
 #include <system_error>
 #include <tuple>

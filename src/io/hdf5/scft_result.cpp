@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <meshwave/io/hdf5/scft_result.hpp>
-#include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/mesh/error.hpp>
 
 namespace meshwave::detail {

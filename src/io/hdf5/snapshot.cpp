@@ -4,10 +4,8 @@
 #include <charconv>
 #include <limits>
 #include <sstream>
-#include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 #include <hdf5_hl.h>
@@ -15,7 +13,6 @@
 #include <meshwave/io/hdf5/hdf5_file.hpp>
 #include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/input/document.hpp>
-#include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {

@@ -2,14 +2,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdint>
-#include <filesystem>
 #include <fstream>
 #include <limits>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 #include <pugixml.hpp>
@@ -17,7 +13,6 @@
 #include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/io/pending_file.hpp>
-#include <meshwave/mesh/box.hpp>
 
 namespace meshwave::detail {
 namespace {

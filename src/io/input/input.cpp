@@ -1,5 +1,4 @@
 // The rows of the keys for equations in time.
-#include <algorithm>
 #include <cmath>
 #include <utility>
 

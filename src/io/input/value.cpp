@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/io/input/value.hpp>
-#include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/text.hpp>
 

@@ -5,7 +5,6 @@
 #include <csetjmp>
 #include <fstream>
 #include <string_view>
-#include <vector>
 
 #include <png.h>
 #include <zlib.h>

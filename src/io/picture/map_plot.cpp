@@ -2,12 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
 #include <limits>
 #include <numbers>
-#include <vector>
 
-#include <meshwave/io/picture/axes.hpp>
 #include <meshwave/io/picture/canvas.hpp>
 #include <meshwave/io/picture/map_plot.hpp>
 

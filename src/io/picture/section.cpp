@@ -7,10 +7,8 @@
 #include <span>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <meshwave/fields/operators/slice_kernel.hpp>
-#include <meshwave/io/picture/map_plot.hpp>
 #include <meshwave/io/picture/section.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/device_array.hpp>

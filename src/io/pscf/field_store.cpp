@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <meshwave/io/pscf/field_file.hpp>
 #include <meshwave/io/pscf/field_store.hpp>
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/backends/backend.hpp>

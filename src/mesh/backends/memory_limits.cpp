@@ -5,7 +5,6 @@
 #include <fstream>
 #include <functional>
 #include <limits>
-#include <string>
 
 #include <fmt/core.h>
 #include <sys/resource.h>

@@ -1,9 +1,7 @@
 // A compiled problem on its device.
 
-#include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <functional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

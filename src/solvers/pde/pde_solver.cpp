@@ -71,6 +71,7 @@ PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
       mesh, problem, detail::choose_stepping(mesh, problem, std::numeric_limits<Real>::epsilon()));
   const detail::SpectralLayout layout(mesh, sizeof(Real));
   std::vector<PdeExplanation::Split> splits;
+  splits.reserve(compiled.model.splits.size());
   for (std::size_t i = 0; const auto& [stiff, rest] : compiled.model.splits)
     splits.push_back({compiled.model.unknowns[i++].name, stiff, rest});
   return {.splits = std::move(splits),

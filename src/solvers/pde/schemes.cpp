@@ -105,7 +105,8 @@ PhiSum operator*(double factor, PhiSum a) {
 
 PhiSum operator+(PhiSum a, const PhiSum& b) {
   for (const auto& [function, weight] : b.weights) {
-    if ((a.weights[function] += weight) == 0) a.weights.erase(function);
+    a.weights[function] += weight;
+    if (a.weights[function] == 0) a.weights.erase(function);
   }
   return a;
 }

@@ -1,7 +1,6 @@
 // The sizes of steps: what errors are measured against, and three ways to choose a size.
 
 #include <algorithm>
-#include <cmath>
 
 #include <meshwave/solvers/pde/step_control.hpp>
 

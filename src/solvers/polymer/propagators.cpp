@@ -1,6 +1,5 @@
 // Orders the propagators of a mixture, solves them, and integrates along each block.
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 #include <tuple>

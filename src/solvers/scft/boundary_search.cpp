@@ -1,7 +1,6 @@
 // Surveys a range, and brackets each crossing of two potentials by secants.
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 

@@ -1,7 +1,6 @@
 // Steps, coarse cycles and retreats of the SCFT iteration.
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #include <fmt/core.h>

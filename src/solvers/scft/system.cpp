@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include <meshwave/solvers/polymer/grids.hpp>
 #include <meshwave/solvers/polymer/mixed_state.hpp>
@@ -137,9 +136,9 @@ int thickness_parameter(const ScftProblem& problem) {
   return lengths == dimension ? normal : normal == dimension - 1 ? lengths - 1 : 0;
 }
 
-ResidualNorm::ResidualNorm(const ScftSystem& system, const IterationOptions& options)
+ResidualNorm::ResidualNorm(const ScftSystem& system, IterationOptions options)
     : system_(system),
-      options_(options),
+      options_(std::move(options)),
       shares_(system.executor(), system.types(), "shares of xi"),
       residual_(system.executor(), system.fields().size(), "residual") {
   const int types = system.types();

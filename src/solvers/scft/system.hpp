@@ -48,7 +48,7 @@ int thickness_parameter(const ScftProblem& problem);
 /// How far a system is from self-consistency.
 class ResidualNorm {
  public:
-  ResidualNorm(const ScftSystem& system, const IterationOptions& options);
+  ResidualNorm(const ScftSystem& system, IterationOptions options);
 
   /// Of a flexible parameter of the cell.
   struct Stress {
