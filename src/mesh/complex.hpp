@@ -95,7 +95,7 @@ using RealOf = typename detail::ScalarTraits<std::remove_const_t<T>>::Real;
   MACRO(double);                        \
   MACRO(::meshwave::Complex<float>);    \
   MACRO(::meshwave::Complex<double>)
-/// @private
+/// @private Instantiates a class template for each of them.
 #define MESHWAVE_INSTANTIATE_CLASS(Class)           \
   template class Class<float>;                      \
   template class Class<double>;                     \
