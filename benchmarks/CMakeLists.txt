@@ -15,6 +15,9 @@ target_link_libraries(bench_steps PRIVATE bench_workloads)
 add_executable(bench_turns turns.cpp)
 target_link_libraries(bench_turns PRIVATE bench_workloads)
 
+add_executable(bench_race race.cpp)
+target_link_libraries(bench_race PRIVATE bench_workloads ${CMAKE_DL_LIBS})
+
 add_executable(bench_planning planning.cpp)
 target_link_libraries(bench_planning PRIVATE meshwave benchmark::benchmark)
 
@@ -33,7 +36,7 @@ add_subdirectory(gpu)
 
 add_custom_target(bench_programs)
 add_dependencies(bench_programs
-  bench_steps bench_turns bench_planning bench_fields bench_poisson meshwave_cli)
+  bench_steps bench_turns bench_race bench_planning bench_fields bench_poisson meshwave_cli)
 
 find_library(FFTW_MPI_LIBRARY fftw3_mpi HINTS ${FFTW_LIBRARY_DIRS})
 if(MESHWAVE_HAS_MPI AND FFTW_MPI_LIBRARY)
@@ -51,3 +54,13 @@ endfunction()
 add_agreement_test(CahnHilliard cahn_hilliard 16x12x10)
 add_agreement_test(TaylorGreen taylor_green 16x12x10)
 add_agreement_test(GrossPitaevskii gross_pitaevskii 32x24)
+
+# The race fails unless meshwave and the hand-written programs reach the same answers.
+find_program(MESHWAVE_TEST_PYTHON python3 HINTS $ENV{CONDA_PREFIX}/bin /usr/bin)
+if(MESHWAVE_TEST_PYTHON)
+  add_test(NAME AgreesWithHandWritten.InTheRace
+           COMMAND ${MESHWAVE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/report/main.py
+                   --build ${PROJECT_BINARY_DIR} --quick race)
+  set_tests_properties(AgreesWithHandWritten.InTheRace PROPERTIES
+    SKIP_REGULAR_EXPRESSION "No module named .(numpy|h5py)")
+endif()

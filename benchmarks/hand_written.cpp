@@ -1,7 +1,11 @@
+#include <cstring>
+
 #include "hand_written_parts.hpp"
 
 namespace hand_written {
 namespace {
+
+Z times_i(Z a) { return {-a.im, a.re}; }
 
 /// One field, whose nonlinear term is a function of its own points. The last stage of a step leaves
 /// the new spectrum in the buffer, ready for the first stage of the next.
@@ -111,7 +115,6 @@ class NavierStokes final : public Program {
         const Size i = first + x;
         const Wave odd{odd_kx[x], odd_of_row.y, odd_of_row.z};
         const auto [u, v, w] = velocity(i, Wave{kx[x], of_row.y, of_row.z}, odd);
-        const auto times_i = [](Z a) { return Z{-a.im, a.re}; };
         buffers[0][i] = u;
         buffers[1][i] = v;
         buffers[2][i] = w;
@@ -165,14 +168,120 @@ class NavierStokes final : public Program {
   std::vector<Etdrk4<double>::Field> velocity_;
 };
 
+/// Four transforms back and one forward. Only the modes that the 2/3 rule keeps are updated.
+class Vorticity final : public Program {
+ public:
+  Vorticity(const Setting& setting, const Values& start, double viscosity)
+      : grid_(setting, true),
+        transforms_(grid_, true, 4, setting),
+        scheme_(
+            grid_.modes, setting.step, [&](Size i) { return -viscosity * grid_.k_squared(i); },
+            [&](Size) { return -grid_.scale; }),
+        vorticity_(grid_.modes),
+        inverse_k_squared_(grid_.modes) {
+    transforms_.to_spectrum(start[0], vorticity_.u.data());
+    for (Size i = 1; i < grid_.modes; ++i) {
+      inverse_k_squared_[i] = 1 / grid_.k_squared(i);
+      if (i % grid_.row_modes >= kept_in_row(i / grid_.row_modes)) vorticity_.u[i] = {};
+    }
+    load_buffers();
+  }
+
+  void step() override {
+    stage<0>();
+    stage<1>();
+    stage<2>();
+    stage<3>();
+  }
+
+  Values values() override {
+    Values result{transforms_.to_points(vorticity_.u.data())};
+    load_buffers();
+    return result;
+  }
+
+ private:
+  Size kept_in_row(Size row) const {
+    return 3 * std::min(row, grid_.rows - row) < grid_.rows ? (grid_.n[0] + 2) / 3 : 0;
+  }
+
+  /// Puts the velocity and the gradient of `vorticity(mode)` in the four buffers.
+  template <class OfMode>
+  void fill_buffers(const OfMode& vorticity) {
+    Z* buffers[4];
+    for (int c = 0; c < 4; ++c) buffers[c] = transforms_.modes(c);
+    const double* const kx = grid_.k[0].data();
+#pragma omp parallel for schedule(static)
+    for (Size r = 0; r < grid_.rows; ++r) {
+      const double ky = grid_.k[1][r];
+      const Size first = r * grid_.row_modes;
+      const Size kept = kept_in_row(r);
+#pragma GCC ivdep
+      for (Size x = 0; x < kept; ++x) {
+        const Size i = first + x;
+        const Z slope = times_i(vorticity(i));
+        const Z stream_slope = inverse_k_squared_[i] * slope;
+        buffers[0][i] = ky * stream_slope;
+        buffers[1][i] = -kx[x] * stream_slope;
+        buffers[2][i] = kx[x] * slope;
+        buffers[3][i] = ky * slope;
+      }
+      for (Z* const buffer : buffers)
+        std::memset(buffer + first + kept, 0, sizeof(Z) * (grid_.row_modes - kept));
+    }
+  }
+
+  void load_buffers() {
+    fill_buffers([&](Size i) { return vorticity_.u[i]; });
+  }
+
+  void advect() {
+#pragma omp parallel for schedule(static)
+    for (Size r = 0; r < grid_.rows; ++r) {
+      double* rows[4];
+      for (int c = 0; c < 4; ++c) rows[c] = transforms_.row(c, r);
+#pragma omp simd
+      for (Size x = 0; x < grid_.n[0]; ++x)
+        rows[0][x] = rows[0][x] * rows[2][x] + rows[1][x] * rows[3][x];
+    }
+  }
+
+  template <int Stage>
+  void stage() {
+    for (int c = 0; c < 4; ++c) transforms_.inverse(c);
+    advect();
+    transforms_.forward(0);
+    const Z* const advection = transforms_.modes(0);
+    fill_buffers([&](Size i) { return scheme_.update<Stage>(vorticity_, i, advection[i]); });
+  }
+
+  Grid grid_;
+  Transforms transforms_;
+  Etdrk4<double> scheme_;
+  Etdrk4<double>::Field vorticity_;
+  Array<double> inverse_k_squared_;
+};
+
+constexpr auto cube = [](double* u, Size /*row*/, Size count) {
+  for (Size x = 0; x < count; ++x) u[x] = u[x] * u[x] * u[x];
+};
+
 }  // namespace
 
 std::unique_ptr<Program> cahn_hilliard(const Setting& setting, const Values& start) {
-  const auto cube = [](double* c, Size /*row*/, Size count) {
-    for (Size x = 0; x < count; ++x) c[x] = c[x] * c[x] * c[x];
-  };
   return std::make_unique<OneField<double, decltype(cube)>>(
       setting, start, [](double k2) { return k2 - k2 * k2; }, [](double k2) { return -k2; }, cube);
+}
+
+std::unique_ptr<Program> swift_hohenberg(const Setting& setting, const Values& start,
+                                         double growth) {
+  return std::make_unique<OneField<double, decltype(cube)>>(
+      setting, start, [=](double k2) { return growth - (1 - k2) * (1 - k2); },
+      [](double) { return -1.0; }, cube);
+}
+
+std::unique_ptr<Program> vorticity(const Setting& setting, const Values& start, double viscosity) {
+  return std::make_unique<Vorticity>(setting, start, viscosity);
 }
 
 std::unique_ptr<Program> navier_stokes(const Setting& setting, const Values& start,

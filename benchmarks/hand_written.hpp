@@ -34,6 +34,13 @@ class Program {
 /// c' = laplacian(c^3 - c - laplacian(c))
 std::unique_ptr<Program> cahn_hilliard(const Setting& setting, const Values& start);
 
+/// u' = growth u - (1 + laplacian)^2 u - u^3
+std::unique_ptr<Program> swift_hohenberg(const Setting& setting, const Values& start,
+                                         double growth);
+
+/// w' = viscosity laplacian(w) - u.grad(w) in a plane, where w = curl u, dealiased by the 2/3 rule.
+std::unique_ptr<Program> vorticity(const Setting& setting, const Values& start, double viscosity);
+
 /// u' = P(u x curl u) + viscosity laplacian(u), where P removes the divergence.
 std::unique_ptr<Program> navier_stokes(const Setting& setting, const Values& start,
                                        double viscosity);

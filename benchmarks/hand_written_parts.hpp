@@ -154,17 +154,19 @@ class Transforms {
   /// Returns the seconds of a round trip.
   double plan(bool in_place) {
     in_place_ = in_place;
-    const std::array n{static_cast<int>(grid_.n[2]), static_cast<int>(grid_.n[1]),
-                       static_cast<int>(grid_.n[0])};
+    // FFTW would drop an axis of one point by itself, but MKL need not.
+    std::vector n{static_cast<int>(grid_.n[1]), static_cast<int>(grid_.n[0])};
+    if (grid_.n[2] > 1) n.insert(n.begin(), static_cast<int>(grid_.n[2]));
+    const int rank = static_cast<int>(n.size());
     double* const points = row(0, 0);
     fftw_complex* const spectrum = complex(modes(0));
     const unsigned flags = effort_ | FFTW_DESTROY_INPUT;
     forward_.reset(
-        is_real_ ? fftw_plan_dft_r2c(3, n.data(), points, spectrum, flags)
-                 : fftw_plan_dft(3, n.data(), complex(points), spectrum, FFTW_FORWARD, flags));
+        is_real_ ? fftw_plan_dft_r2c(rank, n.data(), points, spectrum, flags)
+                 : fftw_plan_dft(rank, n.data(), complex(points), spectrum, FFTW_FORWARD, flags));
     inverse_.reset(
-        is_real_ ? fftw_plan_dft_c2r(3, n.data(), spectrum, points, flags)
-                 : fftw_plan_dft(3, n.data(), spectrum, complex(points), FFTW_BACKWARD, flags));
+        is_real_ ? fftw_plan_dft_c2r(rank, n.data(), spectrum, points, flags)
+                 : fftw_plan_dft(rank, n.data(), spectrum, complex(points), FFTW_BACKWARD, flags));
     std::fill_n(modes(0), grid_.modes, Z{});
     auto best = std::chrono::duration<double>::max();
     for (int trial = 0; trial < 7; ++trial) {

@@ -4,18 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def etdrk4_weights(z: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+def etdrk4_weights(z: NDArray[np.complex128]) -> list[NDArray[np.complex128]]:
     """Means over a circle about z avoid the cancellation near 0 (Kassam and Trefethen, 2005)."""
-    samples = 16
-    sums = np.zeros((4, *z.shape))
-    for offset in np.exp(1j * np.pi * (np.arange(samples) + 0.5) / samples):
+    samples = 32
+    sums = np.zeros((4, *z.shape), complex)
+    for offset in np.exp(2j * np.pi * (np.arange(samples) + 0.5) / samples):
         w = z + offset
         e = np.exp(w)
         cube = w * w * w
-        sums[0] += ((np.exp(w / 2) - 1) / w).real
-        sums[1] += ((-4 - w + e * (4 - 3 * w + w * w)) / cube).real
-        sums[2] += (2 * (2 + w + e * (w - 2)) / cube).real
-        sums[3] += ((-4 - 3 * w - w * w + e * (4 - w)) / cube).real
+        sums[0] += (np.exp(w / 2) - 1) / w
+        sums[1] += (-4 - w + e * (4 - 3 * w + w * w)) / cube
+        sums[2] += 2 * (2 + w + e * (w - 2)) / cube
+        sums[3] += (-4 - 3 * w - w * w + e * (4 - w)) / cube
     return list(sums / samples)
 
 
@@ -27,5 +27,5 @@ def cahn_hilliard_tables(shape: tuple[int, ...], h: float) -> list[NDArray[np.fl
     # Many modes share a wavenumber, and the weights are dear.
     k2, places = np.unique(squares.ravel(), return_inverse=True)
     z = h * (k2 - k2 * k2)
-    tables = [np.exp(z / 2), *(-h * k2 * weight for weight in etdrk4_weights(z))]
+    tables = [np.exp(z / 2), *(-h * k2 * weight.real for weight in etdrk4_weights(z + 0j))]
     return [table[places].reshape(squares.shape) for table in tables]

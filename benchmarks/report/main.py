@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import equations
@@ -14,6 +14,8 @@ import memory
 import output_cost
 import peer_times
 import planning
+import race
+import race_contenders
 import ranks
 import scaling
 import scft
@@ -23,6 +25,7 @@ from settings import Settings
 
 SECTIONS: dict[str, Callable[[Settings], None]] = {
     "fftw": step_times.against_fftw,
+    "race": race.report,
     "precision": step_times.precision,
     "scaling": scaling.report,
     "memory": memory.report,
@@ -41,6 +44,22 @@ def thread_counts(text: str) -> list[int]:
     if not all(word.isdecimal() and int(word) > 0 for word in text.split(",")):
         raise argparse.ArgumentTypeError(f'"{text}" is not a list of counts, such as 1,2')
     return [int(word) for word in text.split(",")]
+
+
+def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        for name in text.split(","):
+            if name not in known:
+                raise argparse.ArgumentTypeError(f'"{name}" is not one of: {", ".join(known)}')
+        return [name for name in known if name in text.split(",")]
+
+    return parse
+
+
+def picture_path(text: str) -> Path:
+    if Path(text).suffix not in (".png", ".svg") or not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a .png or .svg in a folder that exists")
+    return Path(text)
 
 
 def existing_path(text: str) -> Path:
@@ -62,6 +81,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scipy-python", type=existing_path, default=sys.executable)
     parser.add_argument("--pscf", type=existing_path)
     parser.add_argument("--pscf-case", type=existing_path, action="append", default=[])
+    parser.add_argument("--mkl", type=existing_path)
+    parser.add_argument("--exponax", type=existing_path)
+    problems, peers = race_contenders.PROBLEMS, race_contenders.PEERS
+    parser.add_argument("--race-problems", type=names_among(problems), default=list(problems))
+    parser.add_argument("--race-peers", type=names_among(peers), default=list(peers))
+    parser.add_argument("--race-plot", type=picture_path)
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
         if name not in SECTIONS:
@@ -81,6 +106,11 @@ def main() -> None:
         scipy_python=arguments.scipy_python,
         pscf=arguments.pscf,
         pscf_cases=arguments.pscf_case,
+        mkl=arguments.mkl,
+        exponax=arguments.exponax,
+        race_problems=arguments.race_problems,
+        race_peers=arguments.race_peers,
+        race_plot=arguments.race_plot,
     )
     if settings.is_quick:
         markdown.paragraph("A quick run on tiny meshes: the figures mean nothing.")

@@ -37,6 +37,11 @@ class Settings:
     scipy_python: Path
     pscf: Path | None
     pscf_cases: list[Path]
+    mkl: Path | None
+    exponax: Path | None
+    race_problems: list[str]
+    race_peers: list[str]
+    race_plot: Path | None
 
     @property
     def meshwave(self) -> Path:

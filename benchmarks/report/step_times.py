@@ -46,7 +46,7 @@ def comparison_cells(faster: Timing, slower: Timing) -> Row:
 
 
 def fftw_table(settings: Settings, simd: str | None) -> None:
-    """With a forced instruction set, only Cahn-Hilliard is timed."""
+    """With a forced instruction set, only the rows of the geometric mean are timed."""
     rows: list[Row] = []
 
     def add_row(title: str, workload: str, mesh: Cube, threads: int, rounds: int = 15) -> float:
@@ -61,8 +61,11 @@ def fftw_table(settings: Settings, simd: str | None) -> None:
         mean = statistics.geometric_mean(ratios)
         rows.append(["Cahn-Hilliard", "geometric mean", threads, "", "", f"**{mean:.2f}**", ""])
         if simd is None:
+            for mesh in (settings.mesh(202, 2), settings.mesh(66, 3)):
+                add_row("Cahn-Hilliard", "cahn_hilliard", mesh, threads)
             add_row("Taylor-Green", "taylor_green", settings.mesh(128, 3), threads, rounds=9)
-            add_row("Gross-Pitaevskii", "gross_pitaevskii", settings.mesh(512, 2), threads)
+            for mesh in (settings.mesh(256, 2), settings.mesh(512, 2)):
+                add_row("Gross-Pitaevskii", "gross_pitaevskii", mesh, threads)
     markdown.table(
         ["Problem", "Mesh", "Threads", "meshwave, ms", "FFTW, ms", "Speed-up", "Difference"], rows
     )
