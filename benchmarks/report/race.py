@@ -45,7 +45,7 @@ def checked_seconds(who: str, problem: Problem, answer: Answer, exact: Values) -
 def race(settings: Settings, problem: Problem, peers: list[Peer]) -> tuple[Row, list[float]]:
     """The row up to its speed-ups, and those."""
     markdown.progress(f"the race: {problem.title}")
-    exact = reference(settings, problem, 3)
+    exact = reference(settings, problem, [(1, 3 * problem.steps)])
     tolerance = loosest_tolerance(problem, exact)
     ours: list[float] = []
     theirs: list[list[float]] = [[] for _ in peers]

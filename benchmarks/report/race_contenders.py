@@ -1,5 +1,6 @@
 """The problems of benchmarks/race, and the programs that solve them."""
 
+import copy
 import ctypes
 import json
 import re
@@ -144,18 +145,21 @@ def exponax(settings: Settings) -> Peer:
 PEERS: dict[str, Callable[[Settings], Peer]] = {"fftw": fftw, "mkl": mkl, "exponax": exponax}
 
 
-def reference(settings: Settings, problem: Problem, refinement: int) -> Values:
-    """FFTW's answer with so many times its steps. A full run keeps it in the build folder."""
-    steps = refinement * problem.steps
-    if settings.is_quick:
-        return fftw(settings).solve(problem, steps).values
-    record = settings.build / "race" / f"{problem.name}_{steps}.npz"
-    if record.exists():
+def reference(settings: Settings, problem: Problem, legs: list[tuple[float, int]]) -> Values:
+    """FFTW's answer after legs, each with its share of the time and its steps. A full run keeps it
+    in the build folder."""
+    label = "_".join(str(steps) for _, steps in legs)
+    record = settings.build / "race" / f"{problem.name}_{label}.npz"
+    if record.exists() and not settings.is_quick:
         with np.load(record) as kept:
             # Another build may round the start differently.
             if kept["text"] == problem.text and abs(kept["start"] - problem.start).max() < 1e-13:
                 return np.asarray(kept["final"])
-    final = fftw(settings).solve(problem, steps).values
-    record.parent.mkdir(exist_ok=True)
-    np.savez(record, text=problem.text, start=problem.start, final=final)
+    leg = copy.copy(problem)
+    for share, steps in legs:
+        leg.end = share * problem.end
+        leg.start = final = fftw(settings).solve(leg, steps).values
+    if not settings.is_quick:
+        record.parent.mkdir(exist_ok=True)
+        np.savez(record, text=problem.text, start=problem.start, final=final)
     return final

@@ -27,10 +27,25 @@ STYLES = {
 
 
 def fine_reference(settings: Settings, problem: Problem) -> tuple[Values, float]:
-    """By Richardson's extrapolation, with the size of that correction as a bound on the error."""
-    coarse, fine = (reference(settings, problem, refinement) for refinement in (8, 16))
-    exact = fine + (fine - coarse) / (2**4 - 1)
-    return exact, Answer(fine, 0).error(exact)
+    """Extrapolated from ever shorter steps. The size of that correction bounds its error."""
+
+    def graded(refinement: int) -> Values:
+        # The decay of the rough start needs far shorter steps than the rest.
+        unit = refinement * (problem.steps // 8)
+        legs = [(1 / 256, unit), (15 / 256, 2 * unit), (240 / 256, 8 * unit)]
+        return reference(settings, problem, legs)
+
+    coarse, middle = graded(2), graded(4)
+    for refinement in (8, 16, 32):
+        fine = graded(refinement)
+        # Stiffness keeps the gain from halving the step below the 16 of fourth order.
+        gain = np.clip(np.linalg.norm(middle - coarse) / np.linalg.norm(fine - middle), 4, 16)
+        exact = fine + (fine - middle) / (gain - 1)
+        correction = Answer(fine, 0).error(exact)
+        if correction < TOLERANCES[-1]:
+            break
+        coarse, middle = middle, fine
+    return exact, correction
 
 
 def measure(problem: Problem, peers: list[Peer], exact: Values) -> Curves:
