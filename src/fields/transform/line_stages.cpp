@@ -1,4 +1,4 @@
-// The butterflies, and the stages of a line's transform.
+// The stages of a line's transform whose butterflies are unrolled.
 
 #include <numbers>
 
@@ -145,13 +145,13 @@ template <class Real, int Radix, int Part, bool IsForward>
 struct InnerStage {
   template <Simd Set>
   static void run(const LineStage<Real>& stage, const Lines<Real>& lines, std::int64_t count,
-                  Lookahead& lookahead) {
+                  LineContext<Real>& context) {
     using L = Lanes<Real, Set>;
     constexpr std::int64_t cell = 2 * L::count;
     const std::int64_t step = (Part != 0 ? Part : stage.part) * cell;
     const Real* const first_twiddles = stage.twiddles.data();
     Real* const end = lines.cells + count * cell;
-    Lookahead::Ticker ticker(lookahead);
+    Lookahead::Ticker ticker(context.lookahead);
     for (Real* span = lines.cells; span != end; span += Radix * step) {
       ticker.tick();
       apply_in_place<L, Radix, IsForward, false>(span, step, nullptr);
@@ -174,13 +174,13 @@ template <class Real, int Radix, bool IsForward>
 struct LastStage {
   template <Simd Set>
   static void run(const LineStage<Real>& /*stage*/, const Lines<Real>& lines, std::int64_t count,
-                  Lookahead& lookahead) {
+                  LineContext<Real>& context) {
     using L = Lanes<Real, Set>;
     using Complex = typename L::Complex;
     constexpr std::int64_t cell = 2 * L::count;
     Real* span = lines.cells;
     Real* const end = span + count * cell;
-    Lookahead::Ticker ticker(lookahead);
+    Lookahead::Ticker ticker(context.lookahead);
     if (lines.re == nullptr) {
       for (; span != end; span += Radix * cell) {
         ticker.tick();
@@ -209,7 +209,7 @@ struct LastStage {
 template <class Real, class Task>
 typename LineStage<Real>::Run version_for(Simd simd) {
   return SimdVersions<Task, const LineStage<Real>&, const Lines<Real>&, std::int64_t,
-                      Lookahead&>::pick(simd);
+                      LineContext<Real>&>::pick(simd);
 }
 
 template <class Real, int Radix, bool IsForward>
@@ -222,38 +222,34 @@ typename LineStage<Real>::Run stage_function(std::int64_t part, Simd simd) {
   if constexpr (Radix == 3 || Radix == 4) {
     if (part == 32) return version_for<Real, InnerStage<Real, Radix, 32, IsForward>>(simd);
   }
-  if constexpr (Radix > 2) {
+  if constexpr (Radix > 1) {
     if (part > 1) return version_for<Real, InnerStage<Real, Radix, 0, IsForward>>(simd);
   }
   return version_for<Real, LastStage<Real, Radix, IsForward>>(simd);
 }
 
 template <class Real, int Radix>
-LineStage<Real> stage_of(std::int64_t span, Simd simd) {
-  const std::int64_t part = span / Radix;
-  return {span,
-          part,
-          {},
-          stage_function<Real, Radix, true>(part, simd),
+LineStage<Real> stage_of(std::int64_t part, Simd simd) {
+  return {Radix, part, stage_function<Real, Radix, true>(part, simd),
           stage_function<Real, Radix, false>(part, simd)};
 }
 
 }  // namespace
 
 template <class Real>
-LineStage<Real> make_line_stage(std::int64_t span, int radix, Simd simd) {
+LineStage<Real> make_unrolled_stage(std::int64_t radix, std::int64_t part, Simd simd) {
   switch (radix) {
-    case 1: return stage_of<Real, 1>(span, simd);
-    case 2: return stage_of<Real, 2>(span, simd);
-    case 3: return stage_of<Real, 3>(span, simd);
-    case 4: return stage_of<Real, 4>(span, simd);
-    case 5: return stage_of<Real, 5>(span, simd);
-    case 7: return stage_of<Real, 7>(span, simd);
-    default: return stage_of<Real, 8>(span, simd);
+    case 1: return stage_of<Real, 1>(part, simd);
+    case 2: return stage_of<Real, 2>(part, simd);
+    case 3: return stage_of<Real, 3>(part, simd);
+    case 4: return stage_of<Real, 4>(part, simd);
+    case 5: return stage_of<Real, 5>(part, simd);
+    case 7: return stage_of<Real, 7>(part, simd);
+    default: return stage_of<Real, 8>(part, simd);
   }
 }
 
-template LineStage<float> make_line_stage(std::int64_t, int, Simd);
-template LineStage<double> make_line_stage(std::int64_t, int, Simd);
+template LineStage<float> make_unrolled_stage(std::int64_t, std::int64_t, Simd);
+template LineStage<double> make_unrolled_stage(std::int64_t, std::int64_t, Simd);
 
 }  // namespace meshwave::detail

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <array>
 #include <complex>
 #include <cstdint>
 #include <memory>
@@ -22,18 +21,16 @@ class LineOrder {
  public:
   explicit LineOrder(std::int64_t length);
 
-  /// Whether the length has no prime factor above 7. If it has, the order is the natural one.
-  bool is_smooth() const { return is_smooth_; }
-  int stage_count() const { return stage_count_; }
-  int radix(int stage) const { return radices_.at(stage); }
+  std::int64_t length() const { return length_; }
+  /// Those of the stages, in the order of a forward transform.
+  const std::vector<std::int64_t>& radices() const { return radices_; }
 
   std::int64_t frequency_at(std::int64_t position) const;
   std::int64_t position_of(std::int64_t frequency) const;
 
  private:
-  bool is_smooth_ = true;
-  int stage_count_ = 0;
-  std::array<std::int8_t, 64> radices_{};
+  std::int64_t length_;
+  std::vector<std::int64_t> radices_;
 };
 
 /// Complex lines side by side, one in each SIMD lane. Each element is a *cell*: a vector of real
@@ -41,8 +38,6 @@ class LineOrder {
 template <class Real>
 struct Lines {
   Real* cells;
-  /// Lanes from this one on hold zeros.
-  int used_lanes;
   /// If set, the frequencies are not in the cells: their real parts are all here, and their
   /// imaginary parts all at `im`.
   Real* re = nullptr;
@@ -57,23 +52,28 @@ struct LineContext {
   Lookahead lookahead{};
 };
 
+template <class Real>
+struct PrimeTables;
+
 /// One pass over some cells, with butterflies of one radix.
 template <class Real>
 struct LineStage {
   using Run = void (*)(const LineStage& stage, const Lines<Real>& lines, std::int64_t count,
-                       Lookahead& lookahead);
-  /// The length of the transforms that this stage splits, and of their parts.
-  std::int64_t span;
+                       LineContext<Real>& context);
+  std::int64_t radix;
+  /// The stage splits each *span* of radix * part cells into parts of this length.
   std::int64_t part;
-  /// Real and imaginary parts, for each butterfly of a span but the first, and each of its
-  /// outputs but the first.
-  std::vector<Real> twiddles;
   Run forward;
   Run inverse;
+  /// Real and imaginary parts, for each butterfly of a span but the first, and each of its
+  /// outputs but the first.
+  std::vector<Real> twiddles{};
+  /// What one butterfly takes of its LineContext.
+  std::int64_t ticks = 1;
+  std::int64_t scratch_size = 0;
+  /// For a radix above largest_unrolled_radix.
+  std::shared_ptr<const PrimeTables<Real>> prime{};
 };
-
-template <class Real>
-class FftwLine;
 
 /// Unnormalised transforms of Lines of one length.
 template <class Real>
@@ -81,18 +81,15 @@ class LineTransform {
  public:
   /// Without `in_blocks`, a line of any length is one block.
   LineTransform(std::int64_t length, Simd simd, bool in_blocks = true);
-  LineTransform(const LineTransform&) = delete;
-  LineTransform& operator=(const LineTransform&) = delete;
-  ~LineTransform();
 
-  std::int64_t scratch_size() const;
+  std::int64_t scratch_size() const { return scratch_size_; }
   /// How often one transform ticks its Lookahead.
-  std::int64_t butterflies() const { return butterflies_; }
+  std::int64_t ticks() const { return ticks_; }
 
   /// From points in the natural order to frequencies in LineOrder.
-  void forward(Real* cells, int used_lanes, LineContext<Real>& context) const;
+  void forward(Real* cells, LineContext<Real>& context) const;
   /// The way back.
-  void inverse(Real* cells, int used_lanes, LineContext<Real>& context) const;
+  void inverse(Real* cells, LineContext<Real>& context) const;
 
   /// The same in parts. The outer stages split a long line into blocks that fit the first cache,
   /// and each block of frequencies can then be finished, used and sent back while it is there.
@@ -103,20 +100,23 @@ class LineTransform {
   void inverse_outer(Real* cells, LineContext<Real>& context) const;
 
  private:
-  void through_fftw(bool is_forward, const Lines<Real>& lines, Real* scratch) const;
-
   std::int64_t length_;
   std::int64_t lanes_;
-  std::int64_t butterflies_ = 0;
+  std::int64_t ticks_ = 0;
+  std::int64_t scratch_size_ = 0;
   std::int64_t block_length_;
   std::vector<LineStage<Real>> outer_stages_;
   std::vector<LineStage<Real>> block_stages_;
-  std::unique_ptr<FftwLine<Real>> fftw_;
 };
 
-/// A stage of decimation in frequency, and its inverse, without their twiddles.
-/// The radix is 3, 4, 5, 7 or 8; or, in the last stage alone, 1 or 2.
+/// Radices up to this have butterflies of their own, which work in registers.
+inline constexpr std::int64_t largest_unrolled_radix = 8;
+
+/// A stage of decimation in frequency, and its inverse, without their twiddles. The radix is one of
+/// LineOrder's: an unrolled one for the first function, and any larger prime for the second.
 template <class Real>
-LineStage<Real> make_line_stage(std::int64_t span, int radix, Simd simd);
+LineStage<Real> make_unrolled_stage(std::int64_t radix, std::int64_t part, Simd simd);
+template <class Real>
+LineStage<Real> make_prime_stage(std::int64_t radix, std::int64_t part, Simd simd);
 
 }  // namespace meshwave::detail

@@ -93,8 +93,7 @@ struct StripEngine<Real>::ModeSweep {
                          Lookahead& lookahead) {
     if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
     const Strides& strides = engine.strides_;
-    lookahead.restart(strides.chunks,
-                      engine.along_x_.butterflies() * (share.inputs + share.outputs));
+    lookahead.restart(strides.chunks, engine.along_x_.ticks() * (share.inputs + share.outputs));
     // In three dimensions the cells are in cache already, from their transform along z.
     const int channels =
         engine.whole_.z == 1 && !engine.slabs_ ? std::max(share.inputs, share.outputs) : 0;
@@ -155,8 +154,7 @@ struct StripEngine<Real>::ModeSweep {
       const bool is_last = first + block_length == length;
       const auto block_of = [&](int c) {
         Real* const re = modes + 2 * part_stride * c;
-        return Lines<Real>{line_of(c) + first * cell, static_cast<int>(box.extents.x), re,
-                           re + part_stride};
+        return Lines<Real>{line_of(c) + first * cell, re, re + part_stride};
       };
       for (int c = 0; c < share.inputs; ++c) {
         if (first == 0) {
@@ -201,18 +199,17 @@ struct StripEngine<Real>::ModeSweep {
         if (engine.slabs_ && is_forward)
           copy_slabs<L, true>(*engine.slabs_, c, plane, chunk, cells);
         if (looks_ahead) {
-          context.lookahead.restart(engine.along_z_.butterflies() + 1, 0);
+          context.lookahead.restart(engine.along_z_.ticks() + 1, 0);
           context.lookahead.add_range(cells + strides.chunk, line_bytes);
         }
-        const auto used =
-            static_cast<int>(std::min(columns - chunk * strides.lanes, strides.lanes));
+        const bool is_used = chunk * strides.lanes < columns;
         const Parity parity = share.flow.parity(c, is_forward);
-        if (used > 0 && is_forward) {
-          engine.along_z_.forward(cells, used, context);
+        if (is_used && is_forward) {
+          engine.along_z_.forward(cells, context);
           engine.z_walls_.template turn<L, true>(cells, cells + L::count, 2 * L::count, parity);
-        } else if (used > 0) {
+        } else if (is_used) {
           engine.z_walls_.template turn<L, false>(cells, cells + L::count, 2 * L::count, parity);
-          engine.along_z_.inverse(cells, used, context);
+          engine.along_z_.inverse(cells, context);
         }
         if (engine.slabs_ && !is_forward)
           copy_slabs<L, false>(*engine.slabs_, c, plane, chunk, cells);

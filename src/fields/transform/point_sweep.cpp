@@ -80,7 +80,7 @@ struct StripEngine<Real>::PointSweep {
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
     const Strides& strides = engine.strides_;
-    lookahead.restart(share.ky_end, engine.along_y_.butterflies() * (share.inputs + share.outputs));
+    lookahead.restart(share.ky_end, engine.along_y_.ticks() * (share.inputs + share.outputs));
     const Real* const cells = cells_of(engine, next);
     for (int c = 0; c < std::max(share.inputs, share.outputs); ++c) {
       for (const std::int64_t chunk : {std::int64_t{0}, engine.point_cells_.chunk}) {
@@ -108,7 +108,6 @@ struct StripEngine<Real>::PointSweep {
         look_ahead(engine, share, strip_of(engine, item + 1), context.lookahead);
       const Box box = strip_of(engine, item);
       Real* const cells = cells_of(engine, box);
-      const auto used_lanes = static_cast<int>(std::min<std::int64_t>(box.extents.x, L::count));
       for (int c = 0; c < share.inputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         if (engine.real_rows_.empty()) {
@@ -117,14 +116,14 @@ struct StripEngine<Real>::PointSweep {
           move_real_rows<L, true>(engine, cells + c * engine.point_cells_.channel, strip,
                                   share.flow.parity(c, true));
         }
-        engine.along_y_.inverse(strip, used_lanes, context);
+        engine.along_y_.inverse(strip, context);
         pack(strip, box, width);
       }
       share.work.on_strip(box, channels, share.thread);
       for (int c = 0; c < share.outputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
-        engine.along_y_.forward(strip, used_lanes, context);
+        engine.along_y_.forward(strip, context);
         if (engine.real_rows_.empty()) {
           separate<L>(engine, share.ky_end, strip, cells + c * engine.point_cells_.channel);
         } else {

@@ -37,6 +37,13 @@ Extents fold(std::int64_t n, std::int64_t lanes) {
   return best;
 }
 
+/// Tables ask for each position of one length, and factoring it may take long.
+const LineOrder& order_of(std::int64_t length) {
+  thread_local LineOrder latest(1);
+  if (latest.length() != length) latest = LineOrder(length);
+  return latest;
+}
+
 }  // namespace
 
 Parity wall_axes(const Mesh& mesh) {
@@ -160,7 +167,7 @@ std::int64_t SpectralLayout::frequency_at(int mode_axis, std::int64_t position) 
     const std::int64_t from_end = modes_.extents[mode_axis] - 1 - position;
     return axis.length - std::max<std::int64_t>(axis.first, 1) - from_end;
   }
-  return axis.is_scrambled ? LineOrder(axis.length).frequency_at(position) : axis.first + position;
+  return axis.is_scrambled ? order_of(axis.length).frequency_at(position) : axis.first + position;
 }
 
 std::int64_t SpectralLayout::index_at(int mode_axis, std::int64_t position) const {
