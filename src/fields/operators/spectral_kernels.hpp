@@ -60,20 +60,31 @@ struct FieldPart {
     }
     // Between walls a line has its even points first, and then the odd ones backwards.
     const std::int64_t step = (is_reordered ? 2 : 1) * order.strides.x;
-    for (std::int64_t row = 0; row < strip.extents.y; ++row) {
-      const Index p = strip.first.shift_x(row * fold);
-      const std::int64_t ahead =
-          is_reordered ? std::clamp<std::int64_t>((order.extents.x + 1) / 2 - p.x, 0, width)
-                       : width;
-      const auto part = [&](std::int64_t from, std::int64_t to, std::int64_t by) {
-        if (from == to) return;
-        at(p.shift_x(from), [&](Real& first, Sign sign) {
-          run(&first, by, sign, sign, row * width + from, row * width + to);
-        });
-      };
-      part(0, ahead, step);
-      part(ahead, width, -step);
-    }
+    const auto part = [&](std::int64_t first_row, std::int64_t end_row, std::int64_t from,
+                          std::int64_t to, std::int64_t by) {
+      if (first_row == end_row || from == to) return;
+      at(strip.first.shift_x(first_row * fold + from), [&](Real& first, Sign sign) {
+        for (std::int64_t row = first_row; row < end_row; ++row) {
+          Real* const start = &first + (row - first_row) * fold * by;
+          // Rows are too far apart for the hardware to foresee them.
+          if (constexpr std::int64_t lead = 12; row + lead < end_row) {
+            __builtin_prefetch(start + lead * fold * by);
+            __builtin_prefetch(start + (lead * fold + width - 1) * by);
+          }
+          run(start, by, sign, sign, row * width + from, row * width + to);
+        }
+      });
+    };
+    const std::int64_t ahead =
+        (is_reordered ? (order.extents.x + 1) / 2 : order.extents.x) - strip.first.x;
+    const std::int64_t rows = strip.extents.y;
+    const std::int64_t turning_row =
+        fold == 0 ? 0 : std::clamp<std::int64_t>(ahead / fold, 0, rows - 1);
+    const std::int64_t turn = std::clamp<std::int64_t>(ahead - turning_row * fold, 0, width);
+    part(0, turning_row, 0, width, step);
+    part(turning_row, turning_row + 1, 0, turn, step);
+    part(turning_row, turning_row + 1, turn, width, -step);
+    part(turning_row + 1, rows, 0, width, -step);
   }
 };
 
