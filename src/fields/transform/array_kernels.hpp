@@ -48,7 +48,7 @@ struct TurnPairs {
     Complex<Real> a = spectrum(swaps_first ? mirror : p);
     Complex<Real> b = spectrum(swaps_first ? p : mirror);
     if (is_forward) {
-      turn_pair<true>(a.re, a.im, b.re, b.im, turns[2 * k], turns[2 * k + 1]);
+      turn_pair<true>(a.re, a.im, b.re, b.im, turns[2 * k] / 2, turns[2 * k + 1] / 2);
     } else {
       turn_pair<false>(a.re, a.im, b.re, b.im, turns[2 * k], turns[2 * k + 1]);
     }

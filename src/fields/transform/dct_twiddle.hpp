@@ -21,18 +21,17 @@ template <class Real>
 std::vector<Real> quarter_turns(std::int64_t n);
 
 /// From V to C or back, at the frequencies k and n - k, which may be the same but not 0.
-/// `Value` is a number, or a vector of them.
+/// `Value` is a number, or a vector of them. Going forward, the cosine and sine come halved.
 template <bool IsForward, class Value, class Real>
 MESHWAVE_HOST_DEVICE void turn_pair(Value& re, Value& im, Value& mirror_re, Value& mirror_im,
                                     Real cosine, Real sine) {
   if constexpr (IsForward) {
     const Value sum_re = re + mirror_re, sum_im = im + mirror_im;
     const Value gap_re = re - mirror_re, gap_im = im - mirror_im;
-    const Real c = cosine / 2, s = sine / 2;
-    re = c * sum_re + s * gap_im;
-    im = c * sum_im - s * gap_re;
-    mirror_re = s * sum_re - c * gap_im;
-    mirror_im = s * sum_im + c * gap_re;
+    re = cosine * sum_re + sine * gap_im;
+    im = cosine * sum_im - sine * gap_re;
+    mirror_re = sine * sum_re - cosine * gap_im;
+    mirror_im = sine * sum_im + cosine * gap_re;
   } else {
     const Value sum_re = cosine * re + sine * mirror_re, sum_im = cosine * im + sine * mirror_im;
     const Value gap_re = cosine * mirror_im - sine * im, gap_im = sine * re - cosine * mirror_re;

@@ -40,9 +40,18 @@ struct Lanes {
     std::memcpy(&vector, from, sizeof vector);
     return vector;
   }
+  /// g++ would rather load a vector again for each use, which slows loops that are short of loads.
+  static Vector load_once(const Real* from) {
+    // NOLINTNEXTLINE(modernize-use-using): as above
+    typedef Vector Unaligned __attribute__((aligned(sizeof(Real))));
+    return *reinterpret_cast<const volatile Unaligned*>(from);
+  }
   static void store(Real* to, Vector vector) { std::memcpy(to, &vector, sizeof vector); }
 
   static Complex load(const Real* re, const Real* im) { return {load(re), load(im)}; }
+  static Complex load_once(const Real* re, const Real* im) {
+    return {load_once(re), load_once(im)};
+  }
   static void store(Real* re, Real* im, Complex z) {
     store(re, z.re);
     store(im, z.im);
@@ -51,15 +60,18 @@ struct Lanes {
   static Complex load_cell(const Real* cell) { return load(cell, cell + count); }
   static void store_cell(Real* cell, Complex z) { store(cell, cell + count, z); }
 
-  /// Copies a square of `count` rows of `count` values, and transposes it. `from(i)` and `to(i)`
-  /// point to the rows.
+  /// Transposes a square of `count` vectors, which `from(i)` gives and `to(i, vector)` takes.
   static void transpose(const auto& from, const auto& to) {
     Vector rows[count];
 #pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) rows[i] = load(from(i));
+    for (int i = 0; i < count; ++i) rows[i] = from(i);
     exchange_blocks<1>(rows, std::make_index_sequence<count>());
 #pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) store(to(i), rows[i]);
+    for (int i = 0; i < count; ++i) to(i, rows[i]);
+  }
+  /// The same in memory, where `from(i)` and `to(i)` point to the vectors.
+  static void copy_transposed(const auto& from, const auto& to) {
+    transpose([&](int i) { return load(from(i)); }, [&](int i, Vector row) { store(to(i), row); });
   }
 
  private:

@@ -1,45 +1,47 @@
 // The stages of a line's transform whose butterflies are unrolled.
 
+#include <array>
 #include <numbers>
 
 #include <meshwave/fields/transform/lanes.hpp>
 #include <meshwave/fields/transform/line_transform.hpp>
 
-// Forward discrete Fourier transforms of a few values, in place and in the natural order.
+// Forward discrete Fourier transforms of a few values, which `in(k)` gives and `out(k, value)`
+// takes. Taking each late and giving it early spares registers.
 
 namespace meshwave::detail {
 namespace {
 
-template <class Complex>
-void butterfly4(Complex& a, Complex& b, Complex& c, Complex& d) {
-  const Complex even_sum = a + c;
-  const Complex even_difference = a - c;
-  const Complex odd_sum = b + d;
-  const Complex odd_difference = b - d;
-  a = even_sum + odd_sum;
-  b = even_difference.minus_i_times(odd_difference);
-  c = even_sum - odd_sum;
-  d = even_difference.plus_i_times(odd_difference);
+/// Of the values `first`, `first + step` and so on.
+auto butterfly4(const auto& in, int first, int step) {
+  const auto a = in(first);
+  const auto c = in(first + 2 * step);
+  const auto even_sum = a + c;
+  const auto even_difference = a - c;
+  const auto b = in(first + step);
+  const auto d = in(first + 3 * step);
+  const auto odd_sum = b + d;
+  const auto odd_difference = b - d;
+  return std::array{even_sum + odd_sum, even_difference.minus_i_times(odd_difference),
+                    even_sum - odd_sum, even_difference.plus_i_times(odd_difference)};
 }
 
-template <class Real, class Complex>
-void butterfly8(Complex* v) {
-  Complex even[] = {v[0], v[2], v[4], v[6]};
-  Complex odd[] = {v[1], v[3], v[5], v[7]};
-  butterfly4(even[0], even[1], even[2], even[3]);
-  butterfly4(odd[0], odd[1], odd[2], odd[3]);
+template <class Real>
+void butterfly8(const auto& in, const auto& out) {
   // exp(-i pi/4) = (1 - i) / sqrt(2), and exp(-3i pi/4) = -(1 + i) / sqrt(2).
   constexpr Real half_root2 = std::numbers::sqrt2_v<Real> / 2;
-  const Complex first = odd[1].minus_i_times(odd[1]) * half_root2;
-  const Complex third = odd[3].plus_i_times(odd[3]) * half_root2;
-  v[0] = even[0] + odd[0];
-  v[4] = even[0] - odd[0];
-  v[1] = even[1] + first;
-  v[5] = even[1] - first;
-  v[2] = even[2].minus_i_times(odd[2]);
-  v[6] = even[2].plus_i_times(odd[2]);
-  v[3] = even[3] - third;
-  v[7] = even[3] + third;
+  const auto odd = butterfly4(in, 1, 2);
+  const auto first = odd[1].minus_i_times(odd[1]);
+  const auto third = odd[3].plus_i_times(odd[3]);
+  const auto even = butterfly4(in, 0, 2);
+  out(0, even[0] + odd[0]);
+  out(4, even[0] - odd[0]);
+  out(2, even[2].minus_i_times(odd[2]));
+  out(6, even[2].plus_i_times(odd[2]));
+  out(1, even[1] + first * half_root2);
+  out(5, even[1] - first * half_root2);
+  out(3, even[3] - third * half_root2);
+  out(7, even[3] + third * half_root2);
 }
 
 /// sin(2 pi turns + quarter pi/2) at compile time, which std::sin cannot give before C++26.
@@ -70,19 +72,24 @@ struct RootsOfUnity {
 };
 
 /// Pairs value j with value Radix - j, whose roots are conjugate, which halves the work.
-template <class Real, int Radix, class Complex>
-void odd_butterfly(Complex* v) {
+template <class Real, int Radix>
+void odd_butterfly(const auto& in, const auto& out) {
+  using Complex = decltype(in(0));
   constexpr RootsOfUnity<Real, Radix> roots;
   constexpr int pairs = Radix / 2;
-  const Complex first = v[0];
+  const Complex first = in(0);
+  Complex total = first;
   Complex sums[pairs];
   Complex differences[pairs];
 #pragma GCC unroll 8
   for (int j = 1; j <= pairs; ++j) {
-    sums[j - 1] = v[j] + v[Radix - j];
-    differences[j - 1] = v[j] - v[Radix - j];
-    v[0] = v[0] + sums[j - 1];
+    const Complex a = in(j);
+    const Complex b = in(Radix - j);
+    sums[j - 1] = a + b;
+    differences[j - 1] = a - b;
+    total = total + sums[j - 1];
   }
+  out(0, total);
 #pragma GCC unroll 8
   for (int k = 1; k <= pairs; ++k) {
     Complex cosines = first + sums[0] * roots.cos[k];
@@ -92,23 +99,28 @@ void odd_butterfly(Complex* v) {
       cosines = cosines + sums[j - 1] * roots.cos[j * k % Radix];
       sines = sines + differences[j - 1] * roots.sin[j * k % Radix];
     }
-    v[k] = cosines.minus_i_times(sines);
-    v[Radix - k] = cosines.plus_i_times(sines);
+    out(k, cosines.minus_i_times(sines));
+    out(Radix - k, cosines.plus_i_times(sines));
   }
 }
 
-template <class Real, int Radix, class Complex>
-void butterfly(Complex* v) {
-  if constexpr (Radix == 2) {
-    const Complex difference = v[0] - v[1];
-    v[0] = v[0] + v[1];
-    v[1] = difference;
+template <class Real, int Radix>
+void butterfly(const auto& in, const auto& out) {
+  if constexpr (Radix == 1) {
+    out(0, in(0));
+  } else if constexpr (Radix == 2) {
+    const auto a = in(0);
+    const auto b = in(1);
+    out(0, a + b);
+    out(1, a - b);
   } else if constexpr (Radix == 4) {
-    butterfly4(v[0], v[1], v[2], v[3]);
+    const auto results = butterfly4(in, 0, 1);
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k) out(k, results[k]);
   } else if constexpr (Radix == 8) {
-    butterfly8<Real>(v);
-  } else if constexpr (Radix > 1) {
-    odd_butterfly<Real, Radix>(v);
+    butterfly8<Real>(in, out);
+  } else {
+    odd_butterfly<Real, Radix>(in, out);
   }
 }
 
@@ -124,19 +136,22 @@ void apply_butterfly(const typename L::Real* twiddles, const auto& load, const a
   const auto twiddled = [&](int k, typename L::Complex z) {
     return Twiddled && k > 0 ? z.times(twiddles[2 * k - 2], twiddles[2 * k - 1]) : z;
   };
-  typename L::Complex v[Radix];
-#pragma GCC unroll 8
-  for (int k = 0; k < Radix; ++k)
-    v[k] = IsForward ? load(k) : twiddled(k, oriented<false>(load(k)));
-  butterfly<typename L::Real, Radix>(v);
-#pragma GCC unroll 8
-  for (int k = 0; k < Radix; ++k) store(k, IsForward ? twiddled(k, v[k]) : oriented<false>(v[k]));
+  butterfly<typename L::Real, Radix>(
+      [&](int k) { return IsForward ? load(k) : twiddled(k, oriented<false>(load(k))); },
+      [&](int k, typename L::Complex z) {
+        store(k, IsForward ? twiddled(k, z) : oriented<false>(z));
+      });
 }
 
 template <class L, int Radix, bool IsForward, bool Twiddled>
 void apply_in_place(typename L::Real* cell, std::int64_t step, const typename L::Real* twiddles) {
   apply_butterfly<L, Radix, IsForward, Twiddled>(
-      twiddles, [&](int k) { return L::load_cell(cell + k * step); },
+      twiddles,
+      [&](int k) {
+        const auto* const at = cell + k * step;
+        // Larger butterflies are short of registers, and do better to load again than to spill.
+        return Radix <= 4 ? L::load_once(at, at + L::count) : L::load_cell(at);
+      },
       [&](int k, typename L::Complex z) { L::store_cell(cell + k * step, z); });
 }
 

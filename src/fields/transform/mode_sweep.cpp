@@ -22,10 +22,17 @@ struct StripEngine<Real>::ModeSweep {
     }
   }
 
+  template <class L>
+  static std::array<std::int64_t, L::count> rows_of(const StripEngine& engine, const Box& strip) {
+    std::array<std::int64_t, L::count> rows;
+    std::copy_n(&engine.row_offsets_[strip.first.x], L::count, rows.begin());
+    return rows;
+  }
+
   /// Between some rows of a plane, with x across the lanes, and a line along x with a row in each.
   template <class L, bool ToLine>
-  static void transpose(const StripEngine& engine, Real* plane,
-                        std::array<std::int64_t, L::count> rows, Real* line) {
+  static void transpose(const StripEngine& engine, Real* plane, const Box& strip, Real* line) {
+    const auto rows = rows_of<L>(engine, strip);
     const auto with = [&, chunks = engine.strides_.chunks,
                        step = engine.strides_.chunk](auto position_of) {
       for (std::int64_t x = 0; x < chunks * L::count; x += L::count, plane += step) {
@@ -34,7 +41,7 @@ struct StripEngine<Real>::ModeSweep {
         for (const int part : {0, L::count}) {
           const auto in_plane = [&](int i) { return plane + rows[i] + part; };
           const auto in_line = [&](int i) { return cells[i] + part; };
-          ToLine ? L::transpose(in_plane, in_line) : L::transpose(in_line, in_plane);
+          ToLine ? L::copy_transposed(in_plane, in_line) : L::copy_transposed(in_line, in_plane);
         }
       }
     };
@@ -45,7 +52,7 @@ struct StripEngine<Real>::ModeSweep {
   /// The real modes that are one part of some values in transit. There may be none.
   static Box real_modes_in(const StripEngine& engine, const Box& box, int part) {
     const StripLayout& modes = engine.modes_;
-    const bool pairs_planes = engine.whole_.z > 1 || !engine.fold_twiddles_.empty();
+    const bool pairs_planes = !engine.is_flat() || !engine.fold_twiddles_.empty();
     const Box strip = pairs_planes ? modes.strip(box.first.x / modes.width, 2 * box.first.z + part)
                                    : modes.strip(2 * box.first.x / modes.width + part, 0);
     if (strip.empty() || strip.first.z >= modes.extents.z) return {};
@@ -64,7 +71,8 @@ struct StripEngine<Real>::ModeSweep {
                                    engine.has_real_modes_ ? real_modes_in(engine, box, 1) : box};
     for (int c = 0; c < share.inputs; ++c) {
       const Parity parity = share.flow.parity(c, true);
-      engine.x_walls_.template turn<L, true>(part_of(c, 0), part_of(c, 1), L::count, parity);
+      engine.x_walls_.template turn_in_place<L, true, L::count>(part_of(c, 0), part_of(c, 1),
+                                                                parity);
       for (const int part : {0, 1}) pack(part_of(c, part), boxes[part], L::count);
       if (is_folded_wall)
         engine.folded_wall_.template turn<true>(box, part_of(c, 0), part_of(c, 1), parity);
@@ -80,13 +88,22 @@ struct StripEngine<Real>::ModeSweep {
         engine.folded_wall_.template turn<false>(box, part_of(c, 0), part_of(c, 1), parity);
       for (const int part : {0, 1}) unpack(part_of(c, part), boxes[part], L::count);
       if (boxes[1].empty()) std::fill_n(part_of(c, 1), box.extents.y * L::count, 0);
-      engine.x_walls_.template turn<L, false>(part_of(c, 0), part_of(c, 1), L::count, parity);
+      engine.x_walls_.template turn_in_place<L, false, L::count>(part_of(c, 0), part_of(c, 1),
+                                                                 parity);
     }
   }
 
   static bool is_in_band(const StripEngine& engine, const Share& share, const Box& strip) {
-    return strip.first.x <= share.highest_kz || engine.whole_.z == 1 ||
+    return strip.first.x <= share.highest_kz || engine.is_flat() ||
            strip.first.x + strip.extents.x > engine.whole_.z - share.highest_kz;
+  }
+
+  /// Whether lines along x need no gathering.
+  static bool lies_in_place(const StripEngine& engine) {
+    return engine.is_flat() && !engine.slabs_;
+  }
+  static Real* line_in_place(const StripEngine& engine, int channel, const Box& strip) {
+    return engine.plane_of(channel, 0, 0) + strip.first.x * engine.strides_.ky;
   }
 
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
@@ -94,16 +111,10 @@ struct StripEngine<Real>::ModeSweep {
     if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
     const Strides& strides = engine.strides_;
     lookahead.restart(strides.chunks, engine.along_x_.ticks() * (share.inputs + share.outputs));
-    // In three dimensions the cells are in cache already, from their transform along z.
-    const int channels =
-        engine.whole_.z == 1 && !engine.slabs_ ? std::max(share.inputs, share.outputs) : 0;
-    for (int c = 0; c < channels; ++c) {
-      const Real* const cells =
-          engine.cells_.data() + c * strides.channel + next.first.x * 2 * strides.lanes;
-      for (std::int64_t at = 0; at < 2 * strides.lanes * strides.lanes;
-           at += Lookahead::cache_line / sizeof(Real)) {
-        lookahead.add_stream(cells + at, strides.chunk * sizeof(Real));
-      }
+    // Other cells are in cache already, from their transform along z or their exchange.
+    for (int c = 0; c < std::max(share.inputs, share.outputs) && lies_in_place(engine); ++c) {
+      lookahead.add_range(line_in_place(engine, c, next),
+                          strides.lanes * strides.ky * sizeof(Real));
     }
     for (int part = 0; part < (engine.has_real_modes_ ? 2 : 1); ++part) {
       const Box modes = engine.has_real_modes_ ? real_modes_in(engine, next, part) : next;
@@ -112,15 +123,31 @@ struct StripEngine<Real>::ModeSweep {
   }
 
   template <class L>
-  static void clear(const StripEngine& engine, Real* plane,
-                    const std::array<std::int64_t, L::count>& rows) {
+  static void clear(const StripEngine& engine, Real* plane, const Box& strip) {
+    const auto rows = rows_of<L>(engine, strip);
     for (std::int64_t chunk = 0; chunk < engine.strides_.chunks;
          ++chunk, plane += engine.strides_.chunk) {
       for (const std::int64_t row : rows) L::store_cell(plane + row, typename L::Complex{});
     }
   }
 
-  /// Transposes the rows of a strip, transforms them along x, works, and goes back.
+  /// Gathers the line of a strip, or puts it back.
+  template <class L, bool ToLine>
+  static void move_line(const StripEngine& engine, const Share& share, int channel,
+                        const Box& strip, Real* line) {
+    const Strides& strides = engine.strides_;
+    if (!engine.is_flat()) {
+      constexpr std::int64_t cell = 2 * L::count;
+      if (!ToLine)
+        std::fill(line + strip.extents.y * cell, line + strides.chunks * L::count * cell, 0);
+      transpose<L, ToLine>(engine, engine.plane_of(channel, strip.first.z, share.thread), strip,
+                           line);
+    } else if (engine.slabs_) {
+      copy_slabs<L, ToLine>(*engine.slabs_, channel, strip.first.x, 0, line);
+    }
+  }
+
+  /// Gathers the rows of a strip, transforms them along x, works, and goes back.
   template <class L>
   static void visit_strip(const StripEngine& engine, const Share& share, std::int64_t index,
                           std::int64_t plane, LineContext<Real>& context) {
@@ -128,12 +155,9 @@ struct StripEngine<Real>::ModeSweep {
     const Strides& strides = engine.strides_;
     const LineTransform<Real>& along_x = engine.along_x_;
     const Box strip = strides.transit.strip(index, plane);
-    const auto plane_of = [&](int c) { return engine.plane_of(c, plane, share.thread); };
-    const bool is_in_slabs = engine.slabs_ && engine.whole_.z == 1;
-    std::array<std::int64_t, L::count> rows;
-    std::copy_n(&engine.row_offsets_[strip.first.x], L::count, rows.begin());
     if (!is_in_band(engine, share, strip)) {
-      for (int c = 0; c < share.outputs; ++c) clear<L>(engine, plane_of(c), rows);
+      for (int c = 0; c < share.outputs; ++c)
+        clear<L>(engine, engine.plane_of(c, plane, share.thread), strip);
       return;
     }
 
@@ -145,6 +169,7 @@ struct StripEngine<Real>::ModeSweep {
     Real* const modes = engine.strips_of(share.thread);
     const Channels<Real> channels{{modes, engine.strips_size_}, 2 * part_stride, part_stride};
     const auto line_of = [&](int c) {
+      if (lies_in_place(engine)) return line_in_place(engine, c, strip);
       return modes + 2 * part_stride * std::max(share.inputs, share.outputs) +
              (block_length < length ? 2 * strides.mode_strip * c : 0);
     };
@@ -158,8 +183,7 @@ struct StripEngine<Real>::ModeSweep {
       };
       for (int c = 0; c < share.inputs; ++c) {
         if (first == 0) {
-          is_in_slabs ? transpose_slabs<L, true>(*engine.slabs_, c, strip.first.x, line_of(c))
-                      : transpose<L, true>(engine, plane_of(c), rows, line_of(c));
+          move_line<L, true>(engine, share, c, strip, line_of(c));
           twiddle<L>(engine, strip, line_of(c), 1);
           along_x.forward_outer(line_of(c), context);
         }
@@ -174,9 +198,7 @@ struct StripEngine<Real>::ModeSweep {
         if (is_last) {
           along_x.inverse_outer(line_of(c), context);
           twiddle<L>(engine, strip, line_of(c), -1);
-          std::fill(line_of(c) + length * cell, line_of(c) + strides.chunks * L::count * cell, 0);
-          is_in_slabs ? transpose_slabs<L, false>(*engine.slabs_, c, strip.first.x, line_of(c))
-                      : transpose<L, false>(engine, plane_of(c), rows, line_of(c));
+          move_line<L, false>(engine, share, c, strip, line_of(c));
         }
       }
     }
@@ -190,9 +212,10 @@ struct StripEngine<Real>::ModeSweep {
     const std::int64_t columns = engine.whole_.x;
     const std::int64_t line_bytes = engine.whole_.z * 2 * strides.lanes * sizeof(Real);
     // On the way back, a small plane is still in the second cache.
+    constexpr std::size_t small_plane_bytes = 524288;
     const bool looks_ahead =
         engine.looks_ahead_ && !engine.slabs_ &&
-        (is_forward || channels * strides.plane * sizeof(Real) > 2 * bytes_worth_prefetching);
+        (is_forward || channels * strides.plane * sizeof(Real) > small_plane_bytes);
     for (int c = 0; c < channels; ++c) {
       Real* cells = engine.plane_of(c, plane, share.thread);
       for (std::int64_t chunk = 0; chunk < strides.chunks; ++chunk, cells += strides.chunk) {
@@ -206,9 +229,9 @@ struct StripEngine<Real>::ModeSweep {
         const Parity parity = share.flow.parity(c, is_forward);
         if (is_used && is_forward) {
           engine.along_z_.forward(cells, context);
-          engine.z_walls_.template turn<L, true>(cells, cells + L::count, 2 * L::count, parity);
+          engine.z_walls_.template turn_in_place<L, true>(cells, cells + L::count, parity);
         } else if (is_used) {
-          engine.z_walls_.template turn<L, false>(cells, cells + L::count, 2 * L::count, parity);
+          engine.z_walls_.template turn_in_place<L, false>(cells, cells + L::count, parity);
           engine.along_z_.inverse(cells, context);
         }
         if (engine.slabs_ && !is_forward)
@@ -222,7 +245,7 @@ struct StripEngine<Real>::ModeSweep {
     using L = Lanes<Real, Set>;
     LineContext<Real> context{engine.line_scratch_of(share.thread)};
     for (std::int64_t item = share.first; item < share.end; ++item) {
-      if (engine.whole_.z == 1) {
+      if (engine.is_flat()) {
         visit_strip<L>(engine, share, item, 0, context);
         continue;
       }
@@ -240,7 +263,7 @@ template <class Real>
 void StripEngine<Real>::mode_pass(const PassChannels& flow, const PassWork<Real>& work) {
   const std::int64_t end = ky_end(flow.band);
   const std::int64_t rows = slabs_ ? slabs_->rows_below(end) : end;
-  sweep<ModeSweep>(ceil_div(rows, whole_.z > 1 ? 1 : modes_.width), flow, work);
+  sweep<ModeSweep>(ceil_div(rows, is_flat() ? modes_.width : 1), flow, work);
   if (slabs_) slabs_->exchange(flow.outputs, end, false);
 }
 

@@ -1,6 +1,7 @@
 // A StripEngine's pass over points, with its transforms along y.
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include <meshwave/fields/transform/lanes.hpp>
@@ -26,10 +27,6 @@ struct StripEngine<Real>::PointSweep {
       }
       cells += ky_stride;
     }
-    for (auto [at, mirror] : std::span(engine.y_offsets_).subspan(ky_end)) {
-      L::store_cell(strip + at, typename L::Complex{});
-      L::store_cell(strip + mirror, typename L::Complex{});
-    }
   }
 
   /// The way back.
@@ -48,22 +45,154 @@ struct StripEngine<Real>::PointSweep {
   }
 
   /// In place of those two between walls, where the two lines' coefficients are apart already.
-  template <class L, bool IsJoining>
+  template <class L, bool ToStrip>
   static void move_real_rows(const StripEngine& engine, Real* cells, Real* strip, Parity parity) {
+    using Place = typename WallLines<Real>::Place;
+    const auto row = [cells, stride = engine.point_cells_.ky](Place at) {
+      return cells + (at.frequency >> 1) * stride + (at.frequency & 1) * L::count;
+    };
     const std::int64_t chunk = engine.point_cells_.chunk;
-    if (!IsJoining)
-      engine.y_walls_.template turn<L, true>(strip, strip + L::count, 2 * L::count, parity);
-    for (const auto& [in_strip, in_cells] : engine.real_rows_) {
-      Real* const row = cells + in_cells;
-      if (!IsJoining) {
-        L::store(row, row + chunk,
-                 in_strip < 0 ? typename L::Complex{} : L::load_cell(strip + in_strip));
-      } else if (in_strip >= 0) {
-        L::store_cell(strip + in_strip, L::load(row, row + chunk));
+    const auto load = [=](Place at) {
+      const Real* const re = ToStrip ? row(at) : strip + at.position * 2 * L::count;
+      return L::load_once(re, re + (ToStrip ? chunk : L::count));
+    };
+    const auto store = [=](Place at, typename L::Complex z) {
+      ToStrip ? L::store_cell(strip + at.position * 2 * L::count, z)
+              : L::store(row(at), row(at) + chunk, z);
+    };
+    store({0, 0}, load({0, 0}));
+    engine.y_walls_.template turn<!ToStrip>(parity, load, store);
+    // The last of an odd number of rows has no partner.
+    const std::int64_t rows = engine.points_.extents.y;
+    if (!ToStrip && rows % 2 != 0) store({rows, 0}, typename L::Complex{});
+  }
+
+  /// The offsets of a strip's columns in the lines of a flat mesh.
+  template <class L>
+  using Columns = std::array<std::int64_t, 2 * L::count>;
+
+  template <class L>
+  static Columns<L> columns_of(const StripEngine& engine, const Box& box) {
+    Columns<L> columns;
+    for (std::int64_t i = 0, x = box.first.x; i < std::ssize(columns); ++i, ++x)
+      columns[i] = (engine.x_positions_.empty() ? x : engine.x_positions_[x]) * 2 * L::count;
+    return columns;
+  }
+
+  /// The same three for a flat mesh, which transpose as well.
+  template <class L>
+  static void join_flat(const StripEngine& engine, std::int64_t ky_end, const Real* cells,
+                        Columns<L> columns, Real* strip) {
+    using Vector = typename L::Vector;
+    const std::int64_t ky_stride = engine.point_cells_.ky;
+    const auto* const all_rows = engine.y_offsets_.data();
+    for (std::int64_t ky = 0; ky < ky_end; ky += L::count) {
+      const auto* const rows = all_rows + ky;
+      const Real* const line = cells + ky * ky_stride;
+      const auto a = [&](int i) { return L::load_cell(line + columns[i]); };
+      const auto b = [&](int i) { return L::load_cell(line + columns[L::count + i]); };
+      L::transpose([&](int i) { return a(i).re - b(i).im; },
+                   [&](int i, Vector v) { L::store(strip + rows[i].first, v); });
+      L::transpose([&](int i) { return a(i).im + b(i).re; },
+                   [&](int i, Vector v) { L::store(strip + rows[i].first + L::count, v); });
+      L::transpose([&](int i) { return a(i).re + b(i).im; },
+                   [&](int i, Vector v) { L::store(strip + rows[i].second, v); });
+      L::transpose([&](int i) { return b(i).re - a(i).im; },
+                   [&](int i, Vector v) { L::store(strip + rows[i].second + L::count, v); });
+    }
+    // A frequency that is its own negative is real.
+    for (const std::int64_t ky : {std::int64_t{0}, engine.points_.extents.y / 2}) {
+      const auto [at, mirror] = all_rows[ky];
+      if (at != mirror || ky >= ky_end) continue;
+      const Real* const lane = cells + (ky - ky % L::count) * ky_stride + ky % L::count;
+      for (int i = 0; i < 2 * L::count; ++i) strip[at + i] = lane[columns[i]];
+    }
+  }
+
+  template <class L>
+  static void separate_flat(const StripEngine& engine, std::int64_t ky_end, const Real* strip,
+                            Columns<L> columns, Real* cells) {
+    const std::int64_t ky_stride = engine.point_cells_.ky;
+    const auto* const all_rows = engine.y_offsets_.data();
+    for (std::int64_t ky = 0; ky < ky_end; ky += L::count) {
+      const auto* const rows = all_rows + ky;
+      const auto z = [&](int i) { return L::load_cell(strip + rows[i].first); };
+      const auto m = [&](int i) { return L::load_cell(strip + rows[i].second); };
+      const auto half_to = [&, line = cells + ky * ky_stride](int first_column, int part) {
+        return [&, line, first_column, part](int i, typename L::Vector v) {
+          L::store(line + columns[first_column + i] + part, v * Real{0.5});
+        };
+      };
+      L::transpose([&](int i) { return z(i).re + m(i).re; }, half_to(0, 0));
+      L::transpose([&](int i) { return z(i).im - m(i).im; }, half_to(0, L::count));
+      L::transpose([&](int i) { return z(i).im + m(i).im; }, half_to(L::count, 0));
+      L::transpose([&](int i) { return m(i).re - z(i).re; }, half_to(L::count, L::count));
+    }
+  }
+
+  template <class L, bool ToStrip>
+  static void move_real_rows_flat(const StripEngine& engine, Real* cells, Columns<L> columns,
+                                  Real* strip, Parity parity) {
+    const WallLines<Real>& walls = engine.y_walls_;
+    if (!ToStrip) walls.template turn_in_place<L, true>(strip, strip + L::count, parity);
+    const std::int64_t ky_stride = engine.point_cells_.ky;
+    const std::span<const std::int64_t> rows = engine.real_rows_;
+    for (std::size_t ky = 0; ky < rows.size(); ky += L::count) {
+      // Two strips of ky are the parts of one line.
+      Real* const part = cells + (ky / (2 * L::count) * ky_stride + ky / L::count % 2) * L::count;
+#pragma GCC unroll 2
+      for (int first = 0; first < 2 * L::count; first += L::count) {
+        const auto in_line = [&](int i) { return part + columns[first + i]; };
+        const auto in_strip = [&](int i) { return strip + rows[ky + i] + first; };
+        ToStrip ? L::copy_transposed(in_line, in_strip) : L::copy_transposed(in_strip, in_line);
       }
     }
-    if (IsJoining)
-      engine.y_walls_.template turn<L, false>(strip, strip + L::count, 2 * L::count, parity);
+    if (ToStrip) walls.template turn_in_place<L, false>(strip, strip + L::count, parity);
+  }
+
+  /// Fills a strip with a channel's frequencies along y.
+  template <class L>
+  static void gather(const StripEngine& engine, const Share& share, int channel, const Box& box,
+                     Real* strip) {
+    Real* const cells = cells_of(engine, channel, box);
+    const Parity parity = share.flow.parity(channel, true);
+    const bool has_real_rows = !engine.real_rows_.empty();
+    if (engine.is_flat()) {
+      const Columns<L> columns = columns_of<L>(engine, box);
+      // Padding shares a complex line with real columns, and may hold what an earlier pass left.
+      for (std::int64_t i = box.extents.x; i < 2 * L::count; ++i) {
+        for (std::int64_t ky = 0; ky < share.ky_end; ky += L::count)
+          L::store_cell(cells + ky * engine.point_cells_.ky + columns[i], typename L::Complex{});
+      }
+      has_real_rows ? move_real_rows_flat<L, true>(engine, cells, columns, strip, parity)
+                    : join_flat<L>(engine, share.ky_end, cells, columns, strip);
+    } else {
+      has_real_rows ? move_real_rows<L, true>(engine, cells, strip, parity)
+                    : join<L>(engine, share.ky_end, cells, strip);
+    }
+    if (has_real_rows) return;
+    for (auto [at, mirror] : std::span(engine.y_offsets_).subspan(share.ky_end)) {
+      L::store_cell(strip + at, typename L::Complex{});
+      L::store_cell(strip + mirror, typename L::Complex{});
+    }
+  }
+
+  /// The way back.
+  template <class L>
+  static void scatter(const StripEngine& engine, const Share& share, int channel, const Box& box,
+                      Real* strip) {
+    Real* const cells = cells_of(engine, channel, box);
+    const Parity parity = share.flow.parity(channel, false);
+    const bool has_real_rows = !engine.real_rows_.empty();
+    if (engine.is_flat()) {
+      const Columns<L> columns = columns_of<L>(engine, box);
+      L::store_cell(strip + engine.spare_cell(), typename L::Complex{});
+      has_real_rows ? move_real_rows_flat<L, false>(engine, cells, columns, strip, parity)
+                    : separate_flat<L>(engine, share.ky_end, strip, columns, cells);
+    } else {
+      has_real_rows ? move_real_rows<L, false>(engine, cells, strip, parity)
+                    : separate<L>(engine, share.ky_end, strip, cells);
+    }
   }
 
   /// z runs fastest, as its cells are neighbours.
@@ -71,24 +200,31 @@ struct StripEngine<Real>::PointSweep {
     return engine.points_.strip(item / engine.points_.extents.z, item % engine.points_.extents.z);
   }
 
-  static Real* cells_of(const StripEngine& engine, const Box& strip) {
-    const Strides& strides = engine.strides_;
-    return engine.point_cells_.first + strip.first.x / strides.lanes * engine.point_cells_.chunk +
-           strip.first.z * 2 * strides.lanes;
+  /// Those of a strip, or on a flat mesh all.
+  static Real* cells_of(const StripEngine& engine, int channel, const Box& strip) {
+    const PointCells& all = engine.point_cells_;
+    const std::int64_t lanes = engine.strides_.lanes;
+    return all.first + channel * all.channel +
+           (engine.is_flat() ? 0 : strip.first.x / lanes * all.chunk + strip.first.z * 2 * lanes);
   }
 
+  template <class L>
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
-    const Strides& strides = engine.strides_;
-    lookahead.restart(share.ky_end, engine.along_y_.ticks() * (share.inputs + share.outputs));
-    const Real* const cells = cells_of(engine, next);
+    const std::int64_t rows_at_once = engine.is_flat() ? L::count : 1;
+    lookahead.restart(share.ky_end / rows_at_once,
+                      engine.along_y_.ticks() * (share.inputs + share.outputs));
+    const auto add = [&, stride = rows_at_once * engine.point_cells_.ky](const Real* cell) {
+      for (int at = 0; at < 2 * L::count; at += Lookahead::cache_line / sizeof(Real))
+        lookahead.add_stream(cell + at, stride * sizeof(Real));
+    };
     for (int c = 0; c < std::max(share.inputs, share.outputs); ++c) {
-      for (const std::int64_t chunk : {std::int64_t{0}, engine.point_cells_.chunk}) {
-        for (std::int64_t at = 0; at < 2 * strides.lanes;
-             at += Lookahead::cache_line / sizeof(Real)) {
-          lookahead.add_stream(cells + c * engine.point_cells_.channel + chunk + at,
-                               engine.point_cells_.ky * sizeof(Real));
-        }
+      const Real* const cells = cells_of(engine, c, next);
+      if (engine.is_flat()) {
+        for (const std::int64_t column : columns_of<L>(engine, next)) add(cells + column);
+      } else {
+        add(cells);
+        add(cells + engine.point_cells_.chunk);
       }
     }
     share.work.look_ahead(next, lookahead);
@@ -105,17 +241,11 @@ struct StripEngine<Real>::PointSweep {
 
     for (std::int64_t item = share.first; item < share.end; ++item) {
       if (item + 1 < share.end && engine.looks_ahead_)
-        look_ahead(engine, share, strip_of(engine, item + 1), context.lookahead);
+        look_ahead<L>(engine, share, strip_of(engine, item + 1), context.lookahead);
       const Box box = strip_of(engine, item);
-      Real* const cells = cells_of(engine, box);
       for (int c = 0; c < share.inputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
-        if (engine.real_rows_.empty()) {
-          join<L>(engine, share.ky_end, cells + c * engine.point_cells_.channel, strip);
-        } else {
-          move_real_rows<L, true>(engine, cells + c * engine.point_cells_.channel, strip,
-                                  share.flow.parity(c, true));
-        }
+        gather<L>(engine, share, c, box, strip);
         engine.along_y_.inverse(strip, context);
         pack(strip, box, width);
       }
@@ -124,12 +254,7 @@ struct StripEngine<Real>::PointSweep {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
         engine.along_y_.forward(strip, context);
-        if (engine.real_rows_.empty()) {
-          separate<L>(engine, share.ky_end, strip, cells + c * engine.point_cells_.channel);
-        } else {
-          move_real_rows<L, false>(engine, cells + c * engine.point_cells_.channel, strip,
-                                   share.flow.parity(c, false));
-        }
+        scatter<L>(engine, share, c, box, strip);
       }
     }
   }

@@ -34,7 +34,7 @@ typename SlabCells<Real>::Slab cells_of_slab(const SpectralLayout& layout, int r
       2 * ceil_div(is_flat(layout) ? points.count : layout.whole_points().x, cell);
   const std::int64_t chunk = is_flat(layout) ? cell : unaliased<Real>(points.count * cell);
   const std::int64_t row = unaliased<Real>(chunks * chunk);
-  return {points, chunks, chunk, row, unaliased<Real>(rows * row)};
+  return {points, chunk, row, unaliased<Real>(rows * row)};
 }
 
 /// Each rank's slab as this rank stores it: its own with all rows, and the others with its rows.

@@ -23,7 +23,6 @@ class SlabCells {
   struct Slab {
     /// Its planes in three dimensions, and its columns in two.
     Stretch points;
-    std::int64_t chunks = 0;
     std::int64_t chunk = 0;
     std::int64_t row = 0;
     std::int64_t channel = 0;
@@ -60,9 +59,8 @@ class SlabCells {
   std::vector<Message> from_other_slabs_;
 };
 
-// Between the slabs of all ranks and a whole line of cells along the cut axis. L is a Lanes.
-
-/// In three dimensions: the line along z of one row and chunk.
+/// Between the slabs of all ranks and a whole line of cells along the cut axis: that of one row and
+/// chunk, or in two dimensions of the strip that starts at this row. L is a Lanes.
 template <class L, bool ToLine, class Real>
 void copy_slabs(const SlabCells<Real>& all, int channel, std::int64_t row, std::int64_t chunk,
                 Real* line) {
@@ -74,29 +72,6 @@ void copy_slabs(const SlabCells<Real>& all, int channel, std::int64_t row, std::
          ++z, in_slab += cell) {
       Real* const in_line = line + positions[z] * cell;
       L::store_cell(ToLine ? in_line : in_slab, L::load_cell(ToLine ? in_slab : in_line));
-    }
-  }
-}
-
-/// In two: the line along x, with one of the rows from `first_row` in each lane.
-template <class L, bool ToLine, class Real>
-void transpose_slabs(const SlabCells<Real>& all, int channel, std::int64_t first_row, Real* line) {
-  constexpr std::int64_t cell = 2 * L::count;
-  // For the columns that only fill up a slab's last chunks.
-  alignas(64) Real padding[cell] = {};
-  for (const auto& slab : all.slabs()) {
-    Real* cells = slab.cells + channel * slab.channel + first_row * slab.row;
-    for (std::int64_t chunk = 0; chunk < slab.chunks; ++chunk, cells += slab.chunk) {
-      Real* columns[L::count];
-      for (int i = 0; i < L::count; ++i) {
-        const std::int64_t x = slab.points.first + chunk * L::count + i;
-        columns[i] = x < slab.points.end() ? line + all.positions()[x] * cell : padding;
-      }
-      for (const int part : {0, L::count}) {
-        const auto in_slab = [&, row = slab.row](int i) { return cells + i * row + part; };
-        const auto in_line = [&](int i) { return columns[i] + part; };
-        ToLine ? L::transpose(in_slab, in_line) : L::transpose(in_line, in_slab);
-      }
     }
   }
 }

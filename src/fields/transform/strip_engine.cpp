@@ -50,10 +50,10 @@ StripEngine<Real>::Strides::Strides(const SpectralLayout& layout)
       lanes(layout.modes().width),
       chunks(2 * ceil_div(layout.whole_points().x, 2 * lanes)),
       chunk(unaliased<Real>(round_up(transit.extents.x, lanes) * 2 * lanes)),
-      plane(unaliased<Real>(chunks * chunk)),
+      ky(unaliased<Real>(chunks * (layout.whole_points().z > 1 ? chunk : 2 * lanes))),
+      plane(layout.whole_points().z > 1 ? ky : round_up(transit.extents.x, lanes) * ky),
       channel(unaliased<Real>(transit.extents.z * plane)),
-      ky(layout.whole_points().z > 1 ? plane : 2 * lanes),
-      point_strip(unaliased<Real>(layout.points().extents.y * 2 * lanes)),
+      point_strip(unaliased<Real>((layout.points().extents.y + 1) * 2 * lanes)),
       mode_strip(unaliased<Real>(chunks * lanes * lanes)) {}
 
 template <class Real>
@@ -118,28 +118,25 @@ template <class Real>
 void StripEngine<Real>::find_offsets(const SpectralLayout& layout) {
   const std::int64_t rows = points_.extents.y;
   const LineOrder order(rows);
-  for (std::int64_t ky = 0; ky <= rows / 2; ++ky) {
-    y_offsets_.emplace_back(order.position_of(ky) * points_.width,
-                            order.position_of((rows - ky) % rows) * points_.width);
+  const auto offset_of = [&](std::int64_t ky) { return order.position_of(ky) * points_.width; };
+  const std::int64_t rows_at_once = is_flat() ? modes_.width : 1;
+  if (has_real_modes_ && !layout.is_folded()) {
+    for (std::int64_t ky = 0; ky < rows; ++ky) real_rows_.push_back(offset_of(ky));
+    real_rows_.resize(round_up(rows, 2 * rows_at_once), spare_cell());
+  } else {
+    for (std::int64_t ky = 0; ky <= rows / 2; ++ky)
+      y_offsets_.emplace_back(offset_of(ky), offset_of((rows - ky) % rows));
+    y_offsets_.resize(round_up(rows / 2 + 1, rows_at_once), {spare_cell(), spare_cell()});
   }
-  const std::int64_t planes = whole_.z;
-  const LineOrder z_order(planes);
-  for (std::int64_t row = 0; row < round_up(strides_.transit.extents.x, modes_.width); ++row) {
-    row_offsets_.push_back((planes > 1 && row < planes ? z_order.position_of(row) : row) *
-                           points_.width);
-  }
+  const LineOrder z_order(whole_.z);
+  for (std::int64_t kz = 0; kz < round_up(whole_.z, modes_.width); ++kz)
+    row_offsets_.push_back((kz < whole_.z ? z_order.position_of(kz) : kz) * points_.width);
+  // Slabs are put in order as their lines are gathered.
+  if (is_flat() && slabs_) return;
   if (layout.has_walls_along(0) && (layout.natural_order().wall_axes & 1) == 0) {
     x_positions_ = layout.line_positions(layout.point_axis(0));
     while (std::ssize(x_positions_) < strides_.chunks * strides_.lanes)
       x_positions_.push_back(std::ssize(x_positions_));
-  }
-  if (!has_real_modes_ || layout.is_folded()) return;
-  const std::int64_t lanes = strides_.lanes;
-  const std::int64_t run = planes > 1 ? 1 : lanes;
-  for (std::int64_t ky = 0; ky < round_up(rows, 2 * run); ++ky) {
-    const std::int64_t pair = ky / (2 * run) * run + ky % run;
-    real_rows_.emplace_back(ky < rows ? order.position_of(ky) * points_.width : -1,
-                            pair * point_cells_.ky + ky / run % 2 * lanes);
   }
 }
 
@@ -155,8 +152,8 @@ template <class Real>
 std::int64_t StripEngine<Real>::ky_end(const Band& band) const {
   if (!fold_twiddles_.empty()) return std::ssize(y_offsets_);
   if (has_real_modes_) return std::ssize(real_rows_) / 2;
-  // In two dimensions, values of ky go through a mode pass in whole strips.
-  return std::min(round_up(band.highest.y + 1, whole_.z > 1 ? 1 : modes_.width),
+  // On a flat mesh, values of ky go through a mode pass in whole strips.
+  return std::min(round_up(band.highest.y + 1, is_flat() ? modes_.width : 1),
                   std::ssize(y_offsets_));
 }
 

@@ -19,13 +19,15 @@ namespace meshwave::detail {
 /// Between passes a channel is transformed along y alone. A point pass takes strips two vectors
 /// wide, as the real and imaginary parts of complex lines along y. A mode pass takes one plane of
 /// equal ky, transforms it along z where it lies, and then transposes a few rows at a time to
-/// transform them along x. Each line sees the same arithmetic on any number of threads.
+/// transform them along x. On a *flat* mesh, which has no z, the point pass transposes while it
+/// moves its strips, and the lines along x are transformed where they lie. Each line sees the same
+/// arithmetic on any number of threads.
 ///
 /// Real modes travel in pairs too, as the parts of complex values: two planes of ky in three
 /// dimensions, and two strips in two.
 ///
 /// Ranks exchange their cells after each pass. A mode pass then gathers each plane from the slabs
-/// into one of its own, or in two dimensions transposes straight from them.
+/// into one of its own, or on a flat mesh each line.
 template <class Real>
 class StripEngine final : public TransformEngine<Real> {
  public:
@@ -37,8 +39,8 @@ class StripEngine final : public TransformEngine<Real> {
 
  private:
   /// Where values lie, in counts of Real. A *cell* is a vector of real parts and one of imaginary
-  /// parts, for one *chunk* of x. Cells are stored by plane, chunk and row; rows are z in three
-  /// dimensions, and ky in two.
+  /// parts, for one *chunk* of x. Cells are stored by ky, chunk and z. On a flat mesh a cell is for
+  /// one x and a strip of ky, and they are stored by strip and x.
   struct Strides {
     explicit Strides(const SpectralLayout& layout);
 
@@ -47,9 +49,9 @@ class StripEngine final : public TransformEngine<Real> {
     std::int64_t lanes;
     std::int64_t chunks;
     std::int64_t chunk;
+    std::int64_t ky;
     std::int64_t plane;
     std::int64_t channel;
-    std::int64_t ky;
     /// Between the channels of a strip of points, and the parts of a strip of modes.
     std::int64_t point_strip;
     std::int64_t mode_strip;
@@ -83,6 +85,9 @@ class StripEngine final : public TransformEngine<Real> {
   static std::int64_t cell_values(const SpectralLayout& layout, int channels);
   void find_offsets(const SpectralLayout& layout);
   std::int64_t ky_end(const Band& band) const;
+  bool is_flat() const { return whole_.z == 1; }
+  /// The offset in a strip of points of a cell beyond its rows, which stands for padding.
+  std::int64_t spare_cell() const { return points_.extents.y * points_.width; }
   template <class Sweep>
   void sweep(std::int64_t items, const PassChannels& flow, const PassWork<Real>& work);
 
@@ -115,13 +120,13 @@ class StripEngine final : public TransformEngine<Real> {
   WallLines<Real> y_walls_;
   WallLines<Real> z_walls_;
   FoldedWall<Real> folded_wall_;
-  /// For each ky, the offsets in a strip of points of that frequency and of its negative.
+  /// For each ky, padding included, the offsets in a strip of points of that frequency and of its
+  /// negative.
   std::vector<std::pair<std::int64_t, std::int64_t>> y_offsets_;
-  /// In their place for real modes: the offsets of each ky in a strip and among the cells. The
-  /// first is -1 for a ky that only completes a pair.
-  std::vector<std::pair<std::int64_t, std::int64_t>> real_rows_;
-  /// For each row of a plane of modes, padding included, its offset within a chunk. Along z this
-  /// undoes the order of the butterflies, so that the rows outside a band are neighbours.
+  /// In their place for real modes: the offset of each ky alone.
+  std::vector<std::int64_t> real_rows_;
+  /// For each kz, padding included, its offset within a chunk. This undoes the order of the
+  /// butterflies, so that the rows outside a band are neighbours.
   std::vector<std::int64_t> row_offsets_;
   /// Between walls, where each x goes in its line, padding included.
   std::vector<std::int64_t> x_positions_;

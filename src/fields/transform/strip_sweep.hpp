@@ -7,8 +7,9 @@
 
 namespace meshwave::detail {
 
-/// The arrays of smaller fields stay in a core's own caches.
-inline constexpr std::size_t bytes_worth_prefetching = 262144;
+/// The arrays of smaller fields stay in the nearer caches, where prefetching costs more than it
+/// saves.
+inline constexpr std::size_t bytes_worth_prefetching = 1048576;
 
 /// An odd number of cache lines, so that equal steps of this size fall in different cache sets.
 template <class Real>

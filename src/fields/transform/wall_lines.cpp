@@ -24,8 +24,11 @@ WallLines<Real>::WallLines(const SpectralLayout& layout, int axis)
   const LineOrder order(n);
   const std::vector<Real> turns = quarter_turns<Real>(n);
   for (std::int64_t k = 1; 2 * k <= n; ++k) {
-    pairs_.push_back(
-        {order.position_of(k), order.position_of(n - k), turns[2 * k], turns[2 * k + 1]});
+    const Real cosine = turns[2 * k];
+    const Real sine = turns[2 * k + 1];
+    pairs_.push_back({{{k, order.position_of(k)}, {n - k, order.position_of(n - k)}},
+                      {cosine / 2, sine / 2},
+                      {cosine, sine}});
   }
 }
 

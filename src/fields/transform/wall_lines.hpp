@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <meshwave/fields/transform/dct_twiddle.hpp>
@@ -17,29 +18,48 @@ class WallLines {
   /// Does nothing unless this axis of the layout's points has walls.
   WallLines(const SpectralLayout& layout, int axis);
 
-  /// The vectors of each frequency lie `stride` values apart.
-  template <class L, bool IsForward>
-  void turn(Real* re, Real* im, std::int64_t stride, Parity parity) const {
-    const bool is_sine = (parity >> mesh_axis_ & 1) != 0;
-    for (const Pair& pair : pairs_) {
-      const std::int64_t at = pair.position * stride;
-      const std::int64_t mirror = pair.mirror * stride;
-      const std::int64_t from = is_sine && !IsForward ? mirror : at;
-      const std::int64_t to = is_sine && IsForward ? mirror : at;
-      auto a = L::load(re + from, im + from);
-      auto b = L::load(re + (at + mirror - from), im + (at + mirror - from));
-      turn_pair<IsForward>(a.re, a.im, b.re, b.im, pair.cosine, pair.sine);
-      L::store(re + to, im + to, a);
-      L::store(re + (at + mirror - to), im + (at + mirror - to), b);
-    }
+  /// A frequency, and its position in LineOrder.
+  struct Place {
+    std::int64_t frequency;
+    std::int64_t position;
+  };
+
+  /// Of all frequencies but 0. `load(place)` gives a value, and `store(place, value)` takes one.
+  template <bool IsForward>
+  void turn(Parity parity, const auto& load, const auto& store) const {
+    const auto with = [&](bool is_sine) {
+      for (const Pair& pair : pairs_) {
+        const Place first = pair.places[0], second = pair.places[1];
+        auto a = load(is_sine && !IsForward ? second : first);
+        auto b = load(is_sine && !IsForward ? first : second);
+        const auto [cosine, sine] = IsForward ? pair.forward : pair.inverse;
+        turn_pair<IsForward>(a.re, a.im, b.re, b.im, cosine, sine);
+        store(is_sine && IsForward ? second : first, a);
+        store(is_sine && IsForward ? first : second, b);
+      }
+    };
+    (parity >> mesh_axis_ & 1) != 0 ? with(true) : with(false);
+  }
+
+  /// The vectors of each position lie `Stride` values apart.
+  template <class L, bool IsForward, std::int64_t Stride = 2 * L::count>
+  void turn_in_place(Real* re, Real* im, Parity parity) const {
+    turn<IsForward>(
+        parity,
+        [=](Place at) {
+          return L::load_once(re + at.position * Stride, im + at.position * Stride);
+        },
+        [=](Place at, typename L::Complex z) {
+          L::store(re + at.position * Stride, im + at.position * Stride, z);
+        });
   }
 
  private:
   struct Pair {
-    std::int64_t position;
-    std::int64_t mirror;
-    Real cosine;
-    Real sine;
+    Place places[2];
+    /// The cosine and sine for each direction.
+    std::pair<Real, Real> forward;
+    std::pair<Real, Real> inverse;
   };
   int mesh_axis_;
   std::vector<Pair> pairs_;
