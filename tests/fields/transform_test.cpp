@@ -161,8 +161,37 @@ TEST(CpuTransform, AgreesWithFftwOnLargerShapes) {
   }
 }
 
+TEST(CpuTransform, AgreesWithFftwOnLengthsWithLargePrimeFactors) {
+  for (const detail::Simd simd : available_simd()) {
+    const ScopedVariable variable("MESHWAVE_SIMD", to_string(simd));
+    const MeshExecutor cpu("cpu");
+    // Convolutions with and without padding, and primes that have twiddles: 11 13, 41 43 and 11^3.
+    // 17 lines fill the lanes of any instruction set, and one or two leave most of them idle.
+    for (const std::int64_t n : {143, 202, 257, 359, 428, 1331, 1763}) {
+      for (const Extents shape : {Extents{n, 33}, {17, n}, {17, 1, n}, {n, 2}, {1, n}, {2, 1, n}})
+        expect_all_types_agree_with_fftw(cpu, shape);
+    }
+    for (const std::int64_t n : {10007, 2 * 10007, 65537})
+      expect_all_types_agree_with_fftw(cpu, {n});
+  }
+}
+
+TEST(CpuTransform, ForgetsAFieldThatWasNotFinite) {
+  // These leave padding in strips of points and of modes, where the first field could linger.
+  for (const Extents n : {Extents{97}, {13, 10}, {101, 3}, {5, 7, 3}}) {
+    const Mesh mesh = mesh_of(MeshExecutor("cpu"), n);
+    Field<double> used = field_of<double>(mesh, [](Index) { return Wide{std::nan("")}; });
+    Field<double> fresh(mesh);
+    SpectralTransform<double> transform(mesh);
+    transform.filter(used, Differentiate{}, used);
+    transform.filter(noise<double>(mesh), Differentiate{}, used);
+    SpectralTransform<double>(mesh).filter(noise<double>(mesh), Differentiate{}, fresh);
+    EXPECT_TRUE(used.to_host() == fresh.to_host()) << to_string(n);
+  }
+}
+
 TEST(CpuTransform, GivesTheSameBitsOnAnyNumberOfThreads) {
-  for (const Extents n : {Extents{40000}, {200, 111}, {36, 26, 30}}) {
+  for (const Extents n : {Extents{40000}, {200, 111}, {202, 107}, {36, 26, 30}}) {
     const auto filtered = [&](int threads) {
       const Mesh mesh = mesh_of(MeshExecutor("cpu", {.threads = threads}), n);
       Field<double> u = noise<double>(mesh);

@@ -62,7 +62,8 @@ std::int64_t LineOrder::position_of(std::int64_t frequency) const {
 }
 
 template <class Real>
-LineTransform<Real>::LineTransform(std::int64_t length, Simd simd, bool in_blocks)
+LineTransform<Real>::LineTransform(std::int64_t length, Simd simd, std::int64_t lines,
+                                   bool in_blocks)
     : length_(length),
       lanes_(static_cast<std::int64_t>(vector_bytes(simd) / sizeof(Real))),
       block_length_(length) {
@@ -74,10 +75,9 @@ LineTransform<Real>::LineTransform(std::int64_t length, Simd simd, bool in_block
     const bool is_outer = in_blocks && span * cell_bytes > largest_block_bytes &&
                           part * cell_bytes >= smallest_block_bytes;
     if (is_outer) block_length_ = part;
-    const auto make =
-        radix > largest_unrolled_radix ? make_prime_stage<Real> : make_unrolled_stage<Real>;
-    LineStage<Real>& stage =
-        (is_outer ? outer_stages_ : block_stages_).emplace_back(make(radix, part, simd));
+    LineStage<Real>& stage = (is_outer ? outer_stages_ : block_stages_).emplace_back();
+    stage = radix > largest_unrolled_radix ? make_prime_stage<Real>(radix, part, simd, lines)
+                                           : make_unrolled_stage<Real>(radix, part, simd);
     for (std::int64_t j = 1; j < part; ++j) {
       for (std::int64_t k = 1; k < radix; ++k) {
         const std::complex<long double> root = root_of_unity(j * k, span);

@@ -79,8 +79,9 @@ struct LineStage {
 template <class Real>
 class LineTransform {
  public:
+  /// If there are fewer `lines` than lanes, the other lanes must hold zeros.
   /// Without `in_blocks`, a line of any length is one block.
-  LineTransform(std::int64_t length, Simd simd, bool in_blocks = true);
+  LineTransform(std::int64_t length, Simd simd, std::int64_t lines, bool in_blocks = true);
 
   std::int64_t scratch_size() const { return scratch_size_; }
   /// How often one transform ticks its Lookahead.
@@ -117,6 +118,7 @@ inline constexpr std::int64_t largest_unrolled_radix = 8;
 template <class Real>
 LineStage<Real> make_unrolled_stage(std::int64_t radix, std::int64_t part, Simd simd);
 template <class Real>
-LineStage<Real> make_prime_stage(std::int64_t radix, std::int64_t part, Simd simd);
+LineStage<Real> make_prime_stage(std::int64_t radix, std::int64_t part, Simd simd,
+                                 std::int64_t lines);
 
 }  // namespace meshwave::detail
