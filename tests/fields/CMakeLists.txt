@@ -1,4 +1,4 @@
-meshwave_add_tests(fields random_test.cpp field_test.cpp transform_test.cpp)
+meshwave_add_tests(fields native_loops_test.cpp random_test.cpp field_test.cpp transform_test.cpp)
 target_link_libraries(fields_tests PRIVATE PkgConfig::FFTW)
 
 if(MESHWAVE_HAS_CUDA)

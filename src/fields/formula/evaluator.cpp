@@ -45,7 +45,6 @@ MemoryPlan::MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* c
   for (const Schedule* const schedule : schedules) {
     channels = std::max(channels, schedule->channels());
     for (const Pass& pass : schedule->passes) {
-      registers = std::max(registers, pass.program.registers);
       const StripLayout& strips = layout_of(layout, pass.domain);
       for (const Location& location : pass.program.arrays) {
         std::int64_t size = strips.count();
@@ -81,7 +80,7 @@ Workspace<Real>::Workspace(const SpectralLayout& layout, MemoryPlan plan, std::u
       even_{EvenLayout::stored_layout(layout), even_rows_.span(), even_planes_.span()},
       engine_(TransformEngine<Real>::make(layout, plan_.channels, false)) {
   if (runs_on_cpu(executor())) {
-    machines_.assign(executor().threads(), {simd_of(executor()), plan_.registers});
+    machines_.assign(executor().threads(), StripMachine<Real>(simd_of(executor())));
   }
   for (const auto& [location, extent] : plan_.extents) {
     if (location.space != Space::geometry) continue;
@@ -137,7 +136,7 @@ class Evaluator<Real>::Work final : public PassWork<Real> {
   }
 
   void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const override {
-    workspace_.machine(thread).run(program_, strip, channels);
+    workspace_.machines()[thread].run(loaded_.for_strips, program_, strip, channels);
   }
 
   void on_arrays(const Channels<Real>& channels) const override {
@@ -187,18 +186,20 @@ void Evaluator<Real>::require_in_range() const {
 
 template <class Real>
 typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
-  std::vector<Instruction> code = pass.program.code;
-  for (Instruction& instruction : code) {
+  Bytecode bytecode = pass.program;
+  for (Instruction& instruction : bytecode.code) {
     if ((instruction.code == Code::load_separable && workspace_.layout().is_folded()) ||
         (instruction.code == Code::load_even && !EvenLayout::saves_on(workspace_.layout())))
       instruction.code = Code::load;
   }
   std::vector<ArrayRef<Real>> arrays;
+  std::vector<bool> is_dense;
   std::vector<const Real*> streams;
   std::vector<const Real*> even_streams;
   for (const Location& location : pass.program.arrays) {
     const Span<Real> array = workspace_.at(location);
     arrays.push_back({array});
+    is_dense.push_back(array.size() > 0);
     if (location.space == Location::Space::even_table) {
       even_streams.push_back(array.data());
     } else if (array.size() == layout_of(workspace_.layout(), pass.domain).count()) {
@@ -216,13 +217,18 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
     scalars.push_back(static_cast<Real>(graph_[id].value));
 
   const MeshExecutor& executor = workspace_.executor();
+  const StripProgram for_strips =
+      runs_on_cpu(executor) ? StripProgram(bytecode, is_dense, simd_of(executor), sizeof(Real))
+                            : StripProgram();
+  for (StripMachine<Real>& machine : workspace_.machines()) machine.make_room_for(for_strips);
   return {arrays,
           streams,
           even_streams,
           partials,
           scalars,
           thread_setup(workspace_.layout(), pass, arrays),
-          {executor, code, "bytecode"},
+          for_strips,
+          {executor, bytecode.code, "bytecode"},
           {executor, scalars, "constants"},
           {executor, arrays, "array addresses"},
           {pass.domain}};

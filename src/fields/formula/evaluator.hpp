@@ -36,7 +36,6 @@ struct MemoryPlan {
   std::map<Location, Extent> extents;
   std::int64_t values = 0;
   int channels = 0;
-  int registers = 0;
 };
 
 /// That memory, with the means to transform and interpret.
@@ -52,7 +51,8 @@ class Workspace {
   const EvenLayout& even() const { return even_; }
   std::uint64_t seed() const { return seed_; }
   TransformEngine<Real>& engine() { return *engine_; }
-  StripMachine<Real>& machine(int thread) { return machines_[thread]; }
+  /// One for each thread of `cpu`, and none on other devices.
+  std::span<StripMachine<Real>> machines() { return machines_; }
 
   /// Empty for a borrowed array.
   Span<Real> at(const Location& location) const;
@@ -132,6 +132,7 @@ class Evaluator {
     /// What the device has.
     std::vector<Real> host_scalars;
     ThreadSetup<Real> setup;
+    StripProgram for_strips;
     DeviceArray<Instruction> code;
     DeviceArray<Real> scalars;
     DeviceArray<ArrayRef<Real>> arrays;

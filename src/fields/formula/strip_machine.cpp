@@ -23,9 +23,18 @@ class StripMachine<Real>::Run {
         offset_(first_row * strip.extents.x),
         index_(program.layout.index_of_strip(strip) + offset_) {}
 
-  void execute() {
-    const Instruction* const end = program_.code.data() + program_.code.size();
-    for (i_ = program_.code.data(); i_ != end; ++i_) {
+  void execute(const StripProgram& code) {
+    for (std::size_t stage = 0; stage < code.stages.size(); ++stage) {
+      interpret(code.stages[stage].code);
+      for (const int r : code.stages[stage].results) operands_[r] = registers_[r].values;
+      if (stage < code.loops.size())
+        code.loops.run(stage, operands_, program_.scalars.data(), count_);
+    }
+  }
+
+  void interpret(const std::vector<Instruction>& code) {
+    const Instruction* const end = code.data() + code.size();
+    for (i_ = code.data(); i_ != end; ++i_) {
       switch (i_->code) {
         case Code::compute:
           // A result that is stored next is written straight to its place.
@@ -248,24 +257,30 @@ class StripMachine<Real>::Run {
 template <class Real>
 struct StripMachine<Real>::RunStrip {
   template <Simd Set>
-  static void run(StripMachine& machine, const ProgramRef<Real>& program, const Box& strip,
-                  const Channels<Real>& channels) {
-    const std::int64_t rows = run_length / program.layout.width;
+  static void run(StripMachine& machine, const StripProgram& code, const ProgramRef<Real>& program,
+                  const Box& strip, const Channels<Real>& channels) {
+    const std::int64_t rows =
+        code.fills_registers ? run_length / program.layout.width : strip.extents.y;
     for (std::int64_t row = 0; row < strip.extents.y; row += rows) {
       Run<vector_bytes(Set) / sizeof(Real)>(machine, program, channels, strip, row,
                                             std::min(rows, strip.extents.y - row))
-          .execute();
+          .execute(code);
     }
   }
 };
 
 template <class Real>
-StripMachine<Real>::StripMachine(Simd simd, int registers)
-    : run_(SimdVersions<RunStrip, StripMachine&, const ProgramRef<Real>&, const Box&,
-                        const Channels<Real>&>::pick(simd)),
-      registers_(registers),
-      // Spare pointers keep other threads' allocations off the cache lines that this one writes.
-      operands_(registers + 16) {}
+StripMachine<Real>::StripMachine(Simd simd)
+    : run_(SimdVersions<RunStrip, StripMachine&, const StripProgram&, const ProgramRef<Real>&,
+                        const Box&, const Channels<Real>&>::pick(simd)) {}
+
+template <class Real>
+void StripMachine<Real>::make_room_for(const StripProgram& code) {
+  if (code.registers <= std::ssize(registers_)) return;
+  registers_.resize(code.registers);
+  // Spare pointers keep other threads' allocations off the cache lines that this one writes.
+  operands_.resize(code.registers + 16);
+}
 
 template class StripMachine<float>;
 template class StripMachine<double>;
