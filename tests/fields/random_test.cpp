@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <vector>
 
 #include <gtest/gtest.h>
 
+#include <meshwave/fields/formula/white_noise.hpp>
 #include <meshwave/fields/pointwise/random.hpp>
 
 namespace meshwave::detail {
@@ -20,6 +24,77 @@ TEST(NormalNumbers, AreThoseOfBoxAndMullerToRounding) {
         radius * std::cos(2 * std::numbers::pi_v<long double> * fraction(2));
     ASSERT_NEAR(RandomDraw(9, 3, 4, point).normal<double>(), expected, 1e-15 * radius);
   }
+}
+
+TEST(NumbersOfNoise, AreBothResultsOfBoxAndMullerWithEachInstructionSet) {
+  // Every word of the key and of the counter is in use.
+  const WhiteNoise noise(0xfedcba9876543210, 0x89abcdef, 5);
+  std::vector<std::uint64_t> pairs(WhiteNoise::most_pairs);
+  for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = i * 0x76543211;
+  for (int simd = 0; simd <= static_cast<int>(widest_simd()); ++simd) {
+    std::vector<double> normals(2 * pairs.size());
+    noise.at_pairs(static_cast<Simd>(simd), pairs, normals.data());
+    for (std::size_t i = 0; i < normals.size(); ++i) {
+      const std::uint64_t pair = pairs[i / 2];
+      const philox4x32_ctr_t bits =
+          philox4x32_R(10,
+                       {{static_cast<std::uint32_t>(pair), static_cast<std::uint32_t>(pair >> 32),
+                         0x89abcdef, 5}},
+                       {{0x76543210, 0xfedcba98}});
+      const auto fraction = [&](int word) {
+        return std::ldexp(
+            static_cast<long double>((std::uint64_t{bits.v[word]} << 32 | bits.v[word + 1]) >> 12),
+            -52);
+      };
+      const long double radius = std::sqrt(-2 * std::log(1 - fraction(0)));
+      const long double angle = std::numbers::pi_v<long double> / 2 * fraction(2);
+      const long double expected = ((bits.v[3] >> i % 2 & 1) == 0 ? radius : -radius) *
+                                   (i % 2 == 0 ? std::cos(angle) : std::sin(angle));
+      ASSERT_NEAR(normals[i], expected, 1e-15 * radius);
+      ASSERT_NEAR(noise.at(2 * pair + i % 2), expected, 1e-15 * radius);
+    }
+  }
+}
+
+TEST(NumbersOfNoise, AreNormalFarIntoTheTailsAndIndependentWithinAPair) {
+  // The chance of each rectangle of the plane is a product of two normal ones.
+  const std::vector<double> edges{-HUGE_VAL, -4, -3, -2, -1, -0.3, 0, 0.3, 1, 2, 3, 4, HUGE_VAL};
+  const std::size_t bins = edges.size() - 1;
+  const auto chance = [&](std::size_t bin) {
+    return (std::erf(edges[bin + 1] / std::numbers::sqrt2) -
+            std::erf(edges[bin] / std::numbers::sqrt2)) /
+           2;
+  };
+  const auto bin_of = [&](double x) {
+    return std::ranges::upper_bound(edges, x) - edges.begin() - 1;
+  };
+  constexpr std::uint64_t total = 1 << 22;
+  std::vector<double> counts(bins * bins);
+  std::vector<std::uint64_t> pairs(WhiteNoise::most_pairs);
+  std::vector<double> normals(2 * pairs.size());
+  for (std::uint64_t first = 0; first < total; first += pairs.size()) {
+    std::iota(pairs.begin(), pairs.end(), first);
+    WhiteNoise(1, 2, 0).at_pairs(widest_simd(), pairs, normals.data());
+    for (std::size_t i = 0; i < normals.size(); i += 2)
+      ++counts[bin_of(normals[i]) * bins + bin_of(normals[i + 1])];
+  }
+  // Five standard deviations of Poisson's law, and room for its long tail where few are expected.
+  const auto expect_count = [](double count, double mean) {
+    EXPECT_NEAR(count, mean, 5 * std::sqrt(mean) + 2);
+  };
+  for (std::size_t i = 0; i < bins; ++i) {
+    double of_either = 0;
+    for (std::size_t j = 0; j < bins; ++j) {
+      expect_count(counts[i * bins + j], total * chance(i) * chance(j));
+      of_either += counts[i * bins + j] + counts[j * bins + i];
+    }
+    expect_count(of_either, 2 * total * chance(i));
+  }
+}
+
+TEST(NumbersOfNoise, AreFiniteForTheMostExtremeBits) {
+  EXPECT_EQ(WhiteNoise::radius(0), 0);
+  EXPECT_NEAR(WhiteNoise::radius(~std::uint64_t{0}), std::sqrt(52 * std::numbers::ln2), 1e-14);
 }
 
 }  // namespace

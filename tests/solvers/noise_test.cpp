@@ -123,6 +123,50 @@ TEST_P(Noises, DependOnTheSeedAndTheFieldButNotOnTheDevice) {
   EXPECT_NEAR(here[1], 0, 0.2);
 }
 
+/// One unit step of pure noise on unit cells, which leaves the normal numbers themselves.
+template <class Real>
+std::vector<Real> numbers_on(const MeshExecutor& device, const std::vector<std::int64_t>& points,
+                             const std::vector<Boundary>& boundary = {}) {
+  const Mesh mesh(device, {points, {points.begin(), points.end()}, {}, boundary});
+  PdeSolver<Real> solver(mesh, with_noise(problem_of("0", "0"), "1"));
+  solver.step(1);
+  return values_of<Real>(solver, mesh);
+}
+
+TEST_P(Noises, GiveEachPointItsOwnNumberInAnyLayoutAndPrecision) {
+  using enum Boundary;
+  using testing::Pointwise;
+  const std::vector<double> expected = numbers_on<double>(MeshExecutor("cpu"), {630});
+  // Rows of odd length split pairs, and walls reorder points and axes.
+  const std::vector<std::pair<std::vector<std::int64_t>, std::vector<Boundary>>> meshes{
+      {{630}, {neumann}},
+      {{35, 18}, {periodic, periodic}},
+      {{18, 35}, {periodic, dirichlet}},
+      {{21, 30}, {dirichlet, neumann}},
+      {{1, 630}, {periodic, periodic}},
+      {{9, 7, 10}, {periodic, periodic, periodic}},
+      {{10, 9, 7}, {neumann, periodic, dirichlet}}};
+  // Two transforms round numbers of up to 4 a few dozen times.
+  for (const auto& [points, boundary] : meshes) {
+    EXPECT_THAT(numbers_on<double>(executor(), points, boundary),
+                Pointwise(testing::DoubleNear(1e-13), expected));
+    const std::vector<float> singles = numbers_on<float>(executor(), points, boundary);
+    EXPECT_THAT(std::vector<double>(singles.begin(), singles.end()),
+                Pointwise(testing::DoubleNear(2e-5), expected));
+  }
+}
+
+TEST(WhiteNoise, HasNoCorrelationBetweenNeighbours) {
+  constexpr std::int64_t side = 300;
+  const std::vector<double> u = numbers_on<double>(MeshExecutor("cpu"), {side, side});
+  for (const std::int64_t lag : {0L, 1L, 2L, 3L, 8L, side, side + 1}) {
+    double sum = 0;
+    for (std::size_t i = 0; i < u.size(); ++i) sum += u[i] * u[(i + lag) % u.size()];
+    // The standard error is 1 / side, and for the variance sqrt(2) times that.
+    EXPECT_NEAR(sum / (side * side), lag == 0 ? 1 : 0, (lag == 0 ? 5.7 : 4.0) / side);
+  }
+}
+
 TEST(Noise, ThatTheMethodCannotIntegrateIsRefusedWithTheReason) {
   const auto refusal = [](const PdeProblem& problem) {
     return [=] { explain<double>(cells_of(4, 1), problem); };

@@ -242,7 +242,8 @@ class Assembler {
     const auto stream = static_cast<std::uint64_t>(node.value);
     return add({{{.code = node.tag == 1 ? Code::random_normal : Code::random_uniform,
                   .a = std::bit_cast<std::int32_t>(static_cast<std::uint32_t>(stream >> 20)),
-                  .b = static_cast<std::int32_t>(stream & 0xfffff)}}});
+                  .b = static_cast<std::int32_t>(stream & 0xfffff),
+                  .c = static_cast<std::uint16_t>(node.varies)}}});
   }
 
   int emit_operation(const Fused& fused) {

@@ -154,7 +154,7 @@ class Graph {
   Expr parameter(int slot);
   Expr input(HostInput which, int index = 0);
   Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
-  /// If it `varies`, it is drawn afresh in each step.
+  /// If it `varies`, it is WhiteNoise, which is normal and drawn afresh in each step.
   Expr random(bool is_normal, std::uint64_t stream, bool varies = false);
   Expr field(int index, Parity parity);
   /// A new array each time. One on modes is kept small if it is even in each wavenumber.

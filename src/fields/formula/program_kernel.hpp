@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <meshwave/fields/formula/pass_program.hpp>
+#include <meshwave/fields/formula/white_noise.hpp>
 #include <meshwave/fields/pointwise/random.hpp>
 #include <meshwave/fields/pointwise/thread_machine.hpp>
 #include <meshwave/mesh/backends/kernel_entry.hpp>
@@ -119,7 +120,10 @@ class PassMemory {
         array(i).values[even_index(index)] = one.b();
         return;
       default:
-        const RandomDraw draw(program_.seed, i.a, i.b, program_.whole(index));
+        const std::int64_t point = program_.whole(index);
+        if (i.c != 0)
+          return one.set(static_cast<Real>(WhiteNoise(program_.seed, i.a, i.b).at(point)));
+        const RandomDraw draw(program_.seed, i.a, i.b, point);
         return one.set(i.code == Code::random_normal ? draw.normal<Real>() : draw.uniform<Real>());
     }
   }

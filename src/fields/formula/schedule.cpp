@@ -24,13 +24,27 @@ bool is_fleeting(const Node& node) {
   return node.kind == Kind::forward || node.kind == Kind::inverse || node.kind == Kind::store;
 }
 
+bool is_noise(const Node& node) { return node.kind == Kind::random && node.varies; }
+
 class Scheduler {
  public:
   Scheduler(const Graph& graph, const std::vector<Assignment>& assignments, std::vector<Expr> roots)
       : graph_(graph) {
     for (const Assignment& assignment : assignments) roots.push_back(assignment.value);
     nodes_ = graph.ancestors(roots);
-    for (const NodeId id : nodes_) start_early(id);
+    // Noise waits for the last pass over points, so that it need not be stored meanwhile.
+    std::set<NodeId> noisy;
+    for (const NodeId id : nodes_) {
+      const auto is_noisy = [&](NodeId argument) { return noisy.contains(argument); };
+      if (is_noise(graph[id]) || std::ranges::any_of(graph[id].arguments(), is_noisy)) {
+        noisy.insert(id);
+      } else {
+        start_early(id, 0);
+      }
+    }
+    const int last =
+        first_pass_over(Domain::points, std::max(static_cast<int>(drafts_.size()) - 2, 0));
+    for (const NodeId id : noisy) start_early(id, is_noise(graph[id]) ? last : 0);
 
     // Assignments wait for the last pass over their domain, as earlier ones may read the old
     // values.
@@ -95,9 +109,8 @@ class Scheduler {
   }
 
   /// Finds the first pass in which a node's value exists, and begins what it needs for that.
-  void start_early(NodeId id) {
+  void start_early(NodeId id, int earliest) {
     const Node& node = graph_[id];
-    int earliest = 0;
     for (const NodeId argument : node.arguments())
       earliest = std::max(earliest, ready_.at(argument));
 

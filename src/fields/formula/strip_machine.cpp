@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include <meshwave/fields/formula/strip_machine.hpp>
+#include <meshwave/fields/formula/white_noise.hpp>
 #include <meshwave/fields/pointwise/random.hpp>
 
 namespace meshwave::detail {
 
 /// A few whole rows of a strip, going through a program.
 template <class Real>
-template <std::int64_t Lanes>
+template <Simd Set>
 class StripMachine<Real>::Run {
  public:
   Run(StripMachine& machine, const ProgramRef<Real>& program, const Channels<Real>& channels,
@@ -52,7 +53,7 @@ class StripMachine<Real>::Run {
         case Code::store_channel: store(); break;
         case Code::reduce: reduce(); break;
         case Code::random_uniform:
-        case Code::random_normal: draw(); break;
+        case Code::random_normal: i_->c == 0 ? draw() : draw_noise(); break;
         case Code::load_coordinate: break;  // a formula has tables instead
       }
     }
@@ -84,6 +85,8 @@ class StripMachine<Real>::Run {
   }
 
  private:
+  static constexpr std::int64_t lanes = vector_bytes(Set) / sizeof(Real);
+
   const ArrayRef<Real>& array(const Instruction& i) const { return program_.arrays.data()[i.a]; }
   Real* channel(const Instruction& i) const {
     return channels_.values.data() + i.a * channels_.channel_stride + i.c * channels_.part_stride +
@@ -117,10 +120,10 @@ class StripMachine<Real>::Run {
       for (std::int64_t row = 0; row < rows; ++row) work(row, width);
     };
     // As constants, the two usual widths make each row one or two instructions.
-    if (box_.extents.x == Lanes) {
-      with_width(Lanes);
-    } else if (box_.extents.x == 2 * Lanes) {
-      with_width(2 * Lanes);
+    if (box_.extents.x == lanes) {
+      with_width(lanes);
+    } else if (box_.extents.x == 2 * lanes) {
+      with_width(2 * lanes);
     } else {
       with_width(box_.extents.x);
     }
@@ -241,6 +244,42 @@ class StripMachine<Real>::Run {
         : draw_with([](const RandomDraw& one) { return one.uniform<Real>(); });
   }
 
+  /// Points that are neighbours both here and in the mesh share the work of their pairs.
+  void draw_noise() {
+    static_assert(run_length <= WhiteNoise::most_pairs && run_length % WhiteNoise::batch == 0);
+    std::uint64_t pairs[run_length];
+    std::size_t count = 0;
+    // Where each stretch of neighbours begins among the normals.
+    std::size_t starts[run_length];
+    std::size_t* next = starts;
+    const auto add_stretch = [&](std::uint64_t first, std::uint64_t length) {
+      *next++ = 2 * count + first % 2;
+      for (std::uint64_t i = 0; i <= length / 2; ++i) pairs[count + i] = first / 2 + i;
+      count += (first % 2 + length + 1) / 2;
+    };
+    const NaturalOrder& order = program_.whole;
+    const bool keeps_rows = order.strides.x == 1 && (order.wall_axes & 1) == 0;
+    if (keeps_rows) {
+      each_row([&](std::int64_t row, std::int64_t width) {
+        add_stretch(order(program_.layout.natural_index(box_.first.shift_y(row))), width);
+      });
+    } else {
+      each_index_in(order, [&](std::int64_t index) { add_stretch(index, 1); });
+    }
+    while (count % WhiteNoise::batch != 0) pairs[count++] = 0;
+
+    alignas(64) double normals[2 * run_length];
+    WhiteNoise(program_.seed, i_->a, i_->b).at_pairs(Set, {pairs, count}, normals);
+    Real* const out = own_register();
+    operands_[i_->result] = out;
+    if (!keeps_rows) return fill(out, count_, [&](std::int64_t j) { return normals[starts[j]]; });
+    each_row([&](std::int64_t row, std::int64_t width) {
+      const double* const own = normals + starts[row];
+#pragma omp simd
+      for (std::int64_t x = 0; x < width; ++x) out[row * width + x] = static_cast<Real>(own[x]);
+    });
+  }
+
   Register* registers_;
   const Real** operands_;
   const ProgramRef<Real>& program_;
@@ -262,8 +301,7 @@ struct StripMachine<Real>::RunStrip {
     const std::int64_t rows =
         code.fills_registers ? run_length / program.layout.width : strip.extents.y;
     for (std::int64_t row = 0; row < strip.extents.y; row += rows) {
-      Run<vector_bytes(Set) / sizeof(Real)>(machine, program, channels, strip, row,
-                                            std::min(rows, strip.extents.y - row))
+      Run<Set>(machine, program, channels, strip, row, std::min(rows, strip.extents.y - row))
           .execute(code);
     }
   }

@@ -32,7 +32,7 @@ class alignas(64) StripMachine {
   struct alignas(64) Register {
     Real values[run_length + 64 / sizeof(Real)];
   };
-  template <std::int64_t Lanes>
+  template <Simd Set>
   class Run;
   struct RunStrip;
 

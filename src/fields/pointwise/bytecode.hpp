@@ -18,11 +18,11 @@ enum class Code : std::uint8_t {
   load_even,        ///< result = array a, which has the EvenLayout
   load_channel,     ///< result = part c of channel a
   random_uniform,   ///< result = draw b of stream a
-  random_normal,
-  store,          ///< array a, or a statement's output a, = b
-  store_even,     ///< the same for the EvenLayout
-  store_channel,  ///< part c of channel a = b
-  reduce,         ///< combine b by op into this piece's partial result in array a
+  random_normal,    ///< the same; or if c is 1, that of a formula's WhiteNoise
+  store,            ///< array a, or a statement's output a, = b
+  store_even,       ///< the same for the EvenLayout
+  store_channel,    ///< part c of channel a = b
+  reduce,           ///< combine b by op into this piece's partial result in array a
 };
 
 /// One step of a register machine. An operand is a register, or when negative the scalar ~operand.
