@@ -23,6 +23,7 @@ dependencies:
   - pugixml
   - spglib
   - tomlplusplus
+  - xbyak # for x86-64 alone
   # For scripts/test
   - benchmark
   - git

@@ -34,3 +34,6 @@ find_library(SPGLIB_LIBRARY symspg REQUIRED)
 # option that allows Greek keys.
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+endif()

@@ -113,6 +113,7 @@ install_build_dependencies() {
     nlohmann-json3-dev librandom123-dev libeigen3-dev libsymspg-dev libpng-dev libfreetype-dev
     fonts-dejavu-core libgtest-dev libgmock-dev libbenchmark-dev git zlib1g-dev libpugixml-dev
     libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libfftw3-mpi-dev)
+  [[ $(uname -m) != x86_64 ]] || packages+=(libxbyak-dev)
   if grep -qsx UBUNTU_CODENAME=jammy /etc/os-release; then
     install_packages "${packages[@]}" curl ca-certificates
     download_toml_header

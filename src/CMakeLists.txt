@@ -70,7 +70,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/meshwave_font_file.hpp
 
 target_include_directories(meshwave PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_include_directories(meshwave SYSTEM PRIVATE
-  ${RANDOM123_INCLUDE_DIR} ${SPGLIB_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
+  ${RANDOM123_INCLUDE_DIR} ${SPGLIB_INCLUDE_DIR} ${TOML_INCLUDE_DIR} ${XBYAK_INCLUDE_DIR})
 # BUILD_INTERFACE keeps a target out of the installed package, whose users may lack it.
 target_link_libraries(meshwave PRIVATE
   $<BUILD_INTERFACE:fmt::fmt> OpenMP::OpenMP_CXX PkgConfig::FFTW Eigen3::Eigen ${SPGLIB_LIBRARY}

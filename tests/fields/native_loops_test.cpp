@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -23,12 +24,15 @@ class NativeLoop : public testing::Test {
   int load(int stream) { return add({{.code = Code::load, .a = stream}}); }
   int compute(Op op, const std::vector<int>& operands) { return add({{.op = op}, operands}); }
   void store(int stream, int value) { add({{.code = Code::store, .a = stream}, {value}}); }
+  void sum(int stream, int value) { add({{.code = Code::reduce, .a = stream}, {value}}); }
 
   /// Runs the body so far, and begins another.
   void run(Streams& streams, std::int64_t count, const std::vector<Real>& scalars = {}) {
     std::vector<const Real*> pointers;
     for (const std::vector<Real>& stream : streams) pointers.push_back(stream.data());
-    NativeLoops({&body_, 1}, sizeof(Real)).run(0, pointers.data(), scalars.data(), count);
+    const NativeLoops loops({&body_, 1}, sizeof(Real));
+    std::vector<NativeLoops::Scratch> scratch(loops.scratch_count());
+    loops.run(0, pointers.data(), scalars.data(), count, scratch.data());
     body_.clear();
   }
 
@@ -71,6 +75,10 @@ struct FromTheTable {
   }
 };
 
+bool are_same(double a, double b) {
+  return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+}
+
 TYPED_TEST(NativeLoop, DoesEachOperationAsTheTableDefinesItAndStopsAtTheCount) {
   constexpr int size = 20;
   constexpr TypeParam untouched = 0.5;
@@ -81,13 +89,14 @@ TYPED_TEST(NativeLoop, DoesEachOperationAsTheTableDefinesItAndStopsAtTheCount) {
       for (int i = 0; i < 4 * size; ++i) s[i / size][i % size] = (i * i % 23) - 11;
       std::ranges::replace(s[1], 0, 12);
       s[0][0] = 0;
+      s[0][1] = s[1][2] = s[2][3] = NAN;
       this->run_one(op, s, count);
       for (int j = 0; j < size; ++j) {
         FromTheTable<TypeParam> table{s[0][j], s[1][j], s[2][j], s[3][j]};
-        dispatch<Cost::least, Cost::low>(op, table);
+        dispatch(op, table);
         const TypeParam expected = j < count ? table.result : untouched;
-        ASSERT_EQ(s[4][j], expected) << "operation " << static_cast<int>(op);
-        ASSERT_EQ(std::signbit(s[4][j]), std::signbit(expected));
+        ASSERT_TRUE(are_same(s[4][j], expected))
+            << "operation " << static_cast<int>(op) << " gives " << s[4][j] << " for " << expected;
       }
     }
   }
@@ -99,8 +108,22 @@ TYPED_TEST(NativeLoop, RoundsTheLastFewValuesAsItDoesTheRest) {
       typename TestFixture::Streams s;
       for (int i = 1; i <= 5; ++i) s.emplace_back(11, std::sin(trial * i));
       this->run_one(op, s, 11);
-      ASSERT_EQ(std::ranges::count(s[4], s[4][0]), 11);
+      for (const TypeParam each : s[4]) ASSERT_TRUE(are_same(each, s[4][0]));
     }
+  }
+}
+
+TYPED_TEST(NativeLoop, SumsEachValueOnceAlongALongChainOfOperations) {
+  constexpr int links = 30;
+  for (const int count : {0, 3, 8, 45, 64}) {
+    typename TestFixture::Streams s{std::vector<TypeParam>(64),
+                                    std::vector<TypeParam>(NativeLoops::vector_size)};
+    std::iota(s[0].begin(), s[0].end(), 1);
+    int value = this->load(0);
+    for (int i = 0; i < links; ++i) value = this->compute(Op::add, {value, ~0});
+    this->sum(1, value);
+    this->run(s, count, {1});
+    EXPECT_EQ(std::reduce(s[1].begin(), s[1].end()), count * (count + 1) / 2 + links * count);
   }
 }
 

@@ -56,10 +56,11 @@ MemoryPlan::MemoryPlan(const SpectralLayout& layout, std::span<const Schedule* c
     }
   }
   for (const Expr array : borrowed) extents.erase({Space::array, array.node().tag});
+  // So that equal places fall in different cache sets. Coalescing wants a coarser alignment.
+  const int stagger = runs_on_cpu(layout.mesh().executor()) ? 208 : 192;
   for (auto& [location, extent] : extents) {
     extent.start = values;
-    // Aligned for coalescing, and staggered so that equal places fall in different cache sets.
-    values = std::min(values + round_up(extent.size, 1024) + 192, most_values);
+    values = std::min(values + round_up(extent.size, 1024) + stagger, most_values);
   }
 }
 
@@ -188,18 +189,20 @@ template <class Real>
 typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
   Bytecode bytecode = pass.program;
   for (Instruction& instruction : bytecode.code) {
-    if ((instruction.code == Code::load_separable && workspace_.layout().is_folded()) ||
-        (instruction.code == Code::load_even && !EvenLayout::saves_on(workspace_.layout())))
+    if (instruction.code == Code::load_separable && workspace_.layout().is_folded())
       instruction.code = Code::load;
+    if (EvenLayout::saves_on(workspace_.layout())) continue;
+    if (instruction.code == Code::load_even) instruction.code = Code::load;
+    if (instruction.code == Code::store_even) instruction.code = Code::store;
   }
   std::vector<ArrayRef<Real>> arrays;
-  std::vector<bool> is_dense;
+  StripProgram::Addresses addresses;
   std::vector<const Real*> streams;
   std::vector<const Real*> even_streams;
   for (const Location& location : pass.program.arrays) {
     const Span<Real> array = workspace_.at(location);
     arrays.push_back({array});
-    is_dense.push_back(array.size() > 0);
+    addresses.push_back(reinterpret_cast<std::intptr_t>(array.data()));
     if (location.space == Location::Space::even_table) {
       even_streams.push_back(array.data());
     } else if (array.size() == layout_of(workspace_.layout(), pass.domain).count()) {
@@ -218,7 +221,7 @@ typename Evaluator<Real>::LoadedPass Evaluator<Real>::load(const Pass& pass) {
 
   const MeshExecutor& executor = workspace_.executor();
   const StripProgram for_strips =
-      runs_on_cpu(executor) ? StripProgram(bytecode, is_dense, simd_of(executor), sizeof(Real))
+      runs_on_cpu(executor) ? StripProgram(bytecode, addresses, simd_of(executor), sizeof(Real))
                             : StripProgram();
   for (StripMachine<Real>& machine : workspace_.machines()) machine.make_room_for(for_strips);
   return {arrays,
@@ -256,7 +259,7 @@ void Evaluator<Real>::run(const Inputs& inputs) {
 
 template <class Real>
 void Evaluator<Real>::begin_repeat(const Inputs& inputs) {
-  if (overlap_ && workspace_.channel_user != this) run_pass(0, inputs, false);
+  if (overlap_ && workspace_.channel_user != first_pass()) run_pass(0, inputs, false);
 }
 
 template <class Real>
@@ -308,7 +311,7 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   }
   // A run that has begun is void once its channels are reused, or an array that it read changes.
   const bool stores = std::ranges::any_of(pass.program.code, is_store);
-  if (pass.outputs > 0 || stores) workspace_.channel_user = with_first ? this : nullptr;
+  if (pass.outputs > 0 || stores) workspace_.channel_user = with_first ? first_pass() : nullptr;
   finish_reductions(pass, loaded);
 
   if (!is_timed_) return;

@@ -106,6 +106,8 @@ class Evaluator {
   /// Before the last pass, `veto` may look at the results so far and abandon the run, which then
   /// returns false.
   bool finish_repeat(const Inputs& inputs, const std::function<bool()>& veto = {});
+  /// For a schedule whose first pass is that of another, so that either may begin the other's run.
+  void begins_as(const Evaluator& other) { first_pass_owner_ = &other; }
 
   /// One of the schedule's uniform results, from the last run.
   double result(std::size_t index) const { return values_.at(schedule_.results[index].id); }
@@ -141,6 +143,7 @@ class Evaluator {
 
   class Work;
 
+  const void* first_pass() const { return first_pass_owner_ != nullptr ? first_pass_owner_ : this; }
   LoadedPass load(const Pass& pass);
   void run_pass(std::size_t index, const Inputs& inputs, bool with_first);
   void work_out(const std::vector<NodeId>& nodes, const Inputs& inputs);
@@ -155,6 +158,7 @@ class Evaluator {
   std::vector<LoadedPass> passes_;
   std::optional<Pass> overlap_;
   std::optional<LoadedPass> loaded_overlap_;
+  const Evaluator* first_pass_owner_ = nullptr;
   bool is_timed_ = false;
 };
 

@@ -1,330 +1,416 @@
-// Writes loops as AVX2 code for x86-64, and makes it executable.
-
-#include <algorithm>
-#include <array>
-#include <cstring>
-#include <initializer_list>
-#include <iterator>
-#include <limits>
-#include <map>
-#include <optional>
-#include <utility>
-
-#include <sys/mman.h>
+// Allots the registers of loops, and writes them as AVX2 code for x86-64.
 
 #include <meshwave/fields/formula/native_loops.hpp>
 
+#ifdef __x86_64__
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <optional>
+
+#include <xbyak/xbyak.h>
+
+#include <meshwave/fields/formula/vector_steps.hpp>
+
 namespace meshwave::detail {
+
 namespace {
 
-/// The few instructions that loops are made of. Vector registers go by their numbers.
-class X86Code {
- public:
-  /// The last byte of each opcode. The fused ones take their third operand from the result.
-  enum Operation : std::uint8_t {
-    exclusive_or = 0x57,
-    add = 0x58,
-    multiply = 0x59,
-    subtract = 0x5c,
-    divide = 0x5e,
-    multiply_add = 0xb8,
-    multiply_subtract = 0xba,
-    negated_multiply_add = 0xbc,
-  };
-  /// General registers. A loop's arguments come in rdi, rsi, rdx and rcx, and rbx counts its bytes.
-  enum General : std::uint8_t { rax = 0, rcx = 1, rbx = 3, rsi = 6, r8 = 8 };
-  /// Without an offset, rbx is added.
-  struct Address {
-    int base;
-    std::optional<int> offset{};
-  };
-  /// From r8 on.
-  static constexpr std::size_t most_pointers = 8;
+using Xbyak::Ymm;
 
-  explicit X86Code(std::size_t real_size) : real_size_(static_cast<int>(real_size)) {}
+/// Writes an instruction in the precision of `is_double_`.
+#define MESHWAVE_PACKED(name, ...) \
+  (is_double_ ? code_.name##pd(__VA_ARGS__) : code_.name##ps(__VA_ARGS__))
 
-  const std::vector<std::uint8_t>& bytes() const { return bytes_; }
-  int real_size() const { return real_size_; }
+/// What the loops of one function have in common.
+struct LoopFrame {
+  /// Its arguments, as the System V ABI passes them.
+  static constexpr Xbyak::Reg64 pointers = Xbyak::util::rdi;
+  static constexpr Xbyak::Reg64 scalars = Xbyak::util::rsi;
+  static constexpr Xbyak::Reg64 bytes = Xbyak::util::rdx;
+  static constexpr Xbyak::Reg64 scratch = Xbyak::util::rcx;
+  /// In bytes.
+  static constexpr Xbyak::Reg64 done = Xbyak::util::rbx;
+  static constexpr Xbyak::Reg64 spare = Xbyak::util::rax;
 
-  /// Begins a function, in which the register `signs` has the sign bit of each lane set.
-  void enter(int signs) {
-    put({0xf3, 0x0f, 0x1e, 0xfa, 0x53, 0x31, 0xdb});             // endbr64; push rbx; xor ebx, ebx
-    for (const int r : {4, 5, 6, 7}) put({0x41, 0x50 + r});      // push r12 to r15
-    on_registers({0x76}, signs, signs, signs);                   // vpcmpeqd
-    on_registers({is_double() ? 0x73 : 0x72}, 6, signs, signs);  // vpsllq or vpslld
-    put({8 * real_size_ - 1});
-  }
-  void leave() {
-    for (const int r : {7, 6, 5, 4}) put({0x41, 0x58 + r});  // pop r15 to r12
-    put({0x5b, 0xc5, 0xf8, 0x77, 0xc3});                     // pop rbx; vzeroupper; ret
-  }
+  /// The indices of the pointers in r8 and on.
+  std::vector<int> kept;
+  /// Each sum has a vector register, from the first on.
+  std::vector<Instruction> sums;
 
-  /// Repeats what `body` writes, while the count in rdx leaves `step` bytes to do.
-  void repeat(int step, const auto& body) {
-    const int top = here();
-    put({0x48, 0x8d, 0x43, step, 0x48, 0x39, 0xd0});  // lea rax, [rbx + step]; cmp rax, rdx
-    put({0x0f, 0x87, 0, 0, 0, 0});                    // ja
-    const int start = here();
-    body();
-    put({0x48, 0x83, 0xc3, step, 0xe9});  // add rbx, step; jmp
-    put_word(top - (here() + 4));
-    const std::int32_t length = here() - start;
-    std::memcpy(&bytes_[start - 4], &length, 4);
-  }
-
-  /// Keeps pointers to the first few of these streams, in place of those that it had.
-  void point_at(std::span<const int> streams) {
-    pointers_.clear();
-    for (const int index : streams.first(std::min(streams.size(), most_pointers))) {
-      load_pointer(r8 + static_cast<int>(pointers_.size()), index);
-      pointers_.push_back(index);
+  explicit LoopFrame(const NativeLoops::Body& body) {
+    // A load may have to wait for the addresses of all earlier stores, so those come first.
+    for (const Code access : {Code::store, Code::load}) {
+      for (const auto& [i, operands] : body) {
+        if (i.code == access && kept.size() < 8 && std::ranges::count(kept, i.a) == 0)
+          kept.push_back(i.a);
+      }
+    }
+    for (const auto& [i, operands] : body) {
+      if (i.code == Code::reduce) sums.push_back(i);
     }
   }
-  /// Of the values in hand. It holds until the next call.
-  Address stream(int index) {
-    const auto kept = std::ranges::find(pointers_, index);
-    if (kept != pointers_.end()) return {r8 + static_cast<int>(kept - pointers_.begin())};
-    load_pointer(rax, index);
-    return {rax};
-  }
-  Address scalar(int index) const { return {rsi, real_size_ * index}; }
-  static Address spill(int index) { return {rcx, 32 * index}; }
 
-  void load(int to, Address from) { on_memory({0x10}, to, from); }
-  void store(Address to, int from) { on_memory({0x11}, from, to); }
-  void broadcast(int to, Address from) { on_memory({is_double() ? 0x19 : 0x18, 2}, to, from); }
-  void store_one(Address to, int from) {
-    on_memory({.byte = 0x11, .prefix = is_double() ? 3 : 2, .is_long = false}, from, to);
-  }
-  void move(int to, int from) { on_registers({0x28}, to, 0, from); }
-  void apply(Operation operation, int result, int a, int b) {
-    on_registers(operation >= multiply_add
-                     ? Opcode{.byte = operation, .map = 2, .is_wide = is_double()}
-                     : Opcode{.byte = operation, .prefix = is_double() ? 1 : 0},
-                 result, a, b);
+  static Xbyak::Reg64 keeper(std::ptrdiff_t place) {
+    return Xbyak::Reg64(8 + static_cast<int>(place));
   }
 
- private:
-  /// With the fields mmmmm, pp, W and L of its VEX prefix.
-  struct Opcode {
-    int byte;
-    int map = 1;
-    int prefix = 1;
-    bool is_wide = false;
-    bool is_long = true;
-  };
-
-  bool is_double() const { return real_size_ == 8; }
-  int here() const { return static_cast<int>(bytes_.size()); }
-  void put(std::initializer_list<int> more) {
-    for (const int byte : more) bytes_.push_back(static_cast<std::uint8_t>(byte));
+  /// The register holds until the next call.
+  Xbyak::Reg64 pointer(Xbyak::CodeGenerator& code, int index) const {
+    const auto found = std::ranges::find(kept, index);
+    if (found != kept.end()) return keeper(found - kept.begin());
+    code.mov(spare, code.ptr[pointers + sizeof(void*) * index]);
+    return spare;
   }
-  void put_word(int word) { put({word, word >> 8, word >> 16, word >> 24}); }
-
-  void load_pointer(int to, int stream) {
-    put({0x48 | (to & 8) >> 1, 0x8b, 0x87 | (to & 7) << 3});  // mov, from rdi and an offset
-    put_word(8 * stream);
-  }
-
-  void put_vex(Opcode opcode, int first, int second, int third, int index = 0) {
-    put({0xc4, (~first & 8) << 4 | (~index & 8) << 3 | (~third & 8) << 2 | opcode.map,
-         (opcode.is_wide ? 0x80 : 0) | (~second & 15) << 3 | (opcode.is_long ? 4 : 0) |
-             opcode.prefix,
-         opcode.byte});
-  }
-  void on_registers(Opcode opcode, int first, int second, int third) {
-    put_vex(opcode, first, second, third);
-    put({0xc0 | (first & 7) << 3 | (third & 7)});
-  }
-  void on_memory(Opcode opcode, int vector, Address address) {
-    put_vex(opcode, vector, 0, 0, address.base);
-    if (!address.offset) return put({(vector & 7) << 3 | 4, (address.base & 7) << 3 | rbx});
-    put({0x80 | (vector & 7) << 3 | address.base});
-    put_word(*address.offset);
-  }
-
-  int real_size_;
-  std::vector<std::uint8_t> bytes_;
-  std::vector<int> pointers_;
 };
 
-/// The last two vector registers hold no value of a body.
-constexpr int registers_for_values = 14;
-constexpr int register_of_signs = 14;
-constexpr int spare_register = 15;
-
-/// Writes `op` as the table of functions defines it, with the first product of a sum fused. False
-/// if it is not among those that loops do. The `result` is none of the operands.
-bool write_operation(X86Code& code, Op op, int result, std::array<int, 4> operands) {
-  const auto [a, b, c, d] = operands;
-  const auto write = [&](X86Code::Operation operation, int first, int second) {
-    code.apply(operation, result, first, second);
-    return true;
-  };
-  const auto take = [&](int operand) {
-    code.move(result, operand);
-    return true;
-  };
-  using enum X86Code::Operation;
-  switch (op) {
-    case Op::copy: return take(a);
-    case Op::negate: return write(exclusive_or, a, register_of_signs);
-    case Op::add: return write(add, a, b);
-    case Op::subtract: return write(subtract, a, b);
-    case Op::multiply: return write(multiply, a, b);
-    case Op::divide: return write(divide, a, b);
-    case Op::negated_multiply:
-      return write(multiply, a, b) && write(exclusive_or, result, register_of_signs);
-    case Op::multiply_add: return take(c) && write(multiply_add, a, b);
-    case Op::multiply_subtract: return take(c) && write(multiply_subtract, a, b);
-    case Op::negated_multiply_add: return take(c) && write(negated_multiply_add, a, b);
-    case Op::multiply_twice: return write(multiply, a, b) && write(multiply, result, c);
-    case Op::sum_of_products: return write(multiply, c, d) && write(multiply_add, a, b);
-    case Op::difference_of_products: return write(multiply, c, d) && write(multiply_subtract, a, b);
-    case Op::squared_distance:
-      code.apply(subtract, spare_register, a, b);
-      return write(subtract, c, d) && write(multiply, result, result) &&
-             write(multiply_add, spare_register, spare_register);
-    default: return false;
-  }
-}
-
-/// Writes a loop over vectors of values, or over single ones. Those fill all lanes, so that the
-/// last few of a stream are rounded as the rest are.
+/// Writes a loop that takes `stride` bytes at a time, while so many are left. A single value fills
+/// all lanes, so that the last few of a stream are rounded as the rest are.
 class LoopWriter {
  public:
-  LoopWriter(X86Code& code, const NativeLoops::Body& body, bool is_for_one)
-      : code_(code), body_(body), is_for_one_(is_for_one) {
-    for (int step = static_cast<int>(body.size()) - 1; step >= 0; --step) {
-      for (const int operand : body[step].operands) uses_left_[operand].push_back(step);
+  LoopWriter(Xbyak::CodeGenerator& code, const LoopFrame& frame, const NativeLoops::Body& body,
+             int stride, bool is_double)
+      : code_(code),
+        frame_(frame),
+        steps_(vector_steps(body, std::max(stride / NativeLoops::vector_size, 1))),
+        stride_(stride),
+        is_double_(is_double),
+        prefetches_(stride == NativeLoops::vector_size &&
+                    std::ranges::count(steps_, Kind::stream, &VectorStep::kind) > followed_streams),
+        values_(steps_.size()),
+        held_(16 - frame.sums.size(), nothing) {
+    for (int step = static_cast<int>(steps_.size()) - 1; step >= 0; --step) {
+      for (const int operand : steps_[step].operands) values_[operand].uses.push_back(step);
     }
   }
 
-  void write() && {
-    // A load may have to wait for the addresses of all earlier stores. So those come first for the
-    // pointers, and if they are too many, take them in batches.
-    const std::vector<int> stores = streams_of(Code::store);
-    const bool has_batches = stores.size() > X86Code::most_pointers;
-    std::vector<int> kept = stores;
-    std::ranges::copy(streams_of(Code::load), std::back_inserter(kept));
-    code_.point_at(has_batches ? std::vector<int>() : kept);
-    code_.repeat(is_for_one_ ? code_.real_size() : int{vector_bytes(Simd::avx2)}, [&] {
-      std::size_t stored = 0;
-      for (int step = 0; step < std::ssize(body_); ++step) {
-        if (has_batches && body_[step].instruction.code == Code::store) {
-          if (stored % X86Code::most_pointers == 0)
-            code_.point_at(std::span(stores).subspan(stored));
-          ++stored;
-        }
-        write_step(step);
-      }
-    });
+  /// Returns the bytes of scratch that it needs.
+  int write() && {
+    Xbyak::Label top;
+    Xbyak::Label end;
+    const auto compare_with_count = [&] {
+      code_.lea(LoopFrame::spare, code_.ptr[LoopFrame::done + stride_]);
+      code_.cmp(LoopFrame::spare, LoopFrame::bytes);
+    };
+    compare_with_count();
+    code_.ja(end, Xbyak::CodeGenerator::T_NEAR);
+    for (step_ = 0; step_ < std::ssize(steps_); ++step_) find_home();
+    code_.L(top);
+    for (step_ = 0; step_ < std::ssize(steps_); ++step_) write_step();
+    code_.add(LoopFrame::done, stride_);
+    compare_with_count();
+    code_.jbe(top, Xbyak::CodeGenerator::T_NEAR);
+    code_.L(end);
+    return scratch_bytes_;
   }
 
  private:
+  using Kind = VectorStep::Kind;
+  /// The processor's own prefetcher loses track of more.
+  static constexpr int followed_streams = 32;
+  static constexpr int nothing = -1;
   static constexpr int never = std::numeric_limits<int>::max();
 
-  std::vector<int> streams_of(Code access) const {
-    std::vector<int> streams;
-    for (const PendingInstruction& step : body_) {
-      if (step.instruction.code == access) streams.push_back(step.instruction.a);
-    }
-    return streams;
+  /// In a stream, or without a pointer in the scratch.
+  struct Home {
+    int pointer;
+    int offset;
+  };
+  struct Value {
+    /// The steps that have yet to use it. The next is last.
+    std::vector<int> uses;
+    std::optional<Home> home;
+  };
+
+  bool is_for_one() const { return stride_ < NativeLoops::vector_size; }
+
+  // Memory
+
+  Xbyak::Address address(Home home) {
+    if (home.pointer == nothing) return code_.ptr[LoopFrame::scratch + home.offset];
+    return code_.ptr[frame_.pointer(code_, home.pointer) + LoopFrame::done + home.offset];
+  }
+  Home home_of(int value) const { return values_[value].home.value_or(Home()); }
+  bool fills_vector(Home home) const { return !is_for_one() || home.pointer == nothing; }
+
+  void broadcast(const Ymm& to, const Xbyak::Address& from) {
+    is_double_ ? code_.vbroadcastsd(to, from) : code_.vbroadcastss(to, from);
+  }
+  void store(Home to, const Ymm& from) {
+    if (fills_vector(to)) return code_.vmovups(address(to), from);
+    const Xbyak::Xmm first(from.getIdx());
+    is_double_ ? code_.vmovsd(address(to), first) : code_.vmovss(address(to), first);
+  }
+  void put_in_scratch(int value, const Ymm& from) {
+    store(values_[value].home.emplace(Home{nothing, scratch_bytes_}), from);
+    scratch_bytes_ += NativeLoops::vector_size;
   }
 
-  void write_step(int step) {
-    const auto& [instruction, operands] = body_[step];
-    std::array<int, 4> registers{};
-    for (std::size_t i = 0; i < operands.size(); ++i) registers.at(i) = fetch(operands[i]);
-    if (instruction.code == Code::compute) {
-      write_operation(code_, instruction.op, seat(step), registers);
-    } else if (instruction.code == Code::store) {
-      const X86Code::Address to = code_.stream(instruction.a);
-      is_for_one_ ? code_.store_one(to, registers[0]) : code_.store(to, registers[0]);
+  /// Before the loop. A number is spread over a vector, so that any instruction can read it.
+  void find_home() {
+    const VectorStep& step = steps_[step_];
+    const Ymm any = register_at(0);
+    if (step.kind == Kind::stream) {
+      values_[step_].home = {step.index, step.offset};
+    } else if (step.kind == Kind::scalar) {
+      broadcast(any, code_.ptr[LoopFrame::scalars + (is_double_ ? 8 : 4) * step.index]);
+      put_in_scratch(step_, any);
+    } else if (step.kind == Kind::constant) {
+      const Xbyak::Address place = address({nothing, scratch_bytes_});
+      code_.mov(LoopFrame::spare,
+                is_double_ ? std::bit_cast<std::uint64_t>(step.constant)
+                           : std::bit_cast<std::uint32_t>(static_cast<float>(step.constant)));
+      code_.mov(place, LoopFrame::spare);
+      broadcast(any, place);
+      put_in_scratch(step_, any);
     }
-    for (const int operand : operands) uses_left_[operand].pop_back();
   }
 
-  int next_use(std::optional<int> value) const {
-    return value && !uses_left_.at(*value).empty() ? uses_left_.at(*value).back() : never;
+  // Registers
+
+  Ymm register_at(std::ptrdiff_t place) const {
+    return Ymm(static_cast<int>(std::ssize(frame_.sums) + place));
+  }
+  std::ptrdiff_t place_of(int value) const {
+    return std::ranges::find(held_, value) - held_.begin();
+  }
+  bool is_held(int value) const { return place_of(value) < std::ssize(held_); }
+  bool frees_register(int value) const { return is_held(value) && values_[value].uses[0] == step_; }
+
+  int next_use(int value) const {
+    return value == nothing || values_[value].uses.empty() ? never : values_[value].uses.back();
+  }
+  int use_after_this(int value) const {
+    const std::vector<int>& uses = values_[value].uses;
+    const auto later = std::upper_bound(uses.rbegin(), uses.rend(), step_);
+    return later == uses.rend() ? never : *later;
+  }
+  int& least_needed() {
+    return *std::ranges::max_element(held_, {}, [&](int value) { return next_use(value); });
   }
 
-  /// Gives a value the register that is needed latest, which the operands in hand never are.
-  int seat(int value) {
-    const auto place = std::ranges::max_element(
-        held_, {}, [&](std::optional<int> other) { return next_use(other); });
-    const auto own = static_cast<int>(place - held_.begin());
-    const int old = std::exchange(*place, value).value_or(-1);
-    if (old >= 0 && body_[old].instruction.code == Code::compute && next_use(old) != never) {
-      const auto [entry, is_new] = spills_.try_emplace(old, spills_.size());
-      if (is_new) code_.store(X86Code::spill(entry->second), own);
-    }
+  /// Gives a value the register that is needed latest, which an operand in hand never is.
+  Ymm seat(int value) {
+    int& holder = least_needed();
+    const Ymm own = register_at(&holder - held_.data());
+    if (next_use(holder) != never && !values_[holder].home) put_in_scratch(holder, own);
+    holder = value;
     return own;
   }
 
-  int fetch(int value) {
-    if (const auto found = std::ranges::find(held_, value); found != held_.end())
-      return static_cast<int>(found - held_.begin());
-    const int own = seat(value);
-    if (value < 0) {
-      code_.broadcast(own, code_.scalar(~value));
-    } else if (spills_.contains(value)) {
-      code_.load(own, X86Code::spill(spills_.at(value)));
+  void copy(const Ymm& to, int value) {
+    if (is_held(value)) return code_.vmovaps(to, register_at(place_of(value)));
+    const Xbyak::Address from = address(home_of(value));
+    fills_vector(home_of(value)) ? code_.vmovups(to, from) : broadcast(to, from);
+  }
+
+  Ymm fetch(int value) {
+    if (is_held(value)) return register_at(place_of(value));
+    const Ymm own = seat(nothing);
+    copy(own, value);
+    held_[own.getIdx() - frame_.sums.size()] = value;
+    return own;
+  }
+
+  /// An instruction's last operand may stay in memory. Empty if it does.
+  std::optional<Ymm> fetch_if_worthwhile(int value) {
+    if (is_held(value) || !fills_vector(home_of(value)) ||
+        use_after_this(value) < next_use(least_needed()))
+      return fetch(value);
+    return std::nullopt;
+  }
+
+  /// Of two that may change places, the first will have to be in a register.
+  void put_in_order(int& a, int& b) const {
+    if (!is_held(a) && (is_held(b) || use_after_this(b) < use_after_this(a))) std::swap(a, b);
+  }
+
+  void finish_with_operands() {
+    for (const int operand : steps_[step_].operands) values_[operand].uses.pop_back();
+  }
+
+  // Instructions
+
+  void write_step() {
+    const VectorStep& step = steps_[step_];
+    if (prefetches_ && step.kind == Kind::stream)
+      code_.prefetcht0(address({step.index, step.offset + 128}));
+    if (step.operands.empty()) return;
+    if (step.operands.size() == 3) return write_fused(step);
+    int a = step.operands.front();
+    int b = step.operands.back();
+    if (step.commutes()) put_in_order(a, b);
+    const Ymm first = fetch(a);
+    const std::optional<Ymm> second = fetch_if_worthwhile(b);
+    finish_with_operands();
+    if (step.kind == Kind::store) {
+      store({step.index, step.offset}, first);
+      if (!values_[a].home) values_[a].home = {step.index, step.offset};
+    } else if (step.kind == Kind::sum) {
+      add_to_sum(Ymm(step.index), first);
     } else {
-      const X86Code::Address from = code_.stream(body_[value].instruction.a);
-      is_for_one_ ? code_.broadcast(own, from) : code_.load(own, from);
+      const Ymm result = seat(step_);
+      second ? apply(step.kind, result, first, *second)
+             : apply(step.kind, result, first, address(home_of(b)));
     }
-    return own;
   }
 
-  X86Code& code_;
-  const NativeLoops::Body& body_;
-  bool is_for_one_;
-  /// By value, which is a step of the body or ~scalar. The next use is last.
-  std::map<int, std::vector<int>> uses_left_;
-  std::map<int, int> spills_;
-  std::array<std::optional<int>, registers_for_values> held_{};
+  void add_to_sum(const Ymm& sum, const Ymm& term) {
+    if (!is_for_one()) return MESHWAVE_PACKED(vadd, sum, sum, term);
+    const Ymm all_lanes = seat(nothing);
+    MESHWAVE_PACKED(vadd, all_lanes, sum, term);
+    MESHWAVE_PACKED(vblend, sum, sum, all_lanes, 1);
+  }
+
+  /// The result overwrites the term c, or the factor a if that saves a copy.
+  void write_fused(const VectorStep& step) {
+    int a = step.operands[0];
+    int b = step.operands[1];
+    int c = step.operands[2];
+    if (frees_register(b)) std::swap(a, b);
+    const bool overwrites_factor = frees_register(a) && !frees_register(c);
+    if (overwrites_factor) {
+      std::swap(a, c);
+      std::swap(a, b);
+    } else {
+      put_in_order(a, b);
+    }
+    const Ymm first = fetch(a);
+    const std::optional<Ymm> second = fetch_if_worthwhile(b);
+    const bool is_in_place = frees_register(c);
+    const Ymm result = is_in_place ? fetch(c) : seat(step_);
+    is_in_place ? void(held_[place_of(c)] = step_) : copy(result, c);
+    finish_with_operands();
+    second ? fuse(step.kind, overwrites_factor, result, first, *second)
+           : fuse(step.kind, overwrites_factor, result, first, address(home_of(b)));
+  }
+
+  void fuse(Kind kind, bool overwrites_factor, const Ymm& result, const Ymm& a,
+            const Xbyak::Operand& b) {
+#define MESHWAVE_FUSED(name)                                    \
+  (overwrites_factor ? MESHWAVE_PACKED(name##213, result, a, b) \
+                     : MESHWAVE_PACKED(name##231, result, a, b))
+    kind == Kind::multiply_add        ? MESHWAVE_FUSED(vfmadd)
+    : kind == Kind::multiply_subtract ? MESHWAVE_FUSED(vfmsub)
+                                      : MESHWAVE_FUSED(vfnmadd);
+#undef MESHWAVE_FUSED
+  }
+
+  void apply(Kind kind, const Ymm& result, const Ymm& a, const Xbyak::Operand& b) {
+    constexpr int downwards_and_quietly = 9;
+    switch (kind) {
+      case Kind::copy: return result == a ? void() : code_.vmovaps(result, a);
+      case Kind::square_root: return MESHWAVE_PACKED(vsqrt, result, a);
+      case Kind::floor: return MESHWAVE_PACKED(vround, result, a, downwards_and_quietly);
+      case Kind::add: return MESHWAVE_PACKED(vadd, result, a, b);
+      case Kind::multiply: return MESHWAVE_PACKED(vmul, result, a, b);
+      case Kind::equal: return MESHWAVE_PACKED(vcmpeq, result, a, b);
+      case Kind::unequal: return MESHWAVE_PACKED(vcmpneq, result, a, b);
+      case Kind::both: return code_.vandps(result, a, b);
+      case Kind::either: return code_.vorps(result, a, b);
+      case Kind::exclusive_or: return code_.vxorps(result, a, b);
+      case Kind::subtract: return MESHWAVE_PACKED(vsub, result, a, b);
+      case Kind::divide: return MESHWAVE_PACKED(vdiv, result, a, b);
+      case Kind::less: return MESHWAVE_PACKED(vcmplt, result, a, b);
+      case Kind::less_equal: return MESHWAVE_PACKED(vcmple, result, a, b);
+      case Kind::second_only: return code_.vandnps(result, a, b);
+      case Kind::lesser_or_second: return MESHWAVE_PACKED(vmin, result, a, b);
+      case Kind::greater_or_second: return MESHWAVE_PACKED(vmax, result, a, b);
+      default: return;
+    }
+  }
+
+  Xbyak::CodeGenerator& code_;
+  const LoopFrame& frame_;
+  std::vector<VectorStep> steps_;
+  int stride_;
+  bool is_double_;
+  bool prefetches_;
+  int step_ = 0;
+  /// By step.
+  std::vector<Value> values_;
+  /// The value in each register that no sum has.
+  std::vector<int> held_;
+  int scratch_bytes_ = 0;
 };
 
-/// Null if the system refuses. The pages are never writable and executable at once.
-std::shared_ptr<void> executable_copy(const std::vector<std::uint8_t>& bytes) {
-  const std::size_t size = bytes.size();
-  void* const start =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) return nullptr;
-  std::shared_ptr<void> pages(start, [size](void* own) { munmap(own, size); });
-  std::memcpy(start, bytes.data(), size);
-  return mprotect(start, size, PROT_READ | PROT_EXEC) == 0 ? pages : nullptr;
+#undef MESHWAVE_PACKED
+
+/// How many vectors to take at once. The processor overlaps short chains of results by itself, but
+/// waits on a long one, such as a polynomial's, unless there is other work beside it.
+int ways_for(const NativeLoops::Body& body) {
+  const std::vector<VectorStep> steps = vector_steps(body, 1);
+  std::vector<int> chain(steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const int operand : steps[i].operands) chain[i] = std::max(chain[i], chain[operand] + 1);
+  }
+  const int longest = chain.empty() ? 0 : std::ranges::max(chain);
+  return longest >= 20 && std::ssize(steps) < std::int64_t{5} * longest ? 4 : 1;
+}
+
+/// Returns the bytes of scratch that it needs.
+int write_function(Xbyak::CodeGenerator& code, const NativeLoops::Body& body, int real_size) {
+  const LoopFrame frame(body);
+  const std::vector<Xbyak::Reg64> saved{LoopFrame::done, code.r12, code.r13, code.r14, code.r15};
+  code.endbr64();
+  for (const Xbyak::Reg64& each : saved) code.push(each);
+  code.xor_(LoopFrame::done, LoopFrame::done);
+  for (int i = 0; i < std::ssize(frame.kept); ++i)
+    code.mov(LoopFrame::keeper(i), code.ptr[LoopFrame::pointers + sizeof(void*) * frame.kept[i]]);
+  for (int i = 0; i < std::ssize(frame.sums); ++i) code.vxorps(Ymm(i), Ymm(i), Ymm(i));
+
+  std::vector<int> strides{ways_for(body) * NativeLoops::vector_size, NativeLoops::vector_size,
+                           real_size};
+  if (strides[0] == strides[1]) strides.erase(strides.begin());
+  int scratch_bytes = 0;
+  for (const int stride : strides) {
+    scratch_bytes =
+        std::max(scratch_bytes, LoopWriter(code, frame, body, stride, real_size == 8).write());
+  }
+
+  for (int i = 0; const Instruction& sum : frame.sums)
+    code.vmovups(code.ptr[frame.pointer(code, sum.a) + sum.b], Ymm(i++));
+  std::for_each(saved.rbegin(), saved.rend(), [&](const Xbyak::Reg64& each) { code.pop(each); });
+  code.vzeroupper();
+  code.ret();
+  return scratch_bytes;
 }
 
 }  // namespace
 
-bool NativeLoops::can_do(Op op) {
-  X86Code trial(sizeof(double));
-  return write_operation(trial, op, 0, {});
-}
-
-bool NativeLoops::suit([[maybe_unused]] Simd simd) {
-#ifdef __x86_64__
-  return simd >= Simd::avx2;
-#else
-  return false;
-#endif
-}
+bool NativeLoops::suit(Simd simd) { return simd >= Simd::avx2; }
 
 NativeLoops::NativeLoops(std::span<const Body> bodies, std::size_t real_size) {
-  X86Code code(real_size);
+  if (bodies.empty()) return;
+  // Pages that grow are not executable until they are ready, and then they are not writable.
+  const auto code = std::make_shared<Xbyak::CodeGenerator>(4096, Xbyak::AutoGrow);
   std::vector<std::size_t> starts;
   for (const Body& body : bodies) {
-    starts.push_back(code.bytes().size());
-    code.enter(register_of_signs);
-    for (const bool is_for_one : {false, true}) LoopWriter(code, body, is_for_one).write();
-    code.leave();
+    starts.push_back(code->getSize());
+    const std::size_t bytes = write_function(*code, body, static_cast<int>(real_size));
+    scratch_count_ = std::max(scratch_count_, bytes / sizeof(Scratch) + 1);
   }
-  if (!bodies.empty()) pages_ = executable_copy(code.bytes());
-  if (!pages_) return;
+  try {
+    code->readyRE();
+  } catch (const Xbyak::Error& error) {
+    if (error == Xbyak::ERR_CANT_PROTECT) return;
+    throw;
+  }
+  code_ = code;
   for (const std::size_t start : starts)
-    entries_.push_back(reinterpret_cast<Entry>(static_cast<std::byte*>(pages_.get()) + start));
+    entries_.push_back(reinterpret_cast<Entry>(code->getCode<std::uint8_t*>() + start));
 }
 
 }  // namespace meshwave::detail
+
+#else
+
+namespace meshwave::detail {
+
+bool NativeLoops::suit(Simd /*simd*/) { return false; }
+NativeLoops::NativeLoops(std::span<const Body> /*bodies*/, std::size_t /*real_size*/) {}
+
+}  // namespace meshwave::detail
+
+#endif

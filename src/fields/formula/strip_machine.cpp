@@ -1,6 +1,7 @@
 // Runs each instruction as a SIMD loop.
 
 #include <algorithm>
+#include <numeric>
 
 #include <meshwave/fields/formula/strip_machine.hpp>
 #include <meshwave/fields/formula/white_noise.hpp>
@@ -17,6 +18,7 @@ class StripMachine<Real>::Run {
       const Box& strip, std::int64_t first_row, std::int64_t rows)
       : registers_(machine.registers_.data()),
         operands_(machine.operands_.data()),
+        scratch_(machine.scratch_.data()),
         program_(program),
         channels_(channels),
         box_(strip.first.shift_y(first_row), {strip.extents.x, rows, 1}),
@@ -29,7 +31,13 @@ class StripMachine<Real>::Run {
       interpret(code.stages[stage].code);
       for (const int r : code.stages[stage].results) operands_[r] = registers_[r].values;
       if (stage < code.loops.size())
-        code.loops.run(stage, operands_, program_.scalars.data(), count_);
+        code.loops.run(stage, operands_, program_.scalars.data(), count_, scratch_);
+      for (const Instruction& sum : code.stages[stage].sums) {
+        const Real* const parts = operands_[sum.b];
+        add_to_partial(
+            sum,
+            std::accumulate(parts + 1, parts + NativeLoops::vector_size / sizeof(Real), parts[0]));
+      }
     }
   }
 
@@ -200,7 +208,7 @@ class StripMachine<Real>::Run {
     });
   }
 
-  /// Several sums side by side are accurate and vectorise. One partial serves a strip.
+  /// Several sums side by side are accurate and vectorise.
   void reduce() const {
     const auto fold = [&](Op op) {
       constexpr std::int64_t ways = 128 / sizeof(Real);
@@ -218,14 +226,18 @@ class StripMachine<Real>::Run {
       for (std::int64_t half = ways / 2; half > 0; half /= 2) take(sums + half, half);
       return sums[0];
     };
-    const Real result = i_->op == Op::add   ? fold(Op::add)
+    add_to_partial(*i_, i_->op == Op::add   ? fold(Op::add)
                         : i_->op == Op::min ? fold(Op::min)
-                                            : fold(Op::max);
+                                            : fold(Op::max));
+  }
+
+  /// One partial result serves a strip.
+  void add_to_partial(const Instruction& i, Real result) const {
     const StripLayout& layout = program_.layout;
     Real& partial =
-        array(*i_)
+        array(i)
             .values.data()[box_.first.z * layout.strips_per_plane() + box_.first.x / layout.width];
-    partial = box_.first.y == 0 ? result : combine(i_->op, partial, result);
+    partial = box_.first.y == 0 ? result : combine(i.op, partial, result);
   }
 
   void draw() {
@@ -282,6 +294,7 @@ class StripMachine<Real>::Run {
 
   Register* registers_;
   const Real** operands_;
+  NativeLoops::Scratch* scratch_;
   const ProgramRef<Real>& program_;
   const Channels<Real>& channels_;
   Box box_;
@@ -314,6 +327,7 @@ StripMachine<Real>::StripMachine(Simd simd)
 
 template <class Real>
 void StripMachine<Real>::make_room_for(const StripProgram& code) {
+  scratch_.resize(std::max(scratch_.size(), code.loops.scratch_count()));
   if (code.registers <= std::ssize(registers_)) return;
   registers_.resize(code.registers);
   // Spare pointers keep other threads' allocations off the cache lines that this one writes.

@@ -27,10 +27,9 @@ class alignas(64) StripMachine {
   }
 
  private:
-  static constexpr std::int64_t run_length = 2048 / sizeof(Real);
-  /// The extra cache line keeps equal places of all registers out of one cache set.
+  static constexpr std::int64_t run_length = StripProgram::run_bytes / sizeof(Real);
   struct alignas(64) Register {
-    Real values[run_length + 64 / sizeof(Real)];
+    Real values[StripProgram::register_bytes / sizeof(Real)];
   };
   template <Simd Set>
   class Run;
@@ -41,6 +40,7 @@ class alignas(64) StripMachine {
   std::vector<Register> registers_;
   /// Where each register's values are now: a load only points at its memory.
   std::vector<const Real*> operands_;
+  std::vector<NativeLoops::Scratch> scratch_;
 };
 
 }  // namespace meshwave::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <map>
 #include <utility>
@@ -39,52 +40,77 @@ struct StageDraft {
   std::vector<int> in_loop{};
 };
 
-/// Loads go before the loop that they would interrupt, and reductions after it.
+/// Whether it loads or stores an array whose address is known.
+bool is_direct(const Instruction& i, const StripProgram::Addresses& addresses) {
+  return (i.code == Code::load || i.code == Code::store) && addresses[i.a] != 0;
+}
+
+/// Loads go before the loop that they would interrupt, and searches for extremes after it. A sum is
+/// always in a loop, so that its terms are added in one order in any program.
 std::vector<StageDraft> draft_stages(const std::vector<PendingInstruction>& values,
-                                     const std::vector<bool>& is_dense) {
-  // More would push each other's lines out of the first cache.
+                                     const StripProgram::Addresses& addresses) {
+  // More would push each other's lines out of the first cache, or fall out of that of instructions.
   constexpr int most_streams = 64;
+  constexpr std::size_t most_operations = 256;
   std::vector<StageDraft> drafts(1);
-  std::vector<int> reductions;
+  std::vector<int> extremes;
   int streams = 0;
+  int sums = 0;
   const auto end_loop = [&] {
-    if (!drafts.back().in_loop.empty()) drafts.push_back({std::exchange(reductions, {})});
-    streams = 0;
+    if (!drafts.back().in_loop.empty()) drafts.push_back({std::exchange(extremes, {})});
+    streams = sums = 0;
   };
   for (int index = 0; index < std::ssize(values); ++index) {
     const Instruction& i = values[index].instruction;
     const bool has_loop = !drafts.back().in_loop.empty();
+    const bool is_sum = i.code == Code::reduce && i.op == Op::add;
     const bool is_dense_store =
-        i.code == Code::store_channel || (i.code == Code::store && is_dense[i.a]);
-    if (i.code == Code::compute ? NativeLoops::can_do(i.op) : is_dense_store && has_loop) {
+        i.code == Code::store_channel || (i.code == Code::store && is_direct(i, addresses));
+    if (i.code == Code::compute ? NativeLoops::can_do(i.op)
+                                : is_sum || (is_dense_store && has_loop)) {
       drafts.back().in_loop.push_back(index);
     } else if (i.code == Code::reduce && has_loop) {
-      reductions.push_back(index);
+      extremes.push_back(index);
     } else {
       if (!values[index].operands.empty()) end_loop();
       drafts.back().interpreted.push_back(index);
     }
     streams += i.code == Code::compute ? 0 : 1;
-    if (streams >= most_streams || drafts.back().in_loop.size() == NativeLoops::most_operations)
+    sums += is_sum ? 1 : 0;
+    if (streams >= most_streams || sums == NativeLoops::most_sums ||
+        drafts.back().in_loop.size() == most_operations)
       end_loop();
   }
   end_loop();
   return drafts;
 }
 
-/// Only the values that enter or leave a loop take registers.
+/// Only the values that enter or leave a loop take registers, and not those that it loads directly.
 class StageWriter {
  public:
-  StageWriter(const std::vector<PendingInstruction>& values, const std::vector<StageDraft>& drafts)
-      : values_(values), uses_left_(values.size()), register_of_(values.size()) {
-    for (const PendingInstruction& value : values) {
-      for (const int operand : value.operands) {
-        if (operand >= 0) ++uses_left_[operand];
+  StageWriter(const std::vector<PendingInstruction>& values,
+              const StripProgram::Addresses& addresses)
+      : values_(values),
+        addresses_(addresses),
+        uses_left_(values.size()),
+        register_of_(values.size()) {
+    const std::vector<StageDraft> drafts = draft_stages(values, addresses);
+    const auto count_uses = [&](const std::vector<int>& indices, bool are_in_loop) {
+      for (const int index : indices) {
+        for (const int value : values[index].operands) {
+          if (value >= 0 && !(are_in_loop && is_direct_load(value))) ++uses_left_[value];
+        }
       }
+    };
+    for (const StageDraft& draft : drafts) {
+      count_uses(draft.interpreted, false);
+      count_uses(draft.in_loop, true);
     }
     for (const StageDraft& draft : drafts) {
       stages.emplace_back();
-      for (const int index : draft.interpreted) interpret(index);
+      for (const int index : draft.interpreted) {
+        if (uses_left_[index] > 0 || !is_direct_load(index)) interpret(index);
+      }
       if (!draft.in_loop.empty()) add_loop(draft.in_loop);
     }
   }
@@ -94,6 +120,11 @@ class StageWriter {
   int registers = 0;
 
  private:
+  bool is_direct_load(int value) const {
+    const Instruction& i = values_[value].instruction;
+    return i.code == Code::load && is_direct(i, addresses_);
+  }
+
   std::uint16_t take_register() {
     if (free_.empty()) return static_cast<std::uint16_t>(registers++);
     const std::uint16_t taken = free_.back();
@@ -114,10 +145,35 @@ class StageWriter {
     stages.back().code.push_back(i);
   }
 
+  /// A register that points at an array or a channel while this stage's loop runs.
+  std::uint16_t point_at(Instruction i, Code load) {
+    i.code = load;
+    i.result = done_with_.emplace_back(take_register());
+    stages.back().code.push_back(i);
+    return i.result;
+  }
+
+  /// A loop's access of an array. Arrays that are near enough to each other share a pointer.
+  Instruction access_array(const Instruction& i) {
+    constexpr std::intptr_t reach = std::intptr_t{1} << 30;
+    for (const auto& [pointer, address] : anchors_) {
+      if (const std::intptr_t offset = addresses_[i.a] - address; std::abs(offset) < reach)
+        return {.code = i.code, .a = pointer, .b = static_cast<std::int32_t>(offset)};
+    }
+    return {.code = i.code,
+            .a = anchors_.emplace_back(point_at(i, Code::load), addresses_[i.a]).first};
+  }
+
+  /// A loop's access of a register's own memory. All of those share a pointer too.
+  Instruction access_result(Code code, int own) {
+    std::vector<int>& results = stages.back().results;
+    results.push_back(own);
+    return {.code = code, .a = results[0], .b = (own - results[0]) * StripProgram::register_bytes};
+  }
+
   void add_loop(const std::vector<int>& indices) {
     NativeLoops::Body& body = bodies.emplace_back();
     std::map<int, int> step_of;
-    std::vector<std::uint16_t> done_with;
     const auto add = [&](const Instruction& i, std::vector<int> operands) {
       body.push_back({i, std::move(operands)});
       return static_cast<int>(body.size()) - 1;
@@ -126,9 +182,14 @@ class StageWriter {
       for (const int value : values_[index].operands) {
         if (value < 0) continue;
         const bool enters = !std::ranges::binary_search(indices, value);
-        if (enters && !step_of.contains(value))
-          step_of[value] = add({.code = Code::load, .a = register_of_[value]}, {});
-        if (--uses_left_[value] == 0 && enters) done_with.push_back(register_of_[value]);
+        if (enters && !step_of.contains(value)) {
+          step_of[value] =
+              add(is_direct_load(value) ? access_array(values_[value].instruction)
+                                        : Instruction{.code = Code::load, .a = register_of_[value]},
+                  {});
+        }
+        if (!is_direct_load(value) && --uses_left_[value] == 0 && enters)
+          done_with_.push_back(register_of_[value]);
       }
     }
     for (const int index : indices) {
@@ -137,40 +198,47 @@ class StageWriter {
       if (i.code == Code::compute) {
         step_of[index] = add(i, operands);
         if (uses_left_[index] == 0) continue;
-        stages.back().results.push_back(register_of_[index] = take_register());
-        add({.code = Code::store, .a = register_of_[index]}, {step_of[index]});
+        add(access_result(Code::store, register_of_[index] = take_register()), {step_of[index]});
+      } else if (i.code == Code::reduce) {
+        i.b = done_with_.emplace_back(take_register());
+        stages.back().sums.push_back(i);
+        add(access_result(Code::reduce, i.b), operands);
+      } else if (i.code == Code::store) {
+        add(access_array(i), operands);
       } else {
-        // A load points a register at the memory.
-        i.code = i.code == Code::store ? Code::load : Code::load_channel;
-        i.result = done_with.emplace_back(take_register());
-        stages.back().code.push_back(i);
-        add({.code = Code::store, .a = i.result}, operands);
+        add({.code = Code::store, .a = point_at(i, Code::load_channel)}, operands);
       }
     }
-    free_.insert(free_.end(), done_with.begin(), done_with.end());
+    free_.insert(free_.end(), done_with_.begin(), done_with_.end());
+    done_with_.clear();
+    anchors_.clear();
   }
 
   const std::vector<PendingInstruction>& values_;
+  const StripProgram::Addresses& addresses_;
   std::vector<int> uses_left_;
   std::vector<std::uint16_t> register_of_;
   std::vector<std::uint16_t> free_;
+  /// Of the loop in hand: the registers that are free after it, and those that point at arrays.
+  std::vector<std::uint16_t> done_with_;
+  std::vector<std::pair<int, std::intptr_t>> anchors_;
 };
 
 }  // namespace
 
-StripProgram::StripProgram(const Bytecode& bytecode, const std::vector<bool>& is_dense, Simd simd,
+StripProgram::StripProgram(const Bytecode& bytecode, const Addresses& addresses, Simd simd,
                            std::size_t real_size)
     : stages{{bytecode.code}}, registers(bytecode.registers) {
   if (!NativeLoops::suit(simd)) return;
   const std::vector<PendingInstruction> values = values_in(bytecode);
-  StageWriter written(values, draft_stages(values, is_dense));
+  StageWriter written(values, addresses);
   if (written.registers > std::numeric_limits<std::uint16_t>::max()) return;
   loops = NativeLoops(written.bodies, real_size);
   if (loops.size() == 0) return;
   stages = std::move(written.stages);
   registers = written.registers;
   const auto only_points = [&](const Instruction& i) {
-    return i.code == Code::load_channel || (i.code == Code::load && is_dense[i.a]);
+    return i.code == Code::load_channel || (i.code == Code::load && is_direct(i, addresses));
   };
   fills_registers = std::ranges::any_of(stages, [&](const Stage& stage) {
     return !stage.results.empty() || !std::ranges::all_of(stage.code, only_points);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include <meshwave/fields/formula/native_loops.hpp>
@@ -13,17 +14,26 @@ namespace meshwave::detail {
 ///
 /// Each operation is rounded the same way wherever it stands, so joining programs changes no bits.
 struct StripProgram {
+  /// A register holds a run of so many bytes.
+  static constexpr int run_bytes = 2048;
+  /// From one to the next. The extra line keeps equal places of all out of one cache set.
+  static constexpr int register_bytes = run_bytes + 64;
+
   /// Instructions to interpret, and then the loop of the stage's own index, if there is one. That
-  /// loop's streams are the registers.
+  /// loop's pointers are the registers.
   struct Stage {
     std::vector<Instruction> code{};
     /// The registers whose own memory the loop fills.
     std::vector<int> results{};
+    /// Reductions for which it leaves one vector of sums in the register b.
+    std::vector<Instruction> sums{};
   };
 
+  /// The address of each array that is sure to stay there in the order of the pass, and else 0.
+  using Addresses = std::vector<std::intptr_t>;
+
   StripProgram() = default;
-  /// `is_dense` says of each array whether it is sure to be in the order of the pass.
-  StripProgram(const Bytecode& bytecode, const std::vector<bool>& is_dense, Simd simd,
+  StripProgram(const Bytecode& bytecode, const Addresses& addresses, Simd simd,
                std::size_t real_size);
 
   std::vector<Stage> stages;
