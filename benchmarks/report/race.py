@@ -57,7 +57,7 @@ def race(settings: Settings, problem: Problem, peers: list[Peer]) -> tuple[Row, 
             seconds.append(checked_seconds(peer.title, problem, rival, exact))
 
     accuracy = [f"{tolerance:.1e}", f"{answer.error(exact):.1e}"]
-    steps = [answer.summary["steps"], answer.summary.get("evaluations", ""), problem.steps]
+    steps = [answer.summary["steps"], problem.steps]
     times = [figure(statistics.median(seconds)) for seconds in (ours, *theirs)]
     return [problem.title, *accuracy, *steps, *times], [median_ratio(s, ours) for s in theirs]
 
@@ -72,7 +72,7 @@ def report(settings: Settings) -> None:
             markdown.paragraph(f"SKIPPED: {missing}")
     problems = [Problem(settings, name) for name in settings.race_problems]
 
-    header = ["Problem", "Tolerance", "Error", "Steps", "Evaluations", "Peers' steps"]
+    header = ["Problem", "Tolerance", "Error", "Steps", "Peers' steps"]
     header += [f"{title}, s" for title in ("meshwave", *(peer.title for peer in peers))]
     results = [race(settings, problem, peers) for problem in problems]
     rows: list[Row] = [[*row, *map(figure, ratios)] for row, ratios in results]

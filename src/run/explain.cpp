@@ -70,14 +70,22 @@ std::string equations_in_words(const Input& input, const Mesh& mesh,
   }
   text += fmt::format("Method      {} in {} precision\n", input_name(input.problem.method),
                       input_name(input.precision));
+  if (!explanation.reason.empty()) {
+    text += fmt::format("            {}, of order {}{}: {}\n", explanation.scheme,
+                        explanation.scheme == "adams" ? "up to " : "", explanation.order,
+                        explanation.reason);
+  }
   text += fmt::format("Device      {} ({})\n", device.name, device.description);
   text += fmt::format("Memory      {}{}\n", describe_bytes(explanation.bytes),
                       on_each_rank(mesh.executor().communicator()));
   text += fmt::format("Work        {} transforms a step\n", explanation.transforms_per_step);
 
-  for (const auto& [field, stiff_part, explicit_part] : explanation.splits) {
+  for (const auto& [field, stiff_part, explicit_part, found_part] : explanation.splits) {
     text +=
         fmt::format("\nd{}/dt\n  stiff     {}\n  explicit  {}\n", field, stiff_part, explicit_part);
+    if (found_part != "0")
+      text += fmt::format("  found     {}, stiff too, with constants that follow the fields\n",
+                          found_part);
   }
   if (!explanation.launches.empty()) text += "\nLaunches\n";
   for (const auto& [kernel, plan] : explanation.launches) {
@@ -97,8 +105,8 @@ Record explain_equations(const Input& input, std::string& text) {
   text = equations_in_words(input, mesh, explanation);
 
   Record fields;
-  for (const auto& [field, stiff_part, explicit_part] : explanation.splits)
-    fields.set(field, {{"stiff", stiff_part}, {"explicit", explicit_part}});
+  for (const auto& [field, stiff_part, explicit_part, found_part] : explanation.splits)
+    fields.set(field, {{"stiff", stiff_part}, {"explicit", explicit_part}, {"found", found_part}});
   std::vector<Record> launches;
   launches.reserve(explanation.launches.size());
   for (const auto& [kernel, plan] : explanation.launches) {
@@ -114,6 +122,9 @@ Record explain_equations(const Input& input, std::string& text) {
           {"boundary", boundary_names(input)},
           {"precision", input_name(input.precision)},
           {"method", input_name(input.problem.method)},
+          {"scheme", explanation.scheme},
+          {"order", explanation.order},
+          {"reason", explanation.reason},
           {"fields", fields},
           {"transforms_per_step", explanation.transforms_per_step},
           {"memory_bytes", explanation.bytes},

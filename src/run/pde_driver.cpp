@@ -286,6 +286,8 @@ void PdeDriver<Real>::monitor_mesh(bool is_last) {
   const bool is_broad = first_shares_[field].tail > doubtful.upper &&
                         shares[field].peak < std::pow(points, 0.25) * first_shares_[field].peak;
   if (points > small_mesh && is_broad && monitor_->tail() < doubtful.tail) return;
+  if (doubt == Doubt::harmonics && points > tiny_mesh && fills_spectrum(field, shares[field].peak))
+    return;
   monitor_->dismiss(doubt);
   const double inherited =
       monitor_->inherited_tail(doubt, PdeSolverState<Real>::compiled(solver()));
@@ -296,6 +298,17 @@ void PdeDriver<Real>::monitor_mesh(bool is_last) {
       inherited > doubtful.tail ? spoiling_if_rough + spoiling_if_white * inherited : spoiling,
       {monitor_->tail(), field});
   if (flaw_ != Flaw::none) flawed_peak_ = shares[effect_.field].peak;
+}
+
+template <class Real>
+bool PdeDriver<Real>::fills_spectrum(std::size_t field, double peak) {
+  // Of many random amplitudes, the largest has about this many times the mean square.
+  constexpr double peak_over_mean = 8;
+  const double variation = PdeSolverState<Real>::variations(solver())[field];
+  const double strong_modes = peak_over_mean * std::pow(variation / peak, 2);
+  const int axes = mesh_.dimension();
+  return axes > 1 &&
+         2 * strong_modes * std::pow(3, axes) > static_cast<double>(mesh_.points().count());
 }
 
 template <class Real>
@@ -447,7 +460,7 @@ ShapeAdvice find_shape(const Input& input, const MeshShape& spoiled, std::int64_
     PdeDriver<double> driver(
         trial, nullptr, {}, std::max<std::int64_t>(1 << 21, 4 * static_cast<std::int64_t>(points)));
     const double transforms =
-        PdeSolverState<double>::compiled(driver.solver()).step.transforms() + 2;
+        PdeSolverState<double>::compiled(driver.solver()).transforms_per_step() + 2;
     double work_left = std::max(3e8 / transforms, points * static_cast<double>(steps) / 4);
     const Communicator& ranks = input.execution.options.communicator;
     for (; work_left > 0 && !on_any_rank(ranks, observer.wants_stop()); driver.advance()) {

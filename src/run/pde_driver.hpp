@@ -67,6 +67,9 @@ class PdeDriver {
   ResolutionMonitor::Limits limits_of_auto() const;
   void check_formulas();
   void monitor_mesh(bool is_last);
+  /// Whether a field has as many strong modes as half of those within a third of the highest. Their
+  /// harmonics then leave no gap, so if they matter they will show in the tail.
+  bool fills_spectrum(std::size_t field, double peak);
   /// Rough terms err at the walls with no sign in the spectrum, so they get a trial now and then.
   void check_walls();
   /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in

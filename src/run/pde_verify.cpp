@@ -167,6 +167,7 @@ class Verification {
                   timing.diagnostics_every.value_or(HUGE_VAL)});
     if (longest == 0) return input_;
     Input finer = under_error_control(input_, tolerance);
+    if (input_.problem.method == Method::automatic) finer.problem.method = Method::automatic;
     const auto has_after_step = [](const Equation& each) { return each.after_step.has_value(); };
     if (std::ranges::count_if(finer.problem.equations, has_after_step) !=
         std::ranges::count_if(input_.problem.equations, has_after_step)) {

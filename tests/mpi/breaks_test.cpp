@@ -47,6 +47,19 @@ TEST_F(BrokenJob, ResumesToTheBitOnTheSameRanks) {
     EXPECT_TRUE(read_file(folder / "broken" / name) == read_file(folder / "whole" / name)) << name;
 }
 
+TEST_F(BrokenJob, ResumesToTheBitWithTheHistoryOfAutomaticSteps) {
+  write_file(folder / "in.toml", R"toml(
+    mesh = {shape = [12, 10], length = [9, 8], check = false}
+    fields.c = {initial = "0.3*normal()", rhs = "laplacian(c^3 - c - laplacian(c))"}
+    time.end = 2
+    output = {every = 0.5, diagnostics_every = 0.5, images = false}
+  )toml");
+  report_of(3, "whole");
+  report_of(3, "broken", "--resume --set time.end=1");
+  report_of(3, "broken", "--resume");
+  EXPECT_TRUE(read_file(folder / "broken/final.h5") == read_file(folder / "whole/final.h5"));
+}
+
 TEST_F(BrokenJob, Hdf5AddsNothingToTheReportOfADamagedHeader) {
   report_of(1, "out", "--resume --set time.end=0.5");
   std::string bytes = read_file(folder / "out/checkpoint.h5");

@@ -139,21 +139,22 @@ TEST(AFineEnoughMesh, IsNotBlamedForTermsThatAreRoughAtTheWalls) {
 }
 
 TEST(ALargeMesh, IsSparedATrialWhileARandomStartHasABroadSpectrum) {
-  const auto trials_on = [](int points) {
+  const auto trials_on = [](int points, const char* initial) {
     const Input input = parse_input(fmt::format(R"toml(
       mesh = {{shape = [{0}, {0}, {0}], length = {0}}}
-      fields.u = {{initial = "0.3*normal()", rhs = "{1}"}}
+      fields.u = {{initial = "{2}", rhs = "{1}"}}
       time = {{end = 0.15, step = 0.05, tolerance = false}}
       execution.device = "cpu")toml",
-                                                points, separation),
+                                                points, separation, initial),
                                     "large.toml");
     PdeDriver<double> driver(input);
     while (!driver.finished()) driver.advance();
     EXPECT_FALSE(driver.is_spoiled());
     return driver.trials();
   };
-  EXPECT_GT(trials_on(32), 0);
-  EXPECT_EQ(trials_on(112), 0);
+  EXPECT_GT(trials_on(32, "0.05*cos(2*pi*x*6/32)"), 0);
+  EXPECT_EQ(trials_on(32, "0.3*normal()"), 0);
+  EXPECT_EQ(trials_on(112, "0.3*normal()"), 0);
 }
 
 using AutoShape = OnEachDevice;

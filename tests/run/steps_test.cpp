@@ -39,6 +39,8 @@ TEST(StepsOfARun, NeverStrideOverAPulse) {
   expect_right("0", "(t > 2.1)*(t - 2.1)*exp(-500*abs(t - 2.1))*500^2", ten, 1);
   expect_right("0", "laplacian(u) + exp(cos(x) - ((t - 2.1)/0.005)^2)",
                {"time.end=3", "mesh.shape=32"}, 0.005 * std::sqrt(pi) * std::cyl_bessel_i(0, 1));
+  // With a field in the explicit part, steps have a history, and see only their ends.
+  expect_right("1", "-u^2*exp(-((t - 6.3)/0.002)^2)*100", ten, 1 / (1 + 0.2 * std::sqrt(pi)));
   // Every stage of the given step sees a crest.
   expect_right("1", "cos(16*pi*t)", {}, 1);
 }
@@ -47,6 +49,7 @@ TEST(StepsOfARun, LandOnSwitches) {
   expect_right("0", "500*(abs(t - 0.321) < 0.001)", {}, 1);
   expect_right("0", "sin(20*t) > 0.9", {"time.end=pi"}, (pi - 2 * std::asin(0.9)) / 2);
   expect_right("0", "min(t, 0.3) + floor(1.6*t)", {}, 0.045 + 0.21 + 0.375);
+  expect_right("1", "-u^2*(1 + 500*(abs(t - 0.321) < 0.001) + min(t, 0.3))", {}, 1 / 3.255);
   const RunReport report = run_small("0", "t < 0.5", {"time.step=0.25"});
   EXPECT_EQ(report.steps, 4);
   EXPECT_NEAR(report.diagnostics[0], 0.5, 1e-15);

@@ -42,6 +42,7 @@ TEST(ErrorControl, KeepsTheErrorBelowTheToleranceAndFallingWithIt) {
 
 TEST(ErrorControl, HasStagesOfFourthOrder) {
   PdeProblem problem = burgers;
+  problem.method = Method::etdrk4;
   problem.error_control = {1e-6, 1};
   const Mesh mesh = torus(MeshExecutor("cpu"), {64});
   EXPECT_NEAR(std::log2(after_steps(mesh, problem, 128, 1.0 / 128) /
@@ -50,16 +51,21 @@ TEST(ErrorControl, HasStagesOfFourthOrder) {
 }
 
 TEST(ErrorControl, SeldomFillsItsTables) {
-  const PdeSolver<double> solver = solved(torus(MeshExecutor("cpu"), {64}), burgers, 1e-9, 10);
+  PdeProblem problem = burgers;
+  problem.method = Method::etdrk4;
+  const PdeSolver<double> solver = solved(torus(MeshExecutor("cpu"), {64}), problem, 1e-9, 10);
   EXPECT_GT(solver.steps(), 20 * solver.tabulations());
 }
 
 TEST_P(ErrorControls, TakeBackAStepThatOverflowsAndLeaveNoTrace) {
   const Mesh mesh(executor(), {{3, 3}, {}, {}, {Boundary::neumann, Boundary::neumann}});
-  const PdeProblem problem = problem_of("10", "-u^7", {"abs(mean(u) - (6*t + 1e-6)^(-1/6))"});
-  PdeSolver<double> solver = solved(mesh, problem, 1e-3, 1e-4, 1e-4);
-  EXPECT_GT(solver.rejected_steps(), 2);
-  EXPECT_LT(solver.diagnostics()[0], 1e-3);
+  PdeProblem problem = problem_of("10", "-u^7", {"abs(mean(u) - (6*t + 1e-6)^(-1/6))"});
+  for (const Method method : {Method::automatic, Method::etdrk4}) {
+    problem.method = method;
+    PdeSolver<double> solver = solved(mesh, problem, 1e-3, 1e-4, 1e-4);
+    EXPECT_GT(solver.rejected_steps(), method == Method::etdrk4 ? 2 : 0);
+    EXPECT_LT(solver.diagnostics()[0], 1e-3);
+  }
 }
 
 TEST(ErrorControl, SeesAForcingThatStartsFromNothing) {

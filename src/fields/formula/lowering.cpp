@@ -151,9 +151,10 @@ std::vector<Expr> formulas_of(const std::vector<Lowering::Series>& all) {
   return formulas;
 }
 
-Lowering::Terms Lowering::terms_of(NodeId root) const {
+Lowering::Terms Lowering::terms_of(Expr formula, double wavenumber_unit) {
+  Graph& graph = *formula.graph;
   // Taking the highest id first visits each node once, after everything that uses it.
-  Terms pending{{unscaled(graph_.at(root)), 1}};
+  Terms pending{{unscaled(formula), 1}};
   Terms terms;
   ExpansionLimits limits;
   while (!pending.empty()) {
@@ -162,21 +163,21 @@ Lowering::Terms Lowering::terms_of(NodeId root) const {
     pending.erase(thing);
     if (weight == 0) continue;
     limits.count_term(derivative);
-    const Node& node = graph_[id];
+    const Node& node = graph[id];
     if (node.kind == Kind::derivative) {
       pending[{node.args[0], derivative * node.derivative, scale}] += weight;
-    } else if (const auto parts = linear_parts(graph_, id); !parts.empty()) {
+    } else if (const auto parts = linear_parts(graph, id); !parts.empty()) {
       for (const auto& [part, factor] : parts)
         pending[{part, derivative, scale}] += weight * factor;
-    } else if (const std::optional<int> side = parametric_side(graph_.at(id))) {
-      const Expr scaled = apply(node.op, graph_.at(scale), graph_.at(node.args.at(*side)));
+    } else if (const std::optional<int> side = parametric_side(graph.at(id))) {
+      const Expr scaled = apply(node.op, graph.at(scale), graph.at(node.args.at(*side)));
       pending[{node.args.at(1 - *side), derivative, scaled.id}] += weight;
     } else if (node.domain == Domain::uniform && !derivative.is_identity()) {
-      const Expr factor = graph_.on_constants(derivative);
-      const NodeId scaled = factor.constant() ? scale : (graph_.at(scale) * factor).id;
+      const Expr factor = graph.on_constants(derivative);
+      const NodeId scaled = factor.constant() ? scale : (graph.at(scale) * factor).id;
       pending[{id, {}, scaled}] += weight * factor.constant().value_or(1);
     } else {
-      terms[thing] += weight * std::pow(wavenumber_unit_, derivative.degree());
+      terms[thing] += weight * std::pow(wavenumber_unit, derivative.degree());
     }
   }
   return terms;
@@ -184,7 +185,7 @@ Lowering::Terms Lowering::terms_of(NodeId root) const {
 
 Lowering::Terms Lowering::terms_in_series(const Series& series) const {
   // Terms of another parity go to the points, and are expanded afresh.
-  Terms terms = terms_of(series.formula.id);
+  Terms terms = terms_of(series.formula, wavenumber_unit_);
   std::array others{graph_.constant(0), graph_.constant(0)};
   std::erase_if(terms, [&](const auto& term) {
     const auto& [atom, derivative, scale] = term.first;
@@ -276,7 +277,7 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
       pending.insert(graph_[id].arguments().begin(), graph_[id].arguments().end());
       continue;
     }
-    const Terms terms = terms_of(id);
+    const Terms terms = terms_of(graph_.at(id), wavenumber_unit_);
     need_atoms(terms);
     OnPoints& plan = on_points_[id];
     for (const auto& [thing, weight] : terms) {

@@ -47,17 +47,6 @@ class Lowering {
     std::vector<Factored> spectra;
   };
 
-  /// Plans for the values (on points, or uniform) and the spectra of some formulas.
-  Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values, std::vector<Series> spectra);
-
-  /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
-  Result at(std::span<const ComplexExpr> fields, Expr time) const;
-
-  /// Whether anything but fields is differentiated on the way to the points. If not, the only
-  /// modes that matter are those of the fields and of the results.
-  bool differentiates_products() const;
-
- private:
   /// scale * derivative(atom), where the atom is a field or is not linear. The scale is 1, or the
   /// part of the weight that has parameters.
   struct Thing {
@@ -67,9 +56,23 @@ class Lowering {
 
     friend auto operator<=>(const Thing&, const Thing&) = default;
   };
-  /// Weights include the powers of the wavenumber unit.
   using Terms = std::map<Thing, double>;
 
+  /// A formula as a weighted sum of things. Weights include the powers of the wavenumber unit.
+  static Terms terms_of(Expr formula, double wavenumber_unit);
+
+  /// Plans for the values (on points, or uniform) and the spectra of some formulas.
+  Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values, std::vector<Series> spectra);
+
+  /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
+  Result at(std::span<const ComplexExpr> fields, Expr time) const;
+
+  /// Whether anything but fields is differentiated on the way to the points. If not, the only
+  /// modes that matter are those of the fields and of the results.
+  bool differentiates_products() const;
+  std::size_t transforms() const { return inverses_.basis.size() + forwards_.basis.size(); }
+
+ private:
   /// A spectrum to be made: terms in fields and uniform values, and multiples of transforms.
   struct Spectrum {
     Terms direct;
@@ -97,7 +100,6 @@ class Lowering {
     const NodeId one = atom.like(1).id;
     return {atom.id, {}, one};
   }
-  Terms terms_of(NodeId root) const;
   Parity parity_of(const Thing& thing) const {
     return parities_.of(thing.atom, thing.derivative).parity;
   }

@@ -1,6 +1,7 @@
 // Writes out a Lowering's plan as nodes of the graph, once for each stage of a step.
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
@@ -10,13 +11,45 @@
 namespace meshwave::detail {
 namespace {
 
+/// A value without its last factors that alternate in sign, and the axes along which those do.
+std::pair<Expr, Parity> without_signs(Expr points) {
+  if (points.is(Op::negate)) {
+    const auto [rest, axes] = without_signs(points.argument(0));
+    return {-rest, axes};
+  }
+  for (int side = 0; side < 2 && points.is(Op::multiply); ++side) {
+    const Node& factor = points.argument(side).node();
+    if (factor.kind != Kind::geometry || GeometryTag(factor.tag).what != Geometry::alternation)
+      continue;
+    const auto [rest, axes] = without_signs(points.argument(1 - side));
+    return {rest, axes ^ 1 << GeometryTag(factor.tag).parameter};
+  }
+  return {points, 0};
+}
+
 /// An engine takes the odd points of a sine series with their signs changed.
 Expr alternated(Expr points, Parity parity) {
+  auto [rest, axes] = without_signs(points);
   for (int axis = 0; axis < 3; ++axis) {
-    if ((parity >> axis & 1) != 0)
-      points = points * points.graph->geometry(Geometry::alternation, axis);
+    if (((parity ^ axes) >> axis & 1) != 0)
+      rest = rest * rest.graph->geometry(Geometry::alternation, axis);
   }
-  return points;
+  return rest;
+}
+
+/// Moves those signs out of a product or a sum. Most then cancel on the way back to the modes.
+Expr with_signs_last(Expr value) {
+  if (value.is(Op::negate)) return -with_signs_last(value.argument(0));
+  const bool is_sum = value.is(Op::add) || value.is(Op::subtract);
+  if (!is_sum && !value.is(Op::multiply) && !value.is(Op::divide)) return value;
+  const auto [a, of_a] = without_signs(value.argument(0));
+  const auto [b, of_b] = without_signs(value.argument(1));
+  if ((of_a | of_b) == 0 || (is_sum && of_a != of_b)) return value;
+  return alternated(apply(value.node().op, a, b), is_sum ? of_a : of_a ^ of_b);
+}
+
+void add_multiple(Expr& sum, double weight, Expr points) {
+  sum = with_signs_last(sum + with_signs_last(weight * points));
 }
 
 }  // namespace
@@ -49,7 +82,7 @@ class Lowering::Builder {
       } else {
         std::vector<Expr> arguments;
         for (const NodeId argument : node.arguments()) arguments.push_back(value(argument));
-        values_[id] = graph_.rebuild(id, arguments);
+        values_[id] = with_signs_last(graph_.rebuild(id, arguments));
       }
     }
   }
@@ -116,18 +149,18 @@ class Lowering::Builder {
   ComplexExpr forward(int transform, double sign) const {
     Expr points = graph_.constant(0);
     for (const auto& [atom, weight] : plan_.forwards_.basis[transform])
-      points = points + weight * value(atom);
+      add_multiple(points, weight, value(atom));
     return sign * to_modes(plan_.mesh_, points, parity_of_forward(transform));
   }
 
   Expr points_of(const OnPoints& wanted) const {
     Expr total = graph_.constant(0);
     for (const auto& [thing, weight] : wanted.local)
-      total = total + weight * value(plan_.scaled_atom(thing));
+      add_multiple(total, weight, value(plan_.scaled_atom(thing)));
     for (const auto& [parity, sum] : wanted.inverses) {
       for (const auto& [transform, weight] : plan_.inverses_.wanted[sum]) {
         const auto [factor, rest] = spectrum(plan_.inverse_spectra_[transform]);
-        total = total + weight * to_points(plan_.mesh_, factor * rest, parity);
+        add_multiple(total, weight, to_points(plan_.mesh_, factor * rest, parity));
       }
     }
     return total;

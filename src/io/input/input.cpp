@@ -405,8 +405,12 @@ class PdeReader {
          "The size of a step, which is "
          "[split where it is grossly wrong](../explanation/accuracy.md#steps); with `tolerance`, "
          "of the first. Noise and `\"etd1\"` need one."},
-        {"method", choice(input_.problem.method, {methods.begin(), methods.end()}), as_is,
-         "Exponential time differencing, of the order that ends the name"},
+        {"method",
+         choice({methods.begin(), methods.end()}, 0,
+                [this](std::size_t place) { method_ = static_cast<Method>(place); }),
+         "`\"auto\"`; with `step`, `\"etdrk4\"`",
+         "Exponential time differencing, of the order that ends the name. `\"auto\"` "
+         "[chooses and adapts](../explanation/methods.md#the-automatic-method) a scheme."},
         {"tolerance", deferred(tolerance_, "Number above 0"), "1e-5, without `step`",
          "The error allowed in one step, as a share of each field's variation. A step that errs "
          "more is taken again, shorter. `false` takes `step` exactly, unchecked."},
@@ -420,6 +424,7 @@ class PdeReader {
     Timing& timing = input_.timing;
     PdeProblem& problem = input_.problem;
     problem.start_time = timing.start;
+    problem.method = method_.value_or(timing.step == 0 ? Method::automatic : Method::etdrk4);
     if (tolerance_ != nullptr && means_off(*tolerance_)) {
       if (timing.step == 0) tolerance_->refuse("without error control, time.step must be given.");
     } else if (tolerance_ != nullptr) {
@@ -479,6 +484,7 @@ class PdeReader {
   Document document_;
   Input input_;
   NamedFormulas names_;
+  std::optional<Method> method_;
   const Value* tolerance_ = nullptr;
   std::string end_origin_;
   /// Those whose tables are being read.

@@ -6,14 +6,11 @@
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
 #include <meshwave/mesh/support/text.hpp>
+#include <meshwave/solvers/pde/advection.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 
 namespace meshwave::detail {
 namespace {
-
-void append(std::vector<Assignment>& all, const std::vector<Assignment>& more) {
-  all.insert(all.end(), more.begin(), more.end());
-}
 
 Expr larger_part(ComplexExpr z) {
   return apply(Op::max, apply(Op::abs, z.re), apply(Op::abs, z.im));
@@ -60,7 +57,8 @@ Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas) {
 }
 
 CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how)
-    : model(graph, mesh, problem),
+    : given_numbers(first_unit + static_cast<int>(problem.equations.size())),
+      model(graph, mesh, problem, how.most_points > 0),
       stepping(how),
       forcing(graph, forced_formulas(model), mesh),
       jumps(jumps_in(graph, formulas_of(model.explicit_parts))),
@@ -68,11 +66,10 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
       mesh_(mesh) {
   const Expr time = graph.input(HostInput::time);
   u_ = new_arrays();
+  state = parts_of(u_);
   for (const Unknown& unknown : model.unknowns)
     equation_of_.resize(unknown.last_component() + 1, unknown.equation);
   for (std::size_t i = 0; i < u_.components.size(); ++i) {
-    state.push_back(u_.components[i].re);
-    if (!has_real_modes(mesh)) state.push_back(u_.components[i].im);
     const Expr aliased =
         graph.geometry(Geometry::aliased, model.dealiased_degree, model.starts[i].parity);
     masks_.push_back(model.dealiased_degree >= 2 ? apply(Op::equal, aliased, graph.constant(0))
@@ -84,6 +81,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
         masked(spectra_of(Lowering(graph, mesh, {}, formulas).at(u_.components, time))));
   };
   std::vector<Assignment> once;
+  weigh = Schedule(graph, {}, sizes_of(u_));
   const Expr coupled_norm = compile_step(once);
   if (!model.after_step.empty()) {
     const Spectra replaced = as_state(model.after_step);
@@ -101,9 +99,6 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   found_once.push_back(coupled_norm);
   prepare = Schedule(graph, once, found_once);
 
-  const auto finding = [&](const std::vector<Expr>& formulas) {
-    return Schedule(graph, {}, Lowering(graph, mesh, formulas, {}).at(u_.components, time).values);
-  };
   diagnose = finding(model.diagnostics);
   std::vector<Expr> stop = stop_condition.margins();
   stop.insert(stop.begin(), model.stop_when.value_or(graph.constant(0)));
@@ -122,20 +117,65 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
 }
 
 Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
-  const Expr time = graph.input(HostInput::time);
-  const Lowering rhs(graph, mesh_, {}, model.explicit_parts);
-  const Expr h = graph.input(HostInput::step);
+  const Lowering rhs(graph, mesh_, {}, with_cheapest_advection(model, mesh_, stepping.rounding));
   std::optional<Lowering> tangent;
   if (stepping.after_step == Stepping::AfterStep::smooth_constraint) {
     if (const auto rates = tangents_of(model.after_step))
       tangent.emplace(graph, mesh_, std::vector<Expr>(), *rates);
   }
-  std::vector<ComplexExpr> factors;
-  for (const auto& [factor, rest] : rhs.at(u_.components, time).spectra)
-    factors.push_back(tangent ? graph.constant(1) : factor);
-  LinearPart linear(graph, model, factors, masks_);
+  while (multistep.constants.size() < model.linearisation.coefficients().size()) {
+    multistep.constants.push_back(new_input());
+    multistep.radii.push_back(new_input());
+  }
+  const Multiplier found = model.linearisation.with(multistep.constants);
 
-  const auto n = [&](const Spectra& v, double c) {
+  // Weights cannot hold a factor of N if something that lacks it is added.
+  std::vector<ComplexExpr> offered;
+  std::vector<ComplexExpr> withheld;
+  for (const auto& [factor, rest] : rhs.at(u_.components, graph.input(HostInput::time)).spectra) {
+    const auto is_own = [&](const auto& entry) { return entry.first.first == std::ssize(offered); };
+    const bool is_offered =
+        !tangent && (factor.constant() || std::ranges::none_of(found.entries, is_own));
+    withheld.push_back(is_offered ? graph.constant(1) : factor);
+    offered.push_back(is_offered ? factor : graph.constant(1));
+  }
+  LinearPart linear(graph, model, model.stiff + found, offered, masks_);
+  Multiplier to_rest;
+  for (int i = 0; i < std::ssize(offered); ++i) {
+    if (offered[i].constant()) to_rest.add(i, i, linear.factors_left()[i] / offered[i]);
+  }
+
+  const auto n = [&](const Spectra& v, Expr time) {
+    Spectra parts{linear.factors_left()};
+    const auto spectra = rhs.at(v.components, time).spectra;
+    for (std::size_t i = 0; i < spectra.size(); ++i)
+      parts.components[i] = withheld[i] * parts.components[i] * spectra[i].rest;
+    parts = model.projection(parts);
+    return tangent ? parts + model.projection(constraint_force(*tangent, v, parts, time)) : parts;
+  };
+  const bool has_band = model.dealiased_degree >= 2 && !rhs.differentiates_products() &&
+                        !mesh_.has_walls() && !tangent;
+  const Band band = has_band ? band_for_degree(mesh_, model.dealiased_degree) : Band();
+  const std::vector<Expr> roots = stepping.most_points > 0
+                                      ? compile_multistep(linear, n, to_rest, band, once)
+                                      : compile_stages(linear, n, band, once);
+
+  tabulate = Schedule(graph, linear.tables_for(roots));
+  if (stepping.most_points > 0) tabulate.band = band;
+  std::vector<Assignment> seeds;
+  std::vector<Assignment> doublings;
+  linear.add_assignments(seeds, doublings);
+  seed = Schedule(graph, seeds);
+  doubling = Schedule(graph, doublings);
+  const Expr norm = linear.coupled_norm();
+  return norm.is_uniform() ? norm : graph.reduce(Op::max, norm);
+}
+
+std::vector<Expr> CompiledProblem::compile_stages(LinearPart& linear, const ExplicitPart& n,
+                                                  Band band, std::vector<Assignment>& once) {
+  const Expr time = graph.input(HostInput::time);
+  const Expr h = graph.input(HostInput::step);
+  const auto at_stage = [&](const Spectra& v, double c) {
     Expr t = time + c * h;
     if (stepping.check != Stepping::Check::none && forcing.has_switches()) {
       // A step may begin or end at a switch, and must see its own side of that.
@@ -143,17 +183,12 @@ Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
           Forcing::margin_of_step * h + Forcing::margin_of_time * apply(Op::abs, time);
       t = apply(Op::min, apply(Op::max, t, time + margin), time + h - margin);
     }
-    Spectra parts{linear.factors_left()};
-    const auto spectra = rhs.at(v.components, t).spectra;
-    for (std::size_t i = 0; i < spectra.size(); ++i)
-      parts.components[i] = (tangent ? spectra[i].factor : parts.components[i]) * spectra[i].rest;
-    parts = model.projection(parts);
-    return tangent ? parts + model.projection(constraint_force(*tangent, v, parts, t)) : parts;
+    return n(v, t);
   };
   const bool is_embedded = stepping.check == Stepping::Check::embedded;
   const Scheme::Result taken =
       stepping.scheme.build({.u = u_,
-                             .n = n,
+                             .n = at_stage,
                              .decay = [&](double c) { return linear.function(phi(0, c)); },
                              .weight = [&](const PhiSum& sum) { return linear.weight(sum); },
                              .is_controlled = is_embedded});
@@ -165,22 +200,11 @@ Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
   append(once, hoist_invariants(graph, advance, results));
   step = Schedule(graph, advance, results);
   signs_are_late = !step.passes.empty() && !step.passes.back().reductions.empty();
-  if (model.dealiased_degree >= 2 && !rhs.differentiates_products() && !mesh_.has_walls() &&
-      !tangent) {
-    step.band = band_for_degree(mesh_, model.dealiased_degree);
-    // Such a step marks its start only inside the band.
-    if (is_embedded) go_back.band = step.band;
-  }
-
+  step.band = band;
+  // Such a step marks its start only inside the band.
+  if (is_embedded) go_back.band = band;
   std::ranges::copy(values_of(advance), std::back_inserter(results));
-  tabulate = Schedule(graph, linear.tables_for(results));
-  std::vector<Assignment> seeds;
-  std::vector<Assignment> doublings;
-  linear.add_assignments(seeds, doublings);
-  seed = Schedule(graph, seeds);
-  doubling = Schedule(graph, doublings);
-  const Expr norm = linear.coupled_norm();
-  return norm.is_uniform() ? norm : graph.reduce(Op::max, norm);
+  return results;
 }
 
 Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra& v,
@@ -194,33 +218,13 @@ Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra
 std::vector<Expr> CompiledProblem::compile_checks(const Scheme::Result& taken, const Spectra& next,
                                                   std::vector<Assignment>& advance) {
   if (stepping.check == Stepping::Check::none) return {};
-  weigh = Schedule(graph, {}, interleaved({squares_of(u_, true), squares_of(u_, false)}));
-  const Spectra marked = new_arrays();
-  go_back = Schedule(graph, assign(u_, marked));
-  if (stepping.seeks_stop) {
-    // Dealiasing leaves the rest of a mark unwritten.
-    Spectra change = u_ - marked;
-    for (std::size_t i = 0; i < masks_.size(); ++i)
-      change.components[i] = where(masks_[i], change.components[i], ComplexExpr(graph.constant(0)));
-    measure_motion = Schedule(graph, {},
-                              interleaved({squares_of(u_, true), squares_of(u_, false),
-                                           squares_of(change, true), squares_of(change, false)}));
-  }
-  std::vector<Expr> zeros(weigh.results.size() / 2, graph.constant(0));
-
+  const Spectra marked = compile_mark();
   if (stepping.check == Stepping::Check::embedded) {
     append(advance, assign(marked, u_));
-    std::array errors{zeros, zeros};
-    for (const Spectra& error : taken.errors) {
-      for (const int part : {0, 1}) {
-        std::ranges::transform(errors.at(part), squares_of(error, part == 0),
-                               errors.at(part).begin(), std::plus());
-      }
-    }
-    return interleaved({squares_of(next, true), squares_of(next, false), errors[0], errors[1],
-                        squares_of(next - u_, true), zeros});
+    return outcomes_of(next, taken.errors);
   }
 
+  std::vector<Expr> zeros(weigh.results.size() / 2, graph.constant(0));
   const Spectra aside = new_arrays();
   mark = Schedule(graph, assign(marked, u_));
   set_aside = Schedule(graph, assign(aside, u_));
@@ -237,6 +241,20 @@ std::vector<Expr> CompiledProblem::compile_checks(const Scheme::Result& taken, c
   for (const Spectra& error : taken.errors)
     std::ranges::transform(signs, rough_squares(error), signs.begin(), std::plus());
   return signs;
+}
+
+Spectra CompiledProblem::compile_mark() {
+  Spectra marked = new_arrays();
+  go_back = Schedule(graph, assign(u_, marked));
+  if (!stepping.seeks_stop) return marked;
+  // Dealiasing leaves the rest of a mark unwritten.
+  Spectra change = u_ - marked;
+  for (std::size_t i = 0; i < masks_.size(); ++i)
+    change.components[i] = where(masks_[i], change.components[i], ComplexExpr(graph.constant(0)));
+  measure_motion = Schedule(graph, {},
+                            interleaved({squares_of(u_, true), squares_of(u_, false),
+                                         squares_of(change, true), squares_of(change, false)}));
+  return marked;
 }
 
 Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
@@ -347,6 +365,20 @@ Spectra CompiledProblem::new_arrays() {
   return arrays;
 }
 
+std::vector<Expr> CompiledProblem::parts_of(const Spectra& spectra) const {
+  std::vector<Expr> parts;
+  for (const ComplexExpr z : spectra.components) {
+    parts.push_back(z.re);
+    if (!has_real_modes(mesh_)) parts.push_back(z.im);
+  }
+  return parts;
+}
+
+Schedule CompiledProblem::finding(const std::vector<Expr>& formulas) {
+  const Lowering lowering(graph, mesh_, formulas, {});
+  return {graph, {}, lowering.at(u_.components, graph.input(HostInput::time)).values};
+}
+
 std::vector<Expr> CompiledProblem::over_equations(
     Op op, const Spectra& spectra, const std::function<Expr(ComplexExpr, Parity)>& term) {
   std::vector<Expr> results;
@@ -398,11 +430,32 @@ std::vector<Expr> CompiledProblem::squares_of(const Spectra& spectra, bool of_me
   });
 }
 
+std::vector<Expr> CompiledProblem::sizes_of(const Spectra& spectra) {
+  return interleaved({squares_of(spectra, true), squares_of(spectra, false)});
+}
+
+std::vector<Expr> CompiledProblem::outcomes_of(const Spectra& next,
+                                               const std::vector<Spectra>& errors) {
+  const std::vector<Expr> zeros(equation_of_.back() + 1, graph.constant(0));
+  std::array sums{zeros, zeros};
+  for (const Spectra& error : errors) {
+    for (const int part : {0, 1}) {
+      std::ranges::transform(sums.at(part), squares_of(error, part == 0), sums.at(part).begin(),
+                             std::plus());
+    }
+  }
+  return interleaved({squares_of(next, true), squares_of(next, false), sums[0], sums[1],
+                      squares_of(next - u_, true), zeros});
+}
+
 std::vector<const Schedule*> CompiledProblem::schedules() const {
   std::vector all{&start,     &prepare,    &seed,        &doubling,    &tabulate,
                   &step,      &after_step, &constrain,   &compare,     &mark,
                   &go_back,   &set_aside,  &extrapolate, &weigh,       &diagnose,
                   &test_stop, &measure,    &survey,      &survey_axes, &measure_motion};
+  const MultistepSchedules& own = multistep;
+  all.insert(all.end(), {&own.clear, &own.advance, &own.predict, &own.appraise, &own.adopt,
+                         &own.resume, &own.linearise, &own.resplit});
   for (const Schedule& schedule : extract) all.push_back(&schedule);
   for (const Schedule& schedule : insert) all.push_back(&schedule);
   return all;
@@ -410,6 +463,26 @@ std::vector<const Schedule*> CompiledProblem::schedules() const {
 
 MemoryPlan CompiledProblem::memory_plan(const SpectralLayout& layout) const {
   return {layout, schedules(), {&borrowed, 1}};
+}
+
+double CompiledProblem::fields_of_memory(double share_of_even) const {
+  std::map<Location, double> sizes;
+  int channels = 0;
+  for (const Schedule* const schedule : schedules()) {
+    channels = std::max(channels, schedule->channels());
+    for (const Pass& pass : schedule->passes) {
+      for (const Location& each : pass.program.arrays) {
+        if (each.space == Location::Space::geometry || each.space == Location::Space::partials)
+          continue;
+        sizes[each] = (pass.domain == Domain::points || has_real_modes(mesh_) ? 1 : 0.5) *
+                      (each.space == Location::Space::even_table ? share_of_even : 1);
+      }
+    }
+  }
+  sizes.erase(Location::of(borrowed.node()));
+  double sum = channels;
+  for (const auto& [location, size] : sizes) sum += size;
+  return sum;
 }
 
 }  // namespace meshwave::detail

@@ -41,6 +41,10 @@ struct Stepping {
   bool has_noise = false;
   /// Whether the moment at which stop_when first holds is sought within the step.
   bool seeks_stop = false;
+  /// If it is above 0, steps are not the scheme's but Adams', with up to this k.
+  int most_points = 0;
+  /// Why Method::automatic has chosen so.
+  std::string_view reason{};
 
   bool has_constraint() const { return after_step >= AfterStep::smooth_constraint; }
   /// Whether the precision holds the square of a field in any unit.
@@ -57,6 +61,38 @@ struct Jumps {
 
 Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas);
 
+/// What Adams steps need beyond CompiledProblem::step, which for them corrects the prediction.
+struct MultistepSchedules {
+  /// Numbers that the host gives: Adams' k, and the new step over the last.
+  Expr points;
+  Expr ratio;
+  /// Likewise, for each coefficient of the Linearisation: its constant, how far it is from that at
+  /// most, and the last change of the constant.
+  std::vector<Expr> constants;
+  std::vector<Expr> radii;
+  std::vector<Expr> changes;
+
+  /// The parts of the fields at the end of the coming step, predicted or corrected.
+  std::vector<Expr> ahead;
+  std::vector<Expr> history;
+
+  /// Empties the history, and puts the fields as they are ahead.
+  Schedule clear;
+  /// Takes the fields from ahead, adds their N to the history, and predicts the next step.
+  Schedule advance;
+  /// Predicts a step of another size, or with other tables.
+  Schedule predict;
+  /// For each equation, the squares of a FieldSize: the error if k were one less.
+  Schedule appraise;
+  /// If after_step or stop_when must see the end of a step, these copy it to the fields, and back.
+  Schedule adopt;
+  Schedule resume;
+  /// The least, greatest and mean value of each coefficient.
+  Schedule linearise;
+  /// Brings the history in line with changed constants. It needs the old tables.
+  Schedule resplit;
+};
+
 /// Everything that a solver will run, as schedules. It has no precision and takes no device memory.
 /// A comment on a schedule says what its results are.
 class CompiledProblem {
@@ -66,15 +102,21 @@ class CompiledProblem {
 
   std::vector<const Schedule*> schedules() const;
   MemoryPlan memory_plan(const SpectralLayout& layout) const;
+  /// Its memory in fields, on any device whose even tables take this share of a whole one.
+  double fields_of_memory(double share_of_even) const;
+  /// Those of all that a step which stands runs.
+  int transforms_per_step() const { return step.transforms() + multistep.advance.transforms(); }
 
   bool has_random_start() const {
     return graph.has_ancestor(formulas_of(model.starts), Kind::random);
   }
 
   /// The numbers that the host gives: 1 or 0 for noise or none, and then each equation's unit, a
-  /// power of two by which its field is multiplied so that squares stay in range.
+  /// power of two by which its field is multiplied so that squares stay in range. Those of
+  /// `multistep` follow.
   static constexpr int noise_switch = 0;
   static constexpr int first_unit = 1;
+  int given_numbers;
 
   Graph graph;
   Model model;
@@ -102,6 +144,7 @@ class CompiledProblem {
   Schedule step;
   bool signs_are_late = false;
   bool signs_have_units = true;
+  MultistepSchedules multistep;
   /// If that is a rough constraint, the square of what it changes in each field, in its unit.
   Schedule after_step;
   /// All that goes into it.
@@ -141,25 +184,50 @@ class CompiledProblem {
   Expr borrowed;
 
  private:
+  /// N at a time, without the factors that weights hold.
+  using ExplicitPart = std::function<Spectra(const Spectra& v, Expr time)>;
+
   /// Returns LinearPart::coupled_norm, over all modes.
   Expr compile_step(std::vector<Assignment>& once);
+  /// These two return all that reads tables. `to_rest` takes the held factors out of a rate.
+  std::vector<Expr> compile_stages(LinearPart& linear, const ExplicitPart& n, Band band,
+                                   std::vector<Assignment>& once);
+  std::vector<Expr> compile_multistep(LinearPart& linear, const ExplicitPart& n,
+                                      const Multiplier& to_rest, Band band,
+                                      std::vector<Assignment>& once);
+  /// Where a coefficient is far less than its constant, L damps an error that the equation keeps.
+  /// This is how much greater that error may be.
+  Multiplier error_gain(LinearPart& linear, const Multiplier& stiff);
   /// What keeps fields `v` on the constraint of after_step, given the explicit part `n`.
   Spectra constraint_force(const Lowering& tangent, const Spectra& v, const Spectra& n, Expr time);
   Spectra noise_of_step(LinearPart& linear);
   std::vector<Expr> compile_checks(const Scheme::Result& taken, const Spectra& next,
                                    std::vector<Assignment>& advance);
+  /// Returns the copy of the fields to which go_back goes.
+  Spectra compile_mark();
   std::vector<Expr> growth_among_highest_modes();
   void compile_measures();
 
+  static void append(std::vector<Assignment>& all, const std::vector<Assignment>& more) {
+    all.insert(all.end(), more.begin(), more.end());
+  }
   Spectra masked(Spectra spectra) const;
   /// Leaves out the components that stay as they are.
   std::vector<Assignment> assign(const Spectra& to, const Spectra& from) const;
   Spectra new_arrays();
+  Expr new_input() { return graph.input(HostInput::given, given_numbers++); }
+  std::vector<Expr> parts_of(const Spectra& spectra) const;
+  /// What works out some uniform formulas of the fields.
+  Schedule finding(const std::vector<Expr>& formulas);
   /// For each equation, `term(amplitude, parity)` combined over its components and modes.
   std::vector<Expr> over_equations(Op op, const Spectra& spectra,
                                    const std::function<Expr(ComplexExpr, Parity)>& term);
   /// For each equation, in its unit: the mean square of the mean, or of the rest.
   std::vector<Expr> squares_of(const Spectra& spectra, bool of_mean);
+  /// Both, equation by equation.
+  std::vector<Expr> sizes_of(const Spectra& spectra);
+  /// The results of `compare` for a step to `next`, with these estimates of its error.
+  std::vector<Expr> outcomes_of(const Spectra& next, const std::vector<Spectra>& errors);
   /// The whole, but with each stored mode counted once, which is cheaper.
   std::vector<Expr> rough_squares(const Spectra& spectra);
   std::vector<Expr> squares_of_sign(const Multiplier& weight, const Spectra& rates);

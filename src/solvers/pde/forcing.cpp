@@ -322,6 +322,15 @@ bool Forcing::hides_something(Interval times) {
   return false;
 }
 
+Forcing::Course Forcing::course_between_ends(double time, double dt, double earlier) {
+  const Interval times = seen_by_stages(time, dt);
+  if (timed_.empty() || times.low >= times.high) return Course::smooth;
+  sample({times.low - earlier, times.low - earlier}, quarters_[0]);
+  sample({times.low, times.low}, quarters_[2]);
+  sample({times.high, times.high}, quarters_[4]);
+  return hides_something(times) ? Course::hidden : Course::smooth;
+}
+
 Forcing::Course Forcing::course_of(double time, double dt) {
   const Interval times = seen_by_stages(time, dt);
   if (timed_.empty() || times.low >= times.high) return Course::smooth;

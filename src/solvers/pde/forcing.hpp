@@ -109,10 +109,14 @@ class Forcing {
   std::optional<double> first_switch(double time, double dt);
   /// Over a step that has no switch.
   Course course_of(double time, double dt);
+  /// The same for a scheme that sees only the ends of a step, and the time `earlier` before it. It
+  /// is never called rapid.
+  Course course_between_ends(double time, double dt, double earlier);
 
   /// That margin is this share of the step, and this share of the time.
   static constexpr double margin_of_step = 1e-10;
   static constexpr double margin_of_time = 1e-14;
+  static Interval seen_by_stages(double time, double dt);
 
  private:
   /// What each entry is at some times, and the size of the numbers whose rounding is in it.
@@ -125,7 +129,6 @@ class Forcing {
     Interval times;
   };
 
-  static Interval seen_by_stages(double time, double dt);
   void sample(Interval times, Sample& into) const;
   std::optional<double> seek_switch(Interval times, int& budget);
   /// How far any entry goes beyond what the stages see, over the range that they see.

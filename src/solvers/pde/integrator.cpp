@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -22,6 +23,9 @@ constexpr double crawl = 1e-4;
 constexpr std::int64_t most_crawling_steps = 20000;
 /// In one step, at which a condition that may hold is tested in vain.
 constexpr int most_moments = 100;
+/// Adams' estimate is much closer to the true error than that of the other schemes. With this share
+/// of the tolerance, its results are about as accurate as theirs.
+constexpr double share_for_multistep = 0.2;
 
 /// About the steps that a field takes to move by its own size.
 double steps_of_motion(const Stepping& stepping) {
@@ -30,6 +34,9 @@ double steps_of_motion(const Stepping& stepping) {
   if (stepping.check != Check::sign) return 100;
   return stepping.scheme.order > 2 ? 10 : stepping.scheme.order == 2 ? 100 : 1000;
 }
+
+/// It must fade faster than an accurate step can make a field decay, and Adams' steps are long.
+double memory_of_motion(const Stepping& stepping) { return stepping.most_points > 0 ? 0.5 : 0.9; }
 
 /// Each run that starts elsewhere has its own stretch of the random numbers.
 std::uint64_t first_draw_of(const PdeProblem& problem) {
@@ -46,7 +53,7 @@ Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
       forcing_(loaded.compiled().forcing),
       tolerance_(problem.error_control ? problem.error_control->tolerance : 0),
       first_draw_(first_draw_of(problem)),
-      scale_(stepping_.rounding, steps_of_motion(stepping_)),
+      scale_(stepping_.rounding, steps_of_motion(stepping_), memory_of_motion(stepping_)),
       outcomes_(problem.equations.size()),
       time_(problem.start_time) {
   for (const Equation& equation : problem.equations) names_.push_back(equation.name);
@@ -55,6 +62,13 @@ Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
                      stepping_.check == Check::halves ? 2 : stepping_.scheme.error_order);
   } else if (problem.splits_steps) {
     splitter_.emplace(stepping_.scheme.order, names_.size(), loaded.compiled().has_random_start());
+  }
+  if (stepping_.most_points > 0) {
+    multistep_.emplace(loaded, [this](std::span<const FieldSize> errors) {
+      for (std::size_t i = 0; i < errors.size(); ++i) outcomes_[i].error = errors[i];
+      return excess_of_step(tabulated_for_);
+    });
+    tolerance_ *= share_for_multistep;
   }
   const Extents points = loaded.mesh().points();
   if (loaded.compiled().jumps.move)
@@ -92,6 +106,7 @@ void Integrator::take_changes(bool of_parameters, bool of_fields) {
 
 void Integrator::restart() {
   stops_.reset();
+  if (multistep_) multistep_->restart();
   if (stepping_.check == Check::none) return;
   is_off_constraint_ = stepping_.has_constraint();
   scale_.start_from(loaded_.sizes());
@@ -114,6 +129,13 @@ bool Integrator::should_stop() {
 
 void Integrator::step(double dt, double end_time) {
   require_step("PdeSolver", dt, end_time);
+  if (multistep_) {
+    // With no history, one step of Adams' would be far less accurate than one of ETDRK4.
+    const double reached = time_ + dt;
+    while (time_ < reached) step_towards(reached);
+    time_ = end_time;
+    return;
+  }
   if (!splitter_ || end_time <= time_) {
     attempt(time_, dt, next_draw());
     time_ = end_time;
@@ -149,10 +171,17 @@ void Integrator::step_towards(double target) {
 
 void Integrator::advance(double target, double whole) {
   enter_constraint();
+  if (multistep_) {
+    const double instant =
+        10 * (Forcing::margin_of_step * longest_step_ + Forcing::margin_of_time * std::abs(time_));
+    if (forcing_.first_switch(time_ - instant, 2 * instant)) multistep_->restart();
+  }
   for (;;) {
     const bool is_due = splitter_ && splitter_->plans_comparison();
     Step step = next_step(target, whole);
-    const Forcing::Course course = forcing_.course_of(time_, step.dt);
+    const Forcing::Course course =
+        multistep_ ? forcing_.course_between_ends(time_, step.dt, multistep_->last_step())
+                   : forcing_.course_of(time_, step.dt);
     if (course == Forcing::Course::hidden) {
       if (control_) control_->limit_to(step.dt / 2);
       if (splitter_) splitter_->limit_to(step.dt / 2);
@@ -188,10 +217,16 @@ auto Integrator::next_step(double target, double whole) -> Step {
   return {dt, count == 1 ? target : time_ + dt};
 }
 
+double Integrator::excess_of_step(double dt) const {
+  return scale_.excess(outcomes_, dt, tolerance_, is_last_resort(dt));
+}
+
 bool Integrator::passes_control(Step step) {
   estimate(step.dt, tolerance_);
-  const double excess = scale_.excess(outcomes_, step.dt, tolerance_, is_last_resort(step.dt));
-  if (!control_ || !control_->accepts(step.dt, excess)) {
+  excess_ = excess_of_step(step.dt);
+  StepControl& control = control_.value();
+  if (multistep_ ? excess_ > 1 : !control.accepts(step.dt, excess_)) {
+    if (multistep_) control.limit_to(multistep_->reject(excess_));
     loaded_.go_back();
     return false;
   }
@@ -304,6 +339,8 @@ bool Integrator::may_try_first(double dt) {
 }
 
 void Integrator::commit(Step step, double target) {
+  if (multistep_ && control_)
+    control_->limit_to(multistep_->commit(excess_, control_->longest_step()));
   longest_step_ = std::max(longest_step_, step.dt);
   const double usual = std::max(longest_step_, stepping_.seeks_stop ? 0 : 0.01 * (target - time_));
   crawling_steps_ = step.dt < crawl * usual ? crawling_steps_ + 1 : 0;
@@ -414,11 +451,14 @@ void Integrator::give_up(double dt) const {
 
 bool Integrator::attempt(double time, double dt, std::optional<std::uint64_t> draw,
                          std::span<const double> highest_signs) {
-  if (dt != tabulated_for_) {
-    loaded_.tabulate(time, dt);
-    tabulated_for_ = dt;
-    ++tabulations_;
+  const bool is_new_size = dt != std::exchange(tabulated_for_, dt);
+  if (multistep_) {
+    multistep_->attempt(
+        forcing_.has_switches() ? Forcing::seen_by_stages(time, dt) : Interval{time, time + dt},
+        dt);
+    return true;
   }
+  if (is_new_size) loaded_.tabulate(time, dt);
   return loaded_.step(time, dt, draw, highest_signs);
 }
 
@@ -436,7 +476,11 @@ void Integrator::serialize(Archive& archive) {
     finite_at_ = time_;
     restart();
     is_off_constraint_ &= steps_ == 0;
-    if (tabulated_for_ > 0) loaded_.tabulate(time_, tabulated_for_);
+  }
+  if (multistep_) {
+    multistep_->serialize(archive);
+  } else if (archive.is_loading() && tabulated_for_ > 0) {
+    loaded_.tabulate(time_, tabulated_for_);
   }
   if (stepping_.check == Check::none) return;
   if (control_) control_->serialize(archive);

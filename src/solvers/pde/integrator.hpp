@@ -8,6 +8,7 @@
 
 #include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/loaded_problem.hpp>
+#include <meshwave/solvers/pde/multistep.hpp>
 #include <meshwave/solvers/pde/step_control.hpp>
 
 namespace meshwave::detail {
@@ -18,6 +19,8 @@ class Integrator {
  public:
   /// `loaded` must outlive this.
   Integrator(LoadedProblem& loaded, const PdeProblem& problem);
+  Integrator(const Integrator&) = delete;
+  Integrator& operator=(const Integrator&) = delete;
 
   void step(double dt, double end_time);
   void step_towards(double target);
@@ -31,7 +34,6 @@ class Integrator {
   std::int64_t steps() const { return steps_; }
   std::int64_t rejected_steps() const { return rejected_steps_; }
   std::int64_t split_steps() const { return splitter_ ? splitter_->split_steps() : 0; }
-  std::int64_t tabulations() const { return tabulations_; }
 
   /// After the fields.
   void serialize(Archive& archive);
@@ -54,6 +56,8 @@ class Integrator {
   /// Takes one step that stands. `whole` is the step to try if that reaches the target.
   void advance(double target, double whole);
   Step next_step(double target, double whole);
+  /// The error in `outcomes_` over what the tolerance allows.
+  double excess_of_step(double dt) const;
   /// These three leave the fields at the step's end if they are true, and else at its start.
   bool passes_control(Step step);
   bool passes_check(Step step, bool compares);
@@ -98,9 +102,13 @@ class Integrator {
   std::uint64_t first_draw_;
   std::optional<StepControl> control_;
   std::optional<StepSplitter> splitter_;
+  /// It takes the steps, and sizes them for `control_`.
+  std::optional<Multistep> multistep_;
   ErrorScale scale_;
   StopLimiter stop_limiter_;
   std::vector<StepOutcome> outcomes_;
+  /// Their error over what is allowed, under error control.
+  double excess_ = 0;
   /// Whether stop_when holds, if that is known.
   std::optional<bool> stops_;
   bool has_just_stopped_ = false;
@@ -111,7 +119,6 @@ class Integrator {
   double longest_step_ = 0;
   std::int64_t steps_ = 0;
   std::int64_t rejected_steps_ = 0;
-  std::int64_t tabulations_ = 0;
   /// In a row, each far shorter than the longest.
   std::int64_t crawling_steps_ = 0;
 };

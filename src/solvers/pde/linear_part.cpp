@@ -14,25 +14,20 @@ bool are_same(ComplexExpr a, ComplexExpr b) { return a.re.id == b.re.id && a.im.
 
 bool is_even_in_k(ComplexExpr z) { return is_even_in_k(z.re) && is_even_in_k(z.im); }
 
-ComplexExpr entry_of(const Multiplier& matrix, std::pair<int, int> place, Graph& graph) {
-  const auto found = matrix.entries.find(place);
-  return found != matrix.entries.end() ? found->second : graph.constant(0);
-}
-
 /// phi_k(z), right to rounding for every z.
 ComplexExpr phi_of(int k, ComplexExpr z) {
   ComplexExpr recurrence = fused::Exp::complex(z.pair());
   if (k == 0) return recurrence;
   if (z.constant() == 0.0) return z.like(inverse_factorial(k));
-  for (int j = 0; j < k; ++j) recurrence = (recurrence - z.like(inverse_factorial(j))) / z;
+  const ComplexExpr inverse = z.like(1) / z;
+  for (int j = 0; j < k; ++j) recurrence = (recurrence - z.like(inverse_factorial(j))) * inverse;
 
-  ComplexExpr series = z.like(inverse_factorial(last_factorial(k)));
-  for (int j = last_factorial(k) - 1; j >= k; --j)
-    series = series * z + z.like(inverse_factorial(j));
+  ComplexExpr series = z.like(inverse_factorial(last_factorial));
+  for (int j = last_factorial - 1; j >= k; --j) series = series * z + z.like(inverse_factorial(j));
 
   const Expr size_squared = z.re * z.re + z.im * z.im;
-  return where(apply(Op::less, size_squared, z.re.like(series_radius(k) * series_radius(k))),
-               series, recurrence);
+  return where(apply(Op::less, size_squared, z.re.like(series_radius * series_radius)), series,
+               recurrence);
 }
 
 /// The covariance of the noise of some unknowns.
@@ -98,12 +93,12 @@ class CoupledPhi {
     Multiplier factor;
     Multiplier rest = noise_.doubled;
     for (const int j : components_) {
-      const Expr pivot = entry_of(rest, {j, j}, graph_).re;
+      const Expr pivot = rest.at(j, j, graph_).re;
       const Expr root = apply(Op::sqrt, apply(Op::max, pivot, zero));
       const Expr inverse = where(root, graph_.constant(1) / root, zero);
       Multiplier column;
       for (const int i : components_) {
-        if (i >= j) column.add(i, j, i == j ? root : entry_of(rest, {i, j}, graph_) * inverse);
+        if (i >= j) column.add(i, j, i == j ? root : rest.at(i, j, graph_) * inverse);
       }
       rest = rest + -1 * (column * adjoint(column));
       factor = factor + column;
@@ -117,8 +112,9 @@ class CoupledPhi {
       for (const auto& [place, arrays] : function.arrays.entries) {
         for (Expr ComplexExpr::* const part : {&ComplexExpr::re, &ComplexExpr::im}) {
           if ((arrays.*part).is(0)) continue;
-          seeds.push_back({arrays.*part, entry_of(function.seed, place, graph_).*part});
-          doublings.push_back({arrays.*part, entry_of(function.doubled, place, graph_).*part});
+          const auto [row, column] = place;
+          seeds.push_back({arrays.*part, function.seed.at(row, column, graph_).*part});
+          doublings.push_back({arrays.*part, function.doubled.at(row, column, graph_).*part});
         }
       }
     };
@@ -176,16 +172,15 @@ struct LinearPart::Group {
 
 LinearPart::~LinearPart() = default;
 
-LinearPart::LinearPart(Graph& graph, const Model& model, const std::vector<ComplexExpr>& factors,
-                       std::vector<Expr> masks)
+LinearPart::LinearPart(Graph& graph, const Model& model, Multiplier stiff,
+                       const std::vector<ComplexExpr>& factors, std::vector<Expr> masks)
     : graph_(graph),
       model_(model),
+      stiff_(std::move(stiff)),
       masks_(std::move(masks)),
       factors_held_(masks_.begin(), masks_.end()),
       factors_left_(factors) {
-  const auto entry = [&](int row, int column) {
-    return entry_of(model.stiff, {row, column}, graph);
-  };
+  const auto entry = [&](int row, int column) { return stiff_.at(row, column, graph); };
   for (const std::vector<int>& group : model.groups) {
     if (const Unknown& field = model.unknowns[group[0]]; group.size() == 1) {
       singles_.push_back(
@@ -242,14 +237,18 @@ bool LinearPart::is_coupled(int component) const {
   });
 }
 
-Multiplier LinearPart::tabulate(const PhiSum& sum, bool is_weight) {
+Multiplier LinearPart::tabulate(const std::vector<Term>& terms, bool is_weight) {
   const Expr scale = is_weight ? graph_.input(HostInput::step) : graph_.constant(1);
   const std::vector<ComplexExpr> factors =
       is_weight ? factors_held_ : std::vector<ComplexExpr>(masks_.size(), graph_.constant(1));
   const auto function = [&](ComplexExpr z) {
     ComplexExpr total = graph_.constant(0);
-    for (const auto& [which, weight] : sum.weights)
-      total = total + weight * phi_of(which.second, which.first * z);
+    for (const auto& [factor, sum] : terms) {
+      ComplexExpr own = graph_.constant(0);
+      for (const auto& [which, weight] : sum.weights)
+        own = own + weight * phi_of(which.second, which.first * z);
+      total = total + factor * own;
+    }
     return scale * total;
   };
   Multiplier multiplier;
@@ -257,10 +256,14 @@ Multiplier LinearPart::tabulate(const PhiSum& sum, bool is_weight) {
     add_single(single, function, factors[single.field.component], multiplier);
   for (Group& group : coupled_) {
     Multiplier total;
-    for (const auto& [which, weight] : sum.weights) {
-      // The last doubling has a fraction and its half.
-      const auto [c, k] = which;
-      total = total + weight * group.at(c > 0.5 ? c : 2 * c, graph_, model_.stiff).phi(k, c <= 0.5);
+    for (const auto& [factor, sum] : terms) {
+      Multiplier own;
+      for (const auto& [which, weight] : sum.weights) {
+        // The last doubling has a fraction and its half.
+        const auto [c, k] = which;
+        own = own + weight * group.at(c > 0.5 ? c : 2 * c, graph_, stiff_).phi(k, c <= 0.5);
+      }
+      total = total + ComplexExpr(factor) * own;
     }
     add_coupled(ComplexExpr(scale) * total, factors, multiplier);
   }
@@ -281,7 +284,7 @@ Multiplier LinearPart::noise() {
   }
   for (Group& group : coupled_) {
     const Multiplier factor =
-        group.at(1, graph_, model_.stiff).noise_factor(covariance_of(model_, group.components));
+        group.at(1, graph_, stiff_).noise_factor(covariance_of(model_, group.components));
     add_coupled(ComplexExpr(apply(Op::sqrt, step)) * factor, {masks_.begin(), masks_.end()},
                 multiplier);
   }
@@ -328,9 +331,16 @@ void LinearPart::add_coupled(const Multiplier& values, const std::vector<Complex
   }
 }
 
+Multiplier LinearPart::tabulated(Multiplier values) {
+  for (auto& [place, value] : values.entries) value = tabulated(value);
+  return values;
+}
+
 ComplexExpr LinearPart::tabulated(ComplexExpr value, bool is_known_even) {
   const auto table = [&](Expr part) {
     if (part.is_uniform()) return part;
+    if (part.is(Op::negate) && tables_.contains(part.argument(0).id))
+      return -tables_[part.argument(0).id];
     if (!tables_.contains(part.id))
       tables_[part.id] = graph_.array(Domain::modes, true, is_known_even || is_even_in_k(part));
     return tables_[part.id];
@@ -357,7 +367,7 @@ void LinearPart::add_assignments(std::vector<Assignment>& seeds,
 
 Expr LinearPart::coupled_norm() const {
   Expr sum = graph_.constant(0);
-  for (const auto& [place, value] : model_.stiff.entries) {
+  for (const auto& [place, value] : stiff_.entries) {
     if (is_coupled(place.first)) sum = sum + apply(Op::abs, value.re) + apply(Op::abs, value.im);
   }
   return sum;

@@ -18,17 +18,26 @@ class LinearPart {
   /// The norm of step * L up to which the seeds of coupled fields are exact to rounding.
   static constexpr double largest_seed = 0.25;
 
-  /// Each component's explicit part is its `factor` times a rest, and is wanted only where its
-  /// `mask`, which is 1 or 0, is 1.
-  LinearPart(Graph& graph, const Model& model, const std::vector<ComplexExpr>& factors,
-             std::vector<Expr> masks);
+  /// A uniform factor times a sum.
+  struct Term {
+    Expr factor;
+    PhiSum sum;
+  };
+
+  /// `stiff` is L, which couples the model's groups. Each component's explicit part is its `factor`
+  /// times a rest, and is wanted only where its `mask`, which is 1 or 0, is 1.
+  LinearPart(Graph& graph, const Model& model, Multiplier stiff,
+             const std::vector<ComplexExpr>& factors, std::vector<Expr> masks);
   ~LinearPart();
 
   /// For multiplying fields.
-  Multiplier function(const PhiSum& sum) { return tabulate(sum, false); }
+  Multiplier function(const PhiSum& sum) { return tabulate({{graph_.constant(1), sum}}, false); }
   /// The step times the sum, for multiplying explicit parts. Its tables hold the masks, and most
   /// factors, at no cost.
-  Multiplier weight(const PhiSum& sum) { return tabulate(sum, true); }
+  Multiplier weight(const PhiSum& sum) { return tabulate({{graph_.constant(1), sum}}, true); }
+  Multiplier weight(const std::vector<Term>& terms) { return tabulate(terms, true); }
+  /// Any other values that change only when those do.
+  Multiplier tabulated(Multiplier values);
   /// The factors that weights do not hold, and 1 for the others.
   const std::vector<ComplexExpr>& factors_left() const { return factors_left_; }
 
@@ -56,7 +65,7 @@ class LinearPart {
   using Function = std::function<ComplexExpr(ComplexExpr z)>;
 
   void choose_factors();
-  Multiplier tabulate(const PhiSum& sum, bool is_weight);
+  Multiplier tabulate(const std::vector<Term>& terms, bool is_weight);
   void add_single(const Single& single, const Function& function, ComplexExpr factor,
                   Multiplier& multiplier);
   void add_coupled(const Multiplier& values, const std::vector<ComplexExpr>& factors,
@@ -65,6 +74,7 @@ class LinearPart {
 
   Graph& graph_;
   const Model& model_;
+  Multiplier stiff_;
   std::vector<Single> singles_;
   std::vector<Group> coupled_;
   bool coupling_is_even_ = true;

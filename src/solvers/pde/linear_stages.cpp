@@ -135,7 +135,7 @@ StageRunner<Real>::StageRunner(const Mesh& mesh, const Scheme& scheme, bool has_
   }
   for (const auto& [first, rows] : batches) {
     const auto [c, lowest] = first;
-    std::vector<double> factorials(last_factorial(lowest + 3) + 1);
+    std::vector<double> factorials(last_factorial + 1);
     for (int j = 0; j < std::ssize(factorials); ++j) factorials[j] = inverse_factorial(j);
     batches_.push_back({c,
                         lowest,
@@ -174,7 +174,7 @@ void StageRunner<Real>::step(double time, double dt, const Evaluate& evaluate) {
           dt,
           c,
           lowest,
-          series_radius(lowest + 3),
+          series_radius,
           factorials.span(),
           rows.span()};
       executor().for_each(Extents{unknown.symbol.size()}, kernel);

@@ -26,12 +26,28 @@ bool LoadedProblem::serialize_order(Archive& archive, const SpectralLayout& layo
   return order == own;
 }
 
+std::vector<Expr> LoadedProblem::arrays_to_serialize(Archive& archive) {
+  std::vector<Expr> arrays = compiled_.state;
+  const MultistepSchedules& multistep = compiled_.multistep;
+  if (multistep.history.empty() || !archive.has("modes.history")) return arrays;
+  const std::vector<double> own{static_cast<double>(multistep.history.size()),
+                                static_cast<double>(multistep.constants.size())};
+  std::vector<double> stored = own;
+  archive.serialize("modes.history", stored);
+  if (stored != own) return arrays;
+  has_loaded_history_ = archive.is_loading();
+  arrays.insert(arrays.end(), multistep.ahead.begin(), multistep.ahead.end());
+  arrays.insert(arrays.end(), multistep.history.begin(), multistep.history.end());
+  return arrays;
+}
+
 LoadedProblem::LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping)
     : mesh_(mesh),
       compiled_(mesh, problem, stepping),
       given_(CompiledProblem::first_unit + problem.equations.size(), 1),
       stop_margins_(compiled_.stop_condition.margins().size()),
       starts_from_nothing_(problem.equations.size(), true) {
+  given_.resize(compiled_.given_numbers);
   for (const Unknown& unknown : compiled_.model.unknowns) {
     const auto& starts = compiled_.model.starts;
     if (!starts[unknown.component].formula.is(0) || !starts[unknown.last_component()].formula.is(0))
@@ -40,7 +56,7 @@ LoadedProblem::LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const 
 }
 
 void LoadedProblem::start(const PdeProblem& problem) {
-  run(compiled_.start, {problem.start_time});
+  run(compiled_.start, problem.start_time);
   prepare();
   for (std::size_t i = 0; const double size : largest_amplitudes()) {
     const Equation& equation = problem.equations[i++];
@@ -67,8 +83,8 @@ int LoadedProblem::component_for(std::string_view name, bool is_complex, const s
       fmt::format("PdeSolver: there is no field \"{}\".{}", name, did_you_mean(name, names)));
 }
 
-std::vector<double> LoadedProblem::results_of(const Schedule& schedule, const Inputs& inputs) {
-  run(schedule, inputs);
+std::vector<double> LoadedProblem::results_of(const Schedule& schedule, double time) {
+  run(schedule, time);
   std::vector<double> values(schedule.results.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = result(schedule, i);
   return values;
@@ -80,18 +96,22 @@ void LoadedProblem::set_parameter(int slot, double value) {
   take_new_numbers();
 }
 
-void LoadedProblem::prepare() { prepared_ = results_of(compiled_.prepare, {}); }
+void LoadedProblem::prepare() { prepared_ = results_of(compiled_.prepare); }
 
 void LoadedProblem::tabulate(double time, double dt) {
+  tabulated_for_ = dt;
+  ++tabulations_;
   if (!compiled_.seed.passes.empty()) {
+    // The norm depends on the constants.
+    if (!compiled_.multistep.constants.empty()) prepare();
     // A norm that is not finite gives tables that are not, and is reported as a blow-up.
     const double halvings = std::log2(dt * prepared_.back() / LinearPart::largest_seed);
     const int doublings =
         halvings > 1 && std::isfinite(halvings) ? static_cast<int>(std::ceil(halvings)) : 1;
-    run(compiled_.seed, {time, std::ldexp(dt, -doublings)});
-    for (int i = 1; i < doublings; ++i) run(compiled_.doubling, {});
+    execute(compiled_.seed, {time, std::ldexp(dt, -doublings), 0, given_});
+    for (int i = 1; i < doublings; ++i) run(compiled_.doubling);
   }
-  run(compiled_.tabulate, {time, dt});
+  run(compiled_.tabulate, time);
 }
 
 bool LoadedProblem::step(double time, double dt, std::optional<std::uint64_t> draw,
@@ -108,8 +128,8 @@ bool LoadedProblem::step(double time, double dt, std::optional<std::uint64_t> dr
   if (looks_back) mark();
 
   const Inputs inputs{time, dt, draw.value_or(0), given_};
-  if (!looks_back) return run_step(inputs, std::cref(is_suspect));
-  run_step(inputs, {});
+  if (!looks_back) return run_step(compiled_.step, inputs, std::cref(is_suspect));
+  run_step(compiled_.step, inputs, {});
   if (!is_suspect()) return true;
   go_back();
   return false;
@@ -156,21 +176,21 @@ void LoadedProblem::read_outcomes(const Schedule& from, std::vector<StepOutcome>
 }
 
 std::vector<StepOutcome> LoadedProblem::compare() {
-  run(compiled_.compare, {.given = given_});
+  run(compiled_.compare);
   std::vector<StepOutcome> outcomes(compiled_.measure.results.size());
   read_outcomes(compiled_.compare, outcomes);
   return outcomes;
 }
 
 bool LoadedProblem::should_stop(double time) {
-  run(compiled_.test_stop, {time});
+  run(compiled_.test_stop, time);
   for (std::size_t i = 0; i < stop_margins_.size(); ++i)
     stop_margins_[i] = result(compiled_.test_stop, i + 1);
   return std::abs(result(compiled_.test_stop, 0)) > 0;
 }
 
 double LoadedProblem::motion() {
-  std::vector<double> sizes = results_of(compiled_.measure_motion, {.given = given_});
+  std::vector<double> sizes = results_of(compiled_.measure_motion);
   for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::sqrt(sizes[i]) / unit_of(i / 4);
   const double rounding = 1e4 * compiled_.stepping.rounding * std::ranges::max(sizes);
   double largest = 0;
@@ -189,7 +209,11 @@ double LoadedProblem::motion() {
 
 std::vector<FieldSize> LoadedProblem::sizes() {
   choose_units();
-  const std::vector<double> squares = results_of(compiled_.weigh, {.given = given_});
+  return sizes_found_by(compiled_.weigh);
+}
+
+std::vector<FieldSize> LoadedProblem::sizes_found_by(const Schedule& schedule) {
+  const std::vector<double> squares = results_of(schedule);
   std::vector<FieldSize> all(squares.size() / 2);
   for (std::size_t i = 0; i < all.size(); ++i)
     all[i] = {std::sqrt(squares[2 * i]) / unit_of(i), std::sqrt(squares[2 * i + 1]) / unit_of(i)};
@@ -197,7 +221,7 @@ std::vector<FieldSize> LoadedProblem::sizes() {
 }
 
 std::vector<SpectralShares> LoadedProblem::spectral_shares() {
-  const std::vector<double> found = results_of(compiled_.survey, {});
+  const std::vector<double> found = results_of(compiled_.survey);
   std::vector<SpectralShares> all(found.size() / 4);
   const double largest = std::ranges::max(found);
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -224,10 +248,11 @@ std::vector<SpectralShares> LoadedProblem::spectral_shares_by_axis() {
     units[CompiledProblem::first_unit + i] = own.upper > 0 ? 1 / own.peak : 0;
   }
   if (axes.size() == 1) return axes;
-  const std::vector<double> found = results_of(compiled_.survey_axes, {.given = units});
+  execute(compiled_.survey_axes, {.given = units});
+  const auto found = [&](std::size_t i) { return result(compiled_.survey_axes, i); };
   const double worst_tail = axes[0].tail;
   for (std::size_t axis = 0; axis < axes.size(); ++axis)
-    axes[axis] = {1, found[2 * axis], std::min(found[2 * axis + 1], worst_tail)};
+    axes[axis] = {1, found(2 * axis), std::min(found(2 * axis + 1), worst_tail)};
   return axes;
 }
 

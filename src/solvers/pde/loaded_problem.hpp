@@ -34,6 +34,7 @@ class LoadedProblem {
   void prepare();
   /// Fills the tables for steps of this size.
   void tabulate(double time, double dt);
+  std::int64_t tabulations() const { return tabulations_; }
   /// One step with those tables. Each `draw` has its own noise. If there are `highest_signs` and a
   /// sign of its error is above one of them, it is not taken.
   bool step(double time, double dt, std::optional<std::uint64_t> draw,
@@ -42,26 +43,44 @@ class LoadedProblem {
   double sign_of_error(std::size_t equation) const;
   void get_outcomes(std::vector<StepOutcome>& outcomes) { read_outcomes(compiled_.step, outcomes); }
 
+  /// Sets one of the numbers that the host gives.
+  void give(Expr input, double value) {
+    given_[input.node().tag - static_cast<int>(HostInput::given)] = value;
+  }
+  /// With the step of the tables.
+  void run(const Schedule& schedule, double time = 0) {
+    execute(schedule, {time, tabulated_for_, 0, given_});
+  }
+  virtual double result(const Schedule& schedule, std::size_t index) const = 0;
+  /// For a schedule that finds the squares of a FieldSize for each equation.
+  std::vector<FieldSize> sizes_found_by(const Schedule& schedule);
+  /// For one that begins as `step` does.
+  void repeat(const Schedule& schedule, double time) {
+    run_step(schedule, {time, tabulated_for_, 0, given_}, {});
+  }
+  /// Whether a checkpoint has given it the arrays of a multistep scheme.
+  bool has_loaded_history() const { return has_loaded_history_; }
+
   /// As the schedules of these names.
-  void mark() { run(compiled_.mark, {}); }
-  void go_back() { run(compiled_.go_back, {}); }
-  void set_aside() { run(compiled_.set_aside, {}); }
-  void extrapolate() { run(compiled_.extrapolate, {}); }
-  void constrain() { run(compiled_.constrain, {}); }
+  void mark() { run(compiled_.mark); }
+  void go_back() { run(compiled_.go_back); }
+  void set_aside() { run(compiled_.set_aside); }
+  void extrapolate() { run(compiled_.extrapolate); }
+  void constrain() { run(compiled_.constrain); }
   std::vector<StepOutcome> compare();
-  void after_step(double time) { run(compiled_.after_step, {.time = time, .given = given_}); }
+  void after_step(double time) { run(compiled_.after_step, time); }
   /// How far that has moved a field, if it is a rough constraint; else 0.
   double correction(std::size_t equation) const;
   bool corrects_more_than(std::span<const double> limits) const;
 
-  std::vector<double> diagnostics(double time) { return results_of(compiled_.diagnose, {time}); }
+  std::vector<double> diagnostics(double time) { return results_of(compiled_.diagnose, time); }
   bool should_stop(double time);
   /// Of that last test.
   std::span<const double> stop_margins() const { return stop_margins_; }
   /// The largest change of any field since the mark, over its size.
   double motion();
   /// These three have a value for each equation. The first is finite if the field is.
-  std::vector<double> largest_amplitudes() { return results_of(compiled_.measure, {}); }
+  std::vector<double> largest_amplitudes() { return results_of(compiled_.measure); }
   std::vector<FieldSize> sizes();
   std::vector<SpectralShares> spectral_shares();
   /// The worst of all fields, for each axis.
@@ -77,19 +96,21 @@ class LoadedProblem {
   void start(const PdeProblem& problem);
   /// Saves or loads a number for the order of the modes. False if that was another.
   static bool serialize_order(Archive& archive, const SpectralLayout& layout);
+  /// The arrays that a checkpoint holds, or that this one can give.
+  std::vector<Expr> arrays_to_serialize(Archive& archive);
   /// The first component of a field, once it is known to fit the target that the rest describes.
   int component_for(std::string_view name, bool is_complex, const std::string& target,
                     const Mesh& its_mesh) const;
 
  private:
-  virtual void run(const Schedule& schedule, const Inputs& inputs) = 0;
+  virtual void execute(const Schedule& schedule, const Inputs& inputs) = 0;
   /// As Evaluator::finish_repeat.
-  virtual bool run_step(const Inputs& inputs, const std::function<bool()>& veto) = 0;
-  virtual double result(const Schedule& schedule, std::size_t index) const = 0;
+  virtual bool run_step(const Schedule& schedule, const Inputs& inputs,
+                        const std::function<bool()>& veto) = 0;
   /// @throws InputError if the precision cannot hold a number.
   virtual void take_new_numbers() = 0;
 
-  std::vector<double> results_of(const Schedule& schedule, const Inputs& inputs);
+  std::vector<double> results_of(const Schedule& schedule, double time = 0);
   double& unit_of(std::size_t equation) { return given_[CompiledProblem::first_unit + equation]; }
   void choose_units();
   void read_outcomes(const Schedule& from, std::vector<StepOutcome>& outcomes);
@@ -100,6 +121,9 @@ class LoadedProblem {
   std::vector<double> prepared_;
   std::vector<double> given_;
   std::vector<double> stop_margins_;
+  double tabulated_for_ = 0;
+  std::int64_t tabulations_ = 0;
+  bool has_loaded_history_ = false;
   bool has_stale_units_ = false;
   std::vector<bool> starts_from_nothing_;
 };
@@ -117,8 +141,12 @@ class LoadedFields final : public LoadedProblem {
         pairs_(mesh.executor(), layout_.conjugate_pairs(), "conjugate pairs") {
     for (const Schedule* const schedule : compiled().schedules())
       evaluators_.try_emplace(schedule, compiled().graph, *schedule, workspace_);
-    if (!layout_.has_real_modes())
-      symmetrise_ = {pairs_.span(), workspace_.spectra(compiled().state)};
+    const MultistepSchedules& multistep = compiled().multistep;
+    evaluators_.at(&multistep.advance).begins_as(evaluators_.at(&compiled().step));
+    if (!layout_.has_real_modes()) {
+      symmetrise_ = {pairs_.span(), workspace_.spectra(multistep.ahead.empty() ? compiled().state
+                                                                               : multistep.ahead)};
+    }
 
     const std::vector<Unknown>& unknowns = compiled().model.unknowns;
     for (const Unknown& unknown : unknowns) {
@@ -148,7 +176,7 @@ class LoadedFields final : public LoadedProblem {
   template <class T>
   void get(std::string_view name, SpectralField<T>& amplitudes) {
     const GatherSpectrum<Real> gather{
-        symmetrise_.spectra,
+        workspace_.spectra(compiled().state),
         component_for(name, is_complex<T>, amplitudes.name(), amplitudes.mesh()), is_complex<T>,
         amplitudes.view().amplitudes()};
     mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
@@ -166,7 +194,7 @@ class LoadedFields final : public LoadedProblem {
   /// As PdeSolverState::serialize_modes.
   bool serialize_modes(Archive& archive) {
     if (!serialize_order(archive, layout_)) return false;
-    for (int i = 0; const Expr array : compiled().state) {
+    for (int i = 0; const Expr array : arrays_to_serialize(archive)) {
       archive.serialize("modes." + std::to_string(i++), mesh().executor(),
                         workspace_.at(Location::of(array.node())));
     }
@@ -178,6 +206,9 @@ class LoadedFields final : public LoadedProblem {
     for (auto& [schedule, evaluator] : evaluators_) evaluator.start_timing();
   }
 
+  double result(const Schedule& schedule, std::size_t index) const override {
+    return evaluators_.at(&schedule).result(index);
+  }
   std::vector<PassCost> costs(const Schedule& schedule) const override {
     return evaluators_.at(&schedule).costs();
   }
@@ -186,20 +217,18 @@ class LoadedFields final : public LoadedProblem {
   template <class T>
   static constexpr bool is_complex = ScalarTraits<T>::components == 2;
 
-  void run(const Schedule& schedule, const Inputs& inputs) override {
+  void execute(const Schedule& schedule, const Inputs& inputs) override {
     evaluators_.at(&schedule).run(inputs);
   }
-  bool run_step(const Inputs& inputs, const std::function<bool()>& veto) override {
-    Evaluator<Real>& evaluator = evaluators_.at(&compiled().step);
+  bool run_step(const Schedule& schedule, const Inputs& inputs,
+                const std::function<bool()>& veto) override {
+    Evaluator<Real>& evaluator = evaluators_.at(&schedule);
     evaluator.begin_repeat(inputs);
     mesh().executor().for_each(Extents{pairs_.size(), std::ssize(compiled().state) / 2},
                                symmetrise_);
     return evaluator.finish_repeat(inputs, veto);
   }
 
-  double result(const Schedule& schedule, std::size_t index) const override {
-    return evaluators_.at(&schedule).result(index);
-  }
   void take_new_numbers() override {
     // The next step may have begun with the old ones.
     workspace_.channel_user = nullptr;

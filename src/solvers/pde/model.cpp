@@ -151,7 +151,7 @@ Expr rate_of_reduction(Expr value, Expr rate) {
 
 }  // namespace
 
-Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
+Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool linearises)
     : unknowns(unknowns_of(rectangular(mesh), problem)),
       projection(graph, mesh, problem, unknowns) {
   if (problem.equations.empty()) throw InputError("The problem has no equation. Add a field.");
@@ -246,6 +246,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem)
                                                               : 0;
 
   std::vector<Expr> parts = formulas_of(explicit_parts);
+  if (linearises) linearisation = Linearisation(mesh, unknowns, parts);
   if (dealiased_degree < 2) parts = with_nyquist_fluxes(graph, mesh, parities, parts);
   for (std::size_t i = 0; i < parts.size(); ++i)
     explicit_parts[i] = {parts[i], explicit_parts[i].parity, true};

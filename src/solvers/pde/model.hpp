@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <meshwave/fields/formula/lowering.hpp>
+#include <meshwave/solvers/pde/linearisation.hpp>
 #include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
@@ -19,7 +20,7 @@ struct Model {
   };
 
   /// @throws InputError
-  Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem);
+  Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool linearises = false);
 
   std::vector<Unknown> unknowns;
   Projection projection;
@@ -32,6 +33,8 @@ struct Model {
   /// One for each component.
   std::vector<Lowering::Series> starts;
   std::vector<Lowering::Series> explicit_parts;
+  /// Of those, if it was asked for.
+  Linearisation linearisation;
   /// Empty if no field has such a formula.
   std::vector<Lowering::Series> after_step;
   /// Of the noise; 0 where there is none. It is multiplied by the factor

@@ -44,8 +44,11 @@ bool change_parameter(detail::LoadedProblem& loaded, const PdeProblem& problem,
 std::vector<ProfileEntry> profile_of(const detail::LoadedProblem& loaded) {
   const detail::CompiledProblem& all = loaded.compiled();
   std::vector<ProfileEntry> entries;
-  for (const detail::PassCost& cost : loaded.costs(all.step))
-    entries.push_back({detail::pass_name(entries.size(), cost.domain), cost.seconds, cost.bytes});
+  const detail::MultistepSchedules& multistep = all.multistep;
+  for (const detail::Schedule* const schedule : {&all.step, &multistep.advance}) {
+    for (const detail::PassCost& cost : loaded.costs(*schedule))
+      entries.push_back({detail::pass_name(entries.size(), cost.domain), cost.seconds, cost.bytes});
+  }
   const auto add = [&](const char* name, std::initializer_list<const detail::Schedule*> schedules) {
     ProfileEntry& entry = entries.emplace_back(ProfileEntry{name});
     for (const detail::Schedule* const schedule : schedules) {
@@ -57,8 +60,12 @@ std::vector<ProfileEntry> profile_of(const detail::LoadedProblem& loaded) {
   };
   if (!all.after_step.passes.empty()) add("after_step", {&all.after_step});
   add("coefficient tables", {&all.prepare, &all.seed, &all.doubling, &all.tabulate});
+  if (all.stepping.most_points > 0) {
+    add("changes of step and order", {&multistep.clear, &multistep.predict, &multistep.appraise});
+    add("finding the stiff part", {&multistep.linearise, &multistep.resplit});
+  }
   add("checks", {&all.measure, &all.survey, &all.compare, &all.mark, &all.go_back, &all.set_aside,
-                 &all.weigh});
+                 &all.weigh, &multistep.adopt, &multistep.resume});
   add("diagnostics", {&all.diagnose, &all.test_stop});
   return entries;
 }
@@ -72,10 +79,17 @@ PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
   const detail::SpectralLayout layout(mesh, sizeof(Real));
   std::vector<PdeExplanation::Split> splits;
   splits.reserve(compiled.model.splits.size());
-  for (std::size_t i = 0; const auto& [stiff, rest] : compiled.model.splits)
-    splits.push_back({compiled.model.unknowns[i++].name, stiff, rest});
+  for (const detail::Unknown& field : compiled.model.unknowns) {
+    const auto& [stiff, rest] = compiled.model.splits[field.index];
+    splits.push_back({field.name, stiff, rest, compiled.model.linearisation.to_string(field)});
+  }
+  const detail::Stepping& stepping = compiled.stepping;
+  const bool is_multistep = stepping.most_points > 0;
   return {.splits = std::move(splits),
-          .transforms_per_step = compiled.step.transforms(),
+          .scheme = std::string(is_multistep ? "adams" : stepping.scheme.name),
+          .order = is_multistep ? stepping.most_points + 1 : stepping.scheme.order,
+          .reason = std::string(stepping.reason),
+          .transforms_per_step = compiled.transforms_per_step(),
           .bytes = detail::Workspace<Real>::bytes(layout, compiled.memory_plan(layout)),
           .launches = detail::plan_launches<Real>(layout, compiled.step),
           .warnings = compiled.model.warnings};
@@ -143,7 +157,7 @@ std::int64_t PdeSolver<Real>::split_steps() const {
 
 template <class Real>
 std::int64_t PdeSolver<Real>::tabulations() const {
-  return impl_->integrator.tabulations();
+  return impl_->loaded.tabulations();
 }
 
 template <class Real>
@@ -277,6 +291,14 @@ template <class Real>
 std::vector<detail::SpectralShares> detail::PdeSolverState<Real>::spectral_shares_by_axis(
     PdeSolver<Real>& solver) {
   return solver.impl_->settled().loaded.spectral_shares_by_axis();
+}
+
+template <class Real>
+std::vector<double> detail::PdeSolverState<Real>::variations(PdeSolver<Real>& solver) {
+  const std::vector<FieldSize> sizes = solver.impl_->settled().loaded.sizes();
+  std::vector<double> all(sizes.size());
+  std::ranges::transform(sizes, all.begin(), &FieldSize::variation);
+  return all;
 }
 
 template PdeExplanation explain<float>(const Mesh&, const PdeProblem&);

@@ -21,17 +21,23 @@ struct PdeSolverState;
 
 /// @private How a problem is solved, and at what cost.
 struct PdeExplanation {
-  /// @private The right-hand side of one field, or of one component of a vector, as two formulas,
+  /// @private The right-hand side of one field, or of one component of a vector, as formulas,
   /// each "0" if empty.
   struct Split {
     /// Such as "c" or "u.x".
     std::string field;
     std::string stiff_part;     ///< integrated exactly
     std::string explicit_part;  ///< the rest
+    /// What moves from the explicit part to the stiff one, with constants that follow the fields.
+    std::string found_part;
   };
 
   /// In the order of the equations.
   std::vector<Split> splits;
+  /// The stepper, its highest order, and why Method::automatic has chosen it.
+  std::string scheme;
+  int order = 0;
+  std::string reason;
   /// Transforms of one real field; a complex field takes two.
   int transforms_per_step = 0;
   /// Device memory that the solver takes. cuFFT adds a work area of its own.
@@ -72,6 +78,7 @@ class PdeSolver {
   /// Queues one step of size `dt`. It allocates nothing, and waits for the device only where a
   /// right-hand side holds a reduction. A change of `dt` costs about as much as a step.
   /// With the problem's `splits_steps` it waits, and may take several steps or end early.
+  /// Under error control with Method::automatic, it may take several too.
   void step(double dt);
   /// The same, but time() then becomes `end_time` exactly, so that sums of steps do not drift.
   void step(double dt, double end_time);

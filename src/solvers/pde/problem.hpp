@@ -57,11 +57,14 @@ struct Equation {
   std::function<std::vector<double>(int part)> initial_values{};
 };
 
-/// Exponential time differencing, after Cox and Matthews.
+/// The stepper. Those with a name are exponential time differencing, after Cox and Matthews.
 enum class Method {
   etdrk4,  ///< Order 4
   etdrk2,  ///< Order 2
   etd1,    ///< Order 1
+  /// Under error control, an exponential Adams method that adapts its order and its stiff part.
+  /// Where that does not suit, `etdrk4`.
+  automatic,
 };
 
 namespace detail {
@@ -101,8 +104,8 @@ struct PdeProblem {
   /// A real scalar, such as "max(c) > 2", for PdeSolver::should_stop.
   std::optional<Formula> stop_when{};
 
-  Method method = Method::etdrk4;   ///< The stepper
-  Dealias dealias = Dealias::none;  ///< The modes that it keeps
+  Method method = Method::automatic;  ///< The stepper
+  Dealias dealias = Dealias::none;    ///< The modes that it keeps
   /// For PdeSolver::step_towards. It cannot go with noise, nor with etd1.
   std::optional<ErrorControl> error_control{};
   double start_time = 0;  ///< The time of the starting fields

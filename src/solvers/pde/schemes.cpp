@@ -79,7 +79,7 @@ constexpr std::array schemes{
 }  // namespace
 
 const Scheme& scheme_of(Method method) {
-  const auto index = static_cast<int>(method);
+  const auto index = static_cast<int>(method == Method::automatic ? Method::etdrk4 : method);
   if (index >= 0 && index < std::ssize(schemes)) return schemes[index];
   throw InputError(fmt::format("there is no Method {}. Use Method::{}.", index, scheme_names(0)));
 }
@@ -87,6 +87,7 @@ const Scheme& scheme_of(Method method) {
 std::vector<std::string_view> method_names() {
   std::vector<std::string_view> names(schemes.size());
   std::ranges::transform(schemes, names.begin(), &Scheme::name);
+  names.emplace_back("auto");
   return names;
 }
 

@@ -32,9 +32,9 @@ PhiSum operator+(PhiSum a, const PhiSum& b);
 inline PhiSum operator-(const PhiSum& a, const PhiSum& b) { return a + -1 * b; }
 
 /// That recurrence cancels near zero. Within this radius phi_k is the sum of z^(j - k) / j! for j
-/// from k to last_factorial(k), where the next term is below the rounding of the sum.
-constexpr double series_radius(int k) { return std::max(k - 1, 2); }
-constexpr int last_factorial(int k) { return 12 + 4 * std::max(k, 3); }
+/// from k to last_factorial, where for k up to 8 the next term is below the rounding of the sum.
+constexpr double series_radius = 2;
+constexpr int last_factorial = 24;
 double inverse_factorial(int n);
 
 /// A stepper for  du/dt = L u + N(u, t).  It runs once, on expressions, and each solver makes its
@@ -72,6 +72,7 @@ struct Scheme {
   Result (*build)(const Step& step);
 };
 
+/// For Method::automatic, the one that serves where Adams cannot.
 /// @throws InputError for an integer that is no Method.
 const Scheme& scheme_of(Method method);
 /// "a, b or c", of the schemes with at least this `error_order`.

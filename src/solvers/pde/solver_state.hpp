@@ -46,6 +46,8 @@ struct PdeSolverState {
   /// For each equation, and the worst of all for each axis.
   static std::vector<SpectralShares> spectral_shares(PdeSolver<Real>& solver);
   static std::vector<SpectralShares> spectral_shares_by_axis(PdeSolver<Real>& solver);
+  /// For each equation, the root mean square of all but the mean.
+  static std::vector<double> variations(PdeSolver<Real>& solver);
 };
 
 }  // namespace meshwave::detail

@@ -14,9 +14,11 @@ Spectra operator+(const Spectra& a, const Spectra& b) {
 
 Spectra operator-(const Spectra& a, const Spectra& b) { return a + -1 * b; }
 
-Spectra operator*(double factor, const Spectra& a) {
+Spectra operator*(double factor, const Spectra& a) { return a.components[0].re.like(factor) * a; }
+
+Spectra operator*(Expr factor, const Spectra& a) {
   Spectra product = a;
-  for (ComplexExpr& z : product.components) z = factor * z;
+  for (ComplexExpr& z : product.components) z = factor * z.pair();
   return product;
 }
 
@@ -30,6 +32,11 @@ void Multiplier::add(int row, int column, ComplexExpr value) {
   const auto [entry, is_new] = entries.try_emplace({row, column}, value);
   if (!is_new) entry->second = entry->second + value;
   if (entry->second.constant() == 0.0) entries.erase(entry);
+}
+
+ComplexExpr Multiplier::at(int row, int column, Graph& graph) const {
+  const auto found = entries.find({row, column});
+  return found != entries.end() ? found->second : graph.constant(0);
 }
 
 Spectra operator*(const Multiplier& multiplier, const Spectra& a) {

@@ -18,6 +18,7 @@ struct Spectra {
 Spectra operator+(const Spectra& a, const Spectra& b);
 Spectra operator-(const Spectra& a, const Spectra& b);
 Spectra operator*(double factor, const Spectra& a);
+Spectra operator*(Expr factor, const Spectra& a);
 /// Graph::store for each.
 Spectra store(const Spectra& a);
 
@@ -28,6 +29,7 @@ struct Multiplier {
 
   /// Leaves out zeros.
   void add(int row, int column, ComplexExpr value);
+  ComplexExpr at(int row, int column, Graph& graph) const;
 };
 
 Spectra operator*(const Multiplier& multiplier, const Spectra& a);

@@ -57,7 +57,7 @@ void ErrorScale::accept(Outcomes outcomes) {
     means_[i] = outcomes[i].value.mean;
     variations_[i] = outcomes[i].value.variation;
     peaks_[i] = std::max(peaks_[i], outcomes[i].value.whole());
-    changes_of_mean_[i] = std::max(outcomes[i].change_of_mean, 0.9 * changes_of_mean_[i]);
+    changes_of_mean_[i] = std::max(outcomes[i].change_of_mean, memory_ * changes_of_mean_[i]);
   }
   if (++steps_with_those_rates_ == life_of_rounding_rates) std::ranges::fill(rounding_rates_, 0);
   steps_with_those_rates_ %= life_of_rounding_rates;

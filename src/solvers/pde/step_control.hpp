@@ -35,9 +35,9 @@ class ErrorScale {
   using Outcomes = std::span<const StepOutcome>;
 
   /// `rounding` is that of the precision. A mean counts as no more than it moves in
-  /// `steps_of_motion` steps.
-  ErrorScale(double rounding, double steps_of_motion)
-      : rounding_(rounding), steps_of_motion_(steps_of_motion) {}
+  /// `steps_of_motion` steps. Its motion in one step counts in the next by the share `memory`.
+  ErrorScale(double rounding, double steps_of_motion, double memory)
+      : rounding_(rounding), steps_of_motion_(steps_of_motion), memory_(memory) {}
 
   /// Takes the present sizes, and forgets the past.
   void start_from(const std::vector<FieldSize>& sizes);
@@ -67,11 +67,12 @@ class ErrorScale {
 
   double rounding_;
   double steps_of_motion_;
+  double memory_;
   /// All have a value for each field.
   std::vector<double> means_;
   std::vector<double> variations_;
   std::vector<double> peaks_;
-  /// The mean's change in a step, which fades slowly so that a turning point does not count.
+  /// The mean's change in a step, which fades so that a turning point does not count.
   std::vector<double> changes_of_mean_;
   /// The error from rounding, over the step.
   std::vector<double> rounding_rates_;

@@ -113,6 +113,40 @@ void require_workable(const ErrorControl& control, const PdeProblem& problem,
                         control.first_step));
 }
 
+/// Why ETDRK4 must serve, if it must. `one_step` is the problem with that.
+std::string_view against_multistep(const CompiledProblem& one_step) {
+  if (one_step.stepping.after_step == AfterStep::rough_constraint)
+    return "after_step has a corner, so a step can learn nothing from earlier ones";
+  if (one_step.jumps.with_fields || one_step.jumps.move)
+    return "a right-hand side jumps, so a step can learn nothing from earlier ones";
+  if (!one_step.graph.has_ancestor(formulas_of(one_step.model.explicit_parts), Kind::field))
+    return "the explicit part holds no field, so it needs no prediction";
+  return {};
+}
+
+void choose_scheme(const Mesh& mesh, const PdeProblem& problem, double tolerance,
+                   Stepping& stepping) {
+  const CompiledProblem one_step(mesh, problem, stepping);
+  stepping.reason = against_multistep(one_step);
+  if (!stepping.reason.empty()) return;
+
+  const auto fits = [&] {
+    const CompiledProblem multistep(mesh, problem, stepping);
+    return std::ranges::all_of(std::array{1.0, 0.25}, [&](double share_of_even) {
+      return multistep.fields_of_memory(share_of_even) <=
+             1.5 * one_step.fields_of_memory(share_of_even);
+    });
+  };
+  stepping.reason = "the equations are smooth, so earlier steps predict the next";
+  // A further point gains nothing at looser tolerances.
+  stepping.most_points = tolerance < 1e-6 ? 6 : 5;
+  for (; stepping.most_points > 2 && !fits(); --stepping.most_points) {
+    stepping.reason =
+        "the equations are smooth, so earlier steps predict the next; a higher order would take "
+        "over 1.5 times the memory of etdrk4";
+  }
+}
+
 }  // namespace
 
 Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rounding) {
@@ -123,6 +157,8 @@ Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rou
   Stepping stepping{.scheme = scheme_of(problem.method),
                     .rounding = rounding,
                     .has_noise = any_has(&Equation::noise)};
+  if (problem.method == Method::automatic && !problem.error_control)
+    stepping.reason = "the step is given";
   if (!problem.error_control && !problem.splits_steps) return stepping;
 
   if (any_has(&Equation::after_step) && mesh.is_rectangular())
@@ -133,6 +169,8 @@ Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rou
                                                                         : Stepping::Check::embedded;
   stepping.seeks_stop =
       problem.stop_when && !stepping.has_noise && stepping.after_step != AfterStep::kick;
+  if (problem.method == Method::automatic && problem.error_control)
+    choose_scheme(mesh, problem, problem.error_control->tolerance, stepping);
   return stepping;
 }
 
