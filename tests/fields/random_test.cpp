@@ -31,9 +31,10 @@ TEST(NumbersOfNoise, AreBothResultsOfBoxAndMullerWithEachInstructionSet) {
   const WhiteNoise noise(0xfedcba9876543210, 0x89abcdef, 5);
   std::vector<std::uint64_t> pairs(WhiteNoise::most_pairs);
   for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = i * 0x76543211;
-  for (int simd = 0; simd <= static_cast<int>(widest_simd()); ++simd) {
+  for (const Simd simd : {Simd::baseline, Simd::avx2, Simd::avx512}) {
+    if (simd > widest_simd()) break;
     std::vector<double> normals(2 * pairs.size());
-    noise.at_pairs(static_cast<Simd>(simd), pairs, normals.data());
+    noise.at_pairs(simd, pairs, normals.data());
     for (std::size_t i = 0; i < normals.size(); ++i) {
       const std::uint64_t pair = pairs[i / 2];
       const philox4x32_ctr_t bits =

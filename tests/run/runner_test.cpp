@@ -99,7 +99,7 @@ TEST_P(OwnProblem, RunsUnderErrorControlWithOutputAndResumesToTheBit) {
   EXPECT_NEAR(report["diagnostics"]["level"].number(), level_at(1), 1e-6);
   EXPECT_EQ(load_moment(scratch / "whole/snapshots/000003.h5").value().time, 0.75);
 
-  EXPECT_GE(run_with_breaks(make, scratch / "broken", 150), 3);
+  EXPECT_GE(run_with_breaks(make, scratch / "broken", 40), 3);
   expect_same_files(scratch / "broken", scratch / "whole");
 }
 

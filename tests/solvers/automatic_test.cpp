@@ -42,13 +42,16 @@ TEST(AutomaticSteps, ErrInProportionToTheTolerance) {
   const PdeProblem soliton = problem_of(
       "exp(I*x)/cosh(x)", "0.5*I*laplacian(u) + I*abs(u)^2*u",
       {"sqrt(mean(abs(u - exp(I*x)/cosh(x - t))^2)/mean(abs(u)^2))"}, FieldType::complex);
-  for (const double tolerance : {1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9}) {
+  // The slope of a line through the logarithms, by least squares about 1e-6.
+  double moment = 0;
+  for (int decade = -3; decade <= 3; ++decade) {
+    const double tolerance = std::pow(10, decade - 6);
     PdeSolver<double> solver(mesh, to_tolerance(tolerance, soliton));
-    // Nothing damps the errors of the steps here, so they add up.
     const double error = error_at(3, solver);
-    EXPECT_LT(error, 10 * tolerance);
-    EXPECT_GT(error, tolerance / 10);
+    EXPECT_LT(error, tolerance);
+    moment += decade * std::log10(error);
   }
+  EXPECT_NEAR(moment / 28, 1, 0.1);
 }
 
 TEST_P(Automatic, FindsTheStiffPartOfAVaryingDiffusivityOrMobility) {

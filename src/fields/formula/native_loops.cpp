@@ -154,7 +154,8 @@ class LoopWriter {
     if (step.kind == Kind::stream) {
       values_[step_].home = {step.index, step.offset};
     } else if (step.kind == Kind::scalar) {
-      broadcast(any, code_.ptr[LoopFrame::scalars + (is_double_ ? 8 : 4) * step.index]);
+      broadcast(any, code_.ptr[LoopFrame::scalars +
+                               (is_double_ ? sizeof(double) : sizeof(float)) * step.index]);
       put_in_scratch(step_, any);
     } else if (step.kind == Kind::constant) {
       const Xbyak::Address place = address({nothing, scratch_bytes_});
@@ -183,8 +184,8 @@ class LoopWriter {
   }
   int use_after_this(int value) const {
     const std::vector<int>& uses = values_[value].uses;
-    const auto later = std::upper_bound(uses.rbegin(), uses.rend(), step_);
-    return later == uses.rend() ? never : *later;
+    const auto earlier = std::ranges::lower_bound(uses, step_, std::greater());
+    return earlier == uses.begin() ? never : earlier[-1];
   }
   int& least_needed() {
     return *std::ranges::max_element(held_, {}, [&](int value) { return next_use(value); });
@@ -371,7 +372,7 @@ int write_function(Xbyak::CodeGenerator& code, const NativeLoops::Body& body, in
 
   for (int i = 0; const Instruction& sum : frame.sums)
     code.vmovups(code.ptr[frame.pointer(code, sum.a) + sum.b], Ymm(i++));
-  std::for_each(saved.rbegin(), saved.rend(), [&](const Xbyak::Reg64& each) { code.pop(each); });
+  for (std::size_t i = saved.size(); i-- > 0;) code.pop(saved[i]);
   code.vzeroupper();
   code.ret();
   return scratch_bytes;

@@ -45,7 +45,7 @@ class NativeLoops {
   template <class Real>
   void run(std::size_t loop, const Real* const* pointers, const Real* scalars, std::int64_t count,
            Scratch* scratch) const {
-    entries_[loop](pointers, scalars, count * sizeof(Real), scratch);
+    entries_[loop](static_cast<const void*>(pointers), scalars, count * sizeof(Real), scratch);
   }
 
  private:

@@ -82,6 +82,7 @@ struct DrawPairs {
     find_bits<Set>(noise, pairs, bits);
     const std::size_t count = pairs.size() / WhiteNoise::batch * WhiteNoise::batch;
     alignas(64) double radii[WhiteNoise::most_pairs];
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): find_bits has filled all whole batches
     for (std::size_t i = 0; i < count; ++i) radii[i] = WhiteNoise::radius(bits.radius[i]);
     for (std::size_t i = 0; i < count; ++i) {
       const Complex<double> both = WhiteNoise::direction(bits.angle[i]);

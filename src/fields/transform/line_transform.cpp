@@ -45,9 +45,9 @@ LineOrder::LineOrder(std::int64_t length) : length_(length) {
 
 std::int64_t LineOrder::frequency_at(std::int64_t position) const {
   std::int64_t frequency = 0;
-  for (auto radix = radices_.rbegin(); radix != radices_.rend(); ++radix) {
-    frequency = frequency * *radix + position % *radix;
-    position /= *radix;
+  for (std::size_t i = radices_.size(); i-- > 0;) {
+    frequency = frequency * radices_[i] + position % radices_[i];
+    position /= radices_[i];
   }
   return frequency;
 }

@@ -408,7 +408,7 @@ class PdeReader {
         {"method",
          choice({methods.begin(), methods.end()}, 0,
                 [this](std::size_t place) { method_ = static_cast<Method>(place); }),
-         "`\"auto\"`; with `step`, `\"etdrk4\"`",
+         R"(`"auto"`; with `step`, `"etdrk4"`)",
          "Exponential time differencing, of the order that ends the name. `\"auto\"` "
          "[chooses and adapts](../explanation/methods.md#the-automatic-method) a scheme."},
         {"tolerance", deferred(tolerance_, "Number above 0"), "1e-5, without `step`",

@@ -327,7 +327,7 @@ std::vector<Lowering::Series> with_cheapest_advection(const Model& model, const 
       if (sources.size() != 1 || size_at(*sources.begin()) != size_at(i)) continue;
       Share& share = shares[{first_of[i], *sources.begin()}];
       std::ranges::copy(products, std::back_inserter(share.products));
-      share.terms.push_back({i, thing, lower_terms});
+      share.terms.emplace_back(i, thing, lower_terms);
     }
   }
 
