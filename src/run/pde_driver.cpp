@@ -40,6 +40,13 @@ constexpr std::int64_t long_run = 1 << 12;
 /// A flaw is forgotten once its field is smooth and this many times as large.
 constexpr double outgrowing = 100;
 
+/// Adams steps may be slowed for good by an instability, as of waves that nothing damps. So after
+/// this many, and whenever they have doubled, the last few are set against those of ETDRK4.
+constexpr std::int64_t first_review = 1024;
+constexpr std::int64_t timed_steps = 128;
+/// Of a step, over one of Adams'.
+constexpr double cost_of_etdrk4 = 1.6;
+
 /// For "auto": the points along an axis for formulas that no mesh resolves, by dimension.
 constexpr std::array<std::int64_t, 3> points_if_rough{1024, 256, 64};
 /// The most of those that a term needs which is rough only at the walls.
@@ -67,6 +74,35 @@ class MemoryArchive final : public Archive {
   std::map<std::string, std::vector<double>> values_;
 };
 
+/// From `state` on, once its steps have settled; or 0 if the run is nearly over.
+template <class Real>
+double mean_step_of_etdrk4(const Input& input, const HostState& state, const Mesh& mesh,
+                           double first_step) {
+  constexpr int settling = 16;
+  constexpr int timed = 24;
+  const double end = input.timing.end;
+  if (end - state.time() < 10 * (settling + timed) * first_step) return 0;
+  PdeProblem problem = make_problem(mesh, input);
+  problem.method = Method::etdrk4;
+  problem.start_time = state.time();
+  problem.error_control.value().first_step = first_step;
+  problem.diagnostics.clear();
+  problem.stop_when.reset();
+  for (std::size_t i = 0; i < problem.equations.size(); ++i) state.give_start(i, mesh, problem);
+  try {
+    PdeSolver<Real> solver(mesh, problem);
+    double began = state.time();
+    for (int step = 1; step <= settling + timed; ++step) {
+      solver.step_towards(end);
+      if (solver.time() == end) return (end - state.time()) / step;
+      if (step == settling) began = solver.time();
+    }
+    return (solver.time() - began) / timed;
+  } catch (const BlowUp&) {
+    return 0;
+  }
+}
+
 Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
   Mesh mesh = make_mesh(input);
   if (checkpoint == nullptr || !input.has_auto_shape()) return mesh;
@@ -78,12 +114,15 @@ Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
 }  // namespace
 
 template <class Real>
-PdeDriver<Real>::PdeDriver(const Input& input, const CheckpointReader* checkpoint,
+PdeDriver<Real>::PdeDriver(const Input& input, CheckpointReader* checkpoint,
                            const std::optional<Mesh>& own_mesh, std::int64_t most_points)
     : input_(input),
       mesh_(own_mesh ? *own_mesh : first_mesh(input, checkpoint)),
       most_points_(most_points),
-      schedule_(input.timing) {
+      schedule_(input.timing),
+      may_rebuild_(!own_mesh) {
+  if (checkpoint != nullptr && checkpoint->has("scheme.has_left_adams"))
+    checkpoint->serialize("scheme.has_left_adams", has_left_adams_);
   set_up(nullptr);
   if (checkpoint != nullptr || !monitor_) return;
   if (input.has_auto_shape()) fit_mesh_to_start();
@@ -93,6 +132,7 @@ PdeDriver<Real>::PdeDriver(const Input& input, const CheckpointReader* checkpoin
 template <class Real>
 void PdeDriver<Real>::set_up(const HostState* from) {
   PdeProblem problem = make_problem(mesh_, input_);
+  if (has_left_adams_) problem.method = Method::etdrk4;
   for (const StoredStart& start : input_.stored_starts)
     problem.noise_key = problem.noise_key * 31 + start.checksum;
   for (std::size_t i = 0; from != nullptr && i < problem.equations.size(); ++i)
@@ -180,6 +220,7 @@ TimeStep PdeDriver<Real>::take_step() {
                                                                : given_steps_between_readings;
   const bool is_regular = advances_ % interval == 0;
   if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
+  if (!finished()) review_scheme();
   if (!monitor_) return step;
   const auto count = static_cast<std::uint64_t>(advances_);
   if (is_regular || std::has_single_bit(count)) monitor_mesh(false);
@@ -224,15 +265,37 @@ bool PdeDriver<Real>::can_refine_to(const MeshShape& shape) {
 }
 
 template <class Real>
-void PdeDriver<Real>::refine_to(const MeshShape& shape) {
+void PdeDriver<Real>::rebuild_on(const MeshShape& shape) {
   const HostState state(solver(), mesh_, input_.problem);
+  const bool is_finer = shape != mesh_.geometry().points;
   MemoryArchive progress;
   PdeSolverState<Real>::serialize_progress(solver(), progress);
+  if (monitor_) monitor_->serialize(progress);
   progress.is_full = true;
   mesh_ = with_shape(mesh_, shape);
   set_up(&state);
-  monitor_.value().forget_roughness();
+  if (monitor_) is_finer ? monitor_->forget_roughness() : monitor_->serialize(progress);
   PdeSolverState<Real>::serialize_progress(solver(), progress);
+}
+
+template <class Real>
+void PdeDriver<Real>::review_scheme() {
+  const auto is_review = [](std::int64_t count) {
+    return count >= first_review && std::has_single_bit(static_cast<std::uint64_t>(count));
+  };
+  if (is_review(advances_ + timed_steps)) timed_from_ = solver().time();
+  if (!is_review(advances_) || !may_rebuild_ ||
+      PdeSolverState<Real>::compiled(solver()).stepping.most_points == 0)
+    return;
+  const Timing& timing = input_.timing;
+  const double to_beat = cost_of_etdrk4 * (solver().time() - timed_from_) / timed_steps;
+  const double longest =
+      std::min({timing.longest_step.value_or(HUGE_VAL), timing.snapshot_every.value_or(HUGE_VAL),
+                timing.diagnostics_every.value_or(HUGE_VAL)});
+  if (to_beat >= longest || !fits_beside(input_, mesh_, mesh_)) return;
+  has_left_adams_ = mean_step_of_etdrk4<Real>(input_, HostState(solver(), mesh_, input_.problem),
+                                              mesh_, to_beat) > to_beat;
+  if (has_left_adams_) rebuild_on(mesh_.geometry().points);
 }
 
 template <class Real>
@@ -273,7 +336,7 @@ void PdeDriver<Real>::monitor_mesh(bool is_last) {
   if (!is_last && input_.has_auto_shape() &&
       monitor_->doubt(limits_of_auto(), false, false) != Doubt::none) {
     const MeshShape shape = finer_shape(limits_of_auto(), input_.auto_axes);
-    if (can_refine_to(shape)) return refine_to(shape);
+    if (can_refine_to(shape)) return rebuild_on(shape);
   }
 
   const Doubt doubt = monitor_->doubt(doubtful, is_last, true);
@@ -429,6 +492,10 @@ void PdeDriver<Real>::serialize(Archive& archive) {
     archive.serialize("mesh.flawed_field", effect_.field);
     archive.serialize("mesh.flawed_share", effect_.share);
     archive.serialize("advances", advances_);
+  }
+  if (archive.has("scheme.has_left_adams")) {
+    archive.serialize("scheme.has_left_adams", has_left_adams_);
+    archive.serialize("scheme.timed_from", timed_from_);
   }
   if (!archive.is_loading()) return;
   first_time_ = solver().time();

@@ -22,7 +22,7 @@ class PdeDriver {
   /// `input` must outlive this. With a checkpoint, serialize() must follow. `own_mesh` takes the
   /// place of the input's. An "auto" mesh never gets more than `most_points`.
   /// @throws InputError
-  explicit PdeDriver(const Input& input, const CheckpointReader* checkpoint = nullptr,
+  explicit PdeDriver(const Input& input, CheckpointReader* checkpoint = nullptr,
                      const std::optional<Mesh>& own_mesh = {},
                      std::int64_t most_points = std::int64_t{1} << 27);
 
@@ -60,7 +60,10 @@ class PdeDriver {
   TimeStep take_step();
   void set_up(const HostState* from);
   void fit_mesh_to_start();
-  void refine_to(const MeshShape& shape);
+  /// Goes on with a new solver, from where this one is.
+  void rebuild_on(const MeshShape& shape);
+  /// Now and then, tries whether ETDRK4 would be the faster, and if so goes on with that.
+  void review_scheme();
   /// The next shape along the axes of `which` that have shares above `limits`, or near them.
   MeshShape finer_shape(ResolutionMonitor::Limits limits, const std::vector<bool>& which);
   bool can_refine_to(const MeshShape& shape);
@@ -92,6 +95,11 @@ class PdeDriver {
   double first_time_ = input_.timing.start;
   bool has_met_condition_ = false;
   std::int64_t advances_ = 0;
+  /// A user's solver is never replaced.
+  bool may_rebuild_;
+  bool has_left_adams_ = false;
+  /// When the steps began that the next review will time.
+  double timed_from_ = 0;
   Flaw flaw_ = Flaw::none;
   int trials_ = 0;
   MeshEffect effect_;

@@ -233,6 +233,7 @@ class PdeRun final : public PdeSimulation<Real> {
     // The step's launches are planned by now.
     if (!std::exchange(has_stepped_, true)) pass_on_warnings(run);
     if (mesh().points() != points_) follow_refinement(run.folder());
+    if (profiles_) solver().start_profile();  // it may be a new one
     if (driver_->is_spoiled()) warn_of_mesh(run);
     if (!writer_ || !(step.is_diagnostics_time || step.is_snapshot_time)) return step;
     run.write([&](RunFolder& folder) {
@@ -248,7 +249,6 @@ class PdeRun final : public PdeSimulation<Real> {
 
   void follow_refinement(RunFolder* folder) {
     points_ = mesh().points();
-    if (profiles_) solver().start_profile();
     if (folder == nullptr) return;
     const std::int64_t rows = writer_->spectra_rows();
     writer_.emplace(mesh(), input_).tabulate_spectra(*folder, rows);

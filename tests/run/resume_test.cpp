@@ -99,6 +99,24 @@ TEST_P(ResumeTest, ABrokenRunGivesTheBytesOfAnUnbrokenOne) {
   }
 }
 
+TEST(Resume, ALongRunOfUndampedWavesLeavesAdamsStepsAndResumesToTheBit) {
+  const std::string soliton = R"toml(
+    mesh = {shape = 256, length = 40}
+    fields.u = {type = "complex", initial = "1/cosh(x - 20)", rhs = "0.5*I*laplacian(u) + I*abs2(u)*u"}
+    time.end = 300
+    diagnostics.error = "max(abs(u - exp(I*t/2)/cosh(x - 20)))"
+    output.images = false)toml";
+  PdeRunner whole;
+  const RunReport report = whole.run(soliton);
+  EXPECT_LT(report.diagnostics[0], 1e-3);
+  // Adams steps are stable only up to a radian of the fastest wave, which would make 60000.
+  EXPECT_LT(report.steps, 10000);
+  BrokenRunner broken;
+  broken.period = 950;
+  EXPECT_GE(broken.finish(soliton), 3);
+  expect_same_files(broken.out, whole.out);
+}
+
 TEST(Resume, ALaterEndGivesTheBitsOfOneLongRun) {
   // Ends at a snapshot, at a row whose time differs from it by rounding, and between two stops.
   for (const char* first_end : {"time.end=0.5", "time.end=0.3", "time.end=0.66"}) {

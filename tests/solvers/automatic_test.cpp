@@ -90,6 +90,14 @@ TEST(AutomaticSteps, DoNotFreezeAFieldWhereItsDiffusivityIsFarBelowTheConstant) 
   EXPECT_LT(error_at(0.05, solver), 2e-5);
 }
 
+TEST(AutomaticSteps, GrowOnceAStiffFieldIsAtRest) {
+  const PdeProblem problem =
+      problem_of("0.5 + 0.1*cos(x)", "laplacian(u) + 1000*(1 - u^3)", {"max(abs(u - 1))"});
+  PdeSolver<double> solver(torus(MeshExecutor("cpu"), {64}), to_tolerance(1e-5, problem));
+  EXPECT_LT(error_at(100, solver), 1e-13);
+  EXPECT_LT(solver.steps(), 1000);
+}
+
 TEST(AutomaticSteps, KeepWhatTheEquationsConserveToRounding) {
   PdeProblem problem =
       problem_of("1 + cos(x)/2", "0.1*laplacian(u) - 30*u*u + 10*v", {"abs(mean(u + v) - 1.2)"});
@@ -143,6 +151,9 @@ TEST(AutomaticSteps, SayWhatWasChosenAndWhy) {
   };
   EXPECT_EQ(chosen(cahn_hilliard).scheme, "adams");
   EXPECT_EQ(chosen(cahn_hilliard).splits[0].found_part, "a1*laplacian(u)");
+  PdeProblem stated = to_tolerance(1e-5, problem_of("cos(x)", cahn_hilliard));
+  stated.equations[0].stiff = {"0"};
+  EXPECT_EQ(explain(mesh, stated).splits[0].found_part, "0");
   EXPECT_EQ(chosen("-sign(u)").scheme, "etdrk4");
   EXPECT_THAT(chosen("-sign(u)").reason, HasSubstr("jumps"));
   EXPECT_THAT(chosen("laplacian(u) + sin(t)").reason, HasSubstr("holds no field"));

@@ -51,9 +51,20 @@ std::vector<Expr> CompiledProblem::compile_multistep(LinearPart& linear, const E
   const Spectra n_ahead =
       n(ahead, graph.input(HostInput::time)) - linear.tabulated(to_rest * found) * ahead;
   const Multiplier gain = error_gain(linear, model.stiff + found);
+  while (std::ssize(own.roundings) <= equation_of_.back()) own.roundings.push_back(new_input());
+  const auto with_gain = [&](Spectra errors) {
+    // No shorter step would lessen rounding.
+    for (int i = 0; ComplexExpr & each : errors.components) {
+      const Expr size = apply(Op::abs, each.re) + apply(Op::abs, each.im);
+      each = each * where(apply(Op::less, own.roundings[equation_of_[i]], size),
+                          gain.at(i, i, graph).re, graph.constant(1));
+      ++i;
+    }
+    return errors;
+  };
   const Spectra correction = adams.corrector() * (n_ahead - history[0]);
   const Spectra next = model.projection(ahead + correction);
-  std::vector<Expr> results = outcomes_of(next, {gain * correction});
+  std::vector<Expr> results = outcomes_of(next, {with_gain(correction)});
 
   // The two share what is hoisted, and so their first pass.
   std::vector<Assignment> both = assign(ahead, next);
@@ -67,7 +78,7 @@ std::vector<Expr> CompiledProblem::compile_multistep(LinearPart& linear, const E
   own.clear =
       Schedule(graph, assign_history(Adams::History(history.size(), 0 * u_), assign(ahead, u_)));
   own.predict = Schedule(graph, with_prediction(u_, adams.rescaled(history, own.ratio)));
-  const Spectra lower = gain * (adams.corrector() * adams.highest_difference(history));
+  const Spectra lower = with_gain(adams.corrector() * adams.highest_difference(history));
   own.appraise = Schedule(graph, {}, sizes_of(lower));
 
   if (stepping.seeks_stop || !model.after_step.empty()) {

@@ -71,6 +71,8 @@ struct MultistepSchedules {
   std::vector<Expr> constants;
   std::vector<Expr> radii;
   std::vector<Expr> changes;
+  /// And for each equation, the rounding in its field.
+  std::vector<Expr> roundings;
 
   /// The parts of the fields at the end of the coming step, predicted or corrected.
   std::vector<Expr> ahead;

@@ -453,6 +453,8 @@ bool Integrator::attempt(double time, double dt, std::optional<std::uint64_t> dr
                          std::span<const double> highest_signs) {
   const bool is_new_size = dt != std::exchange(tabulated_for_, dt);
   if (multistep_) {
+    for (std::size_t i = 0; const Expr input : loaded_.compiled().multistep.roundings)
+      loaded_.give(input, scale_.rounding_in(i++));
     multistep_->attempt(
         forcing_.has_switches() ? Forcing::seen_by_stages(time, dt) : Interval{time, time + dt},
         dt);

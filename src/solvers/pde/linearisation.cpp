@@ -120,7 +120,8 @@ bool has_no_mean(Expr value) {
 
 }  // namespace
 
-Linearisation::Linearisation(const Mesh& mesh, const std::vector<Unknown>& unknowns,
+Linearisation::Linearisation(const Mesh& mesh, const PdeProblem& problem,
+                             const std::vector<Unknown>& unknowns,
                              const std::vector<Expr>& explicit_parts) {
   Graph& graph = *explicit_parts.front().graph;
   // Real fields that react may trade an amount whose sum is conserved. It stays so to rounding only
@@ -152,6 +153,7 @@ Linearisation::Linearisation(const Mesh& mesh, const std::vector<Unknown>& unkno
     }
   };
   for (const Unknown& field : unknowns) {
+    if (problem.equations[field.equation].stiff) continue;
     const auto entry = [&](int row, int column) {
       return response_of(explicit_parts[field.component + row], field.component + column);
     };

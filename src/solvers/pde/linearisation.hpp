@@ -27,8 +27,8 @@ class Linearisation {
   };
 
   Linearisation() = default;
-  /// There is an explicit part for each component.
-  Linearisation(const Mesh& mesh, const std::vector<Unknown>& unknowns,
+  /// There is an explicit part for each component. A field that states its stiff part keeps that.
+  Linearisation(const Mesh& mesh, const PdeProblem& problem, const std::vector<Unknown>& unknowns,
                 const std::vector<Expr>& explicit_parts);
 
   const std::vector<Coefficient>& coefficients() const { return coefficients_; }

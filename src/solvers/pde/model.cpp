@@ -246,7 +246,7 @@ Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool lin
                                                               : 0;
 
   std::vector<Expr> parts = formulas_of(explicit_parts);
-  if (linearises) linearisation = Linearisation(mesh, unknowns, parts);
+  if (linearises) linearisation = Linearisation(mesh, problem, unknowns, parts);
   if (dealiased_degree < 2) parts = with_nyquist_fluxes(graph, mesh, parities, parts);
   for (std::size_t i = 0; i < parts.size(); ++i)
     explicit_parts[i] = {parts[i], explicit_parts[i].parity, true};

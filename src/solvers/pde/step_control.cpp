@@ -74,6 +74,10 @@ FieldSize ErrorScale::scale_of(const StepOutcome& outcome, int field, double tol
   return {std::max(mean, variation), variation};
 }
 
+double ErrorScale::rounding_in(std::size_t field) const {
+  return own_rounding * rounding_ * std::max(means_[field], variations_[field]);
+}
+
 double ErrorScale::allowed(const StepOutcome& outcome, int field, double dt,
                            double tolerance) const {
   const FieldSize scale = scale_of(outcome, field, tolerance);

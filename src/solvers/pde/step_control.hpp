@@ -49,6 +49,8 @@ class ErrorScale {
   /// passes through it at a jump, is never accurate relative to itself. So a `last_resort` measures
   /// each against its peak so far, and spares one that has none.
   double excess(Outcomes outcomes, double dt, double tolerance, bool last_resort) const;
+  /// What rounding may have put in a field, as it is.
+  double rounding_in(std::size_t field) const;
   /// The error that one field may have, in its variation if it has any.
   double allowed(const StepOutcome& outcome, int field, double dt, double tolerance) const;
 
