@@ -44,7 +44,7 @@ void list_examples(Format format) {
   std::vector<Record> list;
   for (const Example& example : examples) {
     list.push_back(example.record());
-    if (format == Format::text) fmt::print("{:<22}{}\n", example.name, example.title());
+    if (format == Format::text) fmt::print("{:<23}{}\n", example.name, example.title());
   }
   if (format == Format::json) print_json({{"examples", list}});
 }

@@ -9,6 +9,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/explain.hpp>
 #include <meshwave/run/runner.hpp>
+#include <meshwave/run/scan_members.hpp>
 #include <meshwave/run/verify.hpp>
 
 namespace meshwave::cli {
@@ -137,9 +138,9 @@ class VerifyCommand : public InputCommand {
                              "Start it without a launcher, on a mesh that one node holds.");
     const detail::Document document = read();
     ConsoleObserver console({.format = format, .is_quiet = quiet_});
-    const detail::VerifyReport found = is_scft(document)
-                                           ? verify_scft(read_scft_input(document), console)
-                                           : verify_pde(read_pde_input(document), console);
+    const detail::VerifyReport found =
+        is_scft(document) ? verify_scft(read_scft_input(document), console)
+                          : verify_pde(single_run_of(document, {}, console), console);
     return finish_with(report_of(found, console), format);
   }
 

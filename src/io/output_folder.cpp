@@ -13,6 +13,7 @@
 #include <meshwave/io/hdf5/hdf5_reader.hpp>
 #include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/io/input/document.hpp>
+#include <meshwave/io/input/families.hpp>
 #include <meshwave/io/input/input_changes.hpp>
 #include <meshwave/io/output_folder.hpp>
 #include <meshwave/io/picture/picture_names.hpp>
@@ -64,6 +65,7 @@ bool has_form_of_table(const OutputFolder& folder, const fs::path& table,
   Value root;
   try {
     root = parse_toml(input_text, "");
+    write_out_families(root);
   } catch (const InputError&) {
     return false;
   }
@@ -109,6 +111,7 @@ class ResultSearch {
     const auto is_of_run = [&](const fs::path& file) { return time_in(file).has_value(); };
     add(folder_.checkpoint(), is_of_run);
     add(folder_.final_state(), is_of_run);
+    add(folder_.netcdf(), is_of_run);
     add(folder_.series(), is_own_xdmf);
     for (const fs::path& table : folder_.tables())
       add(table, [&](const fs::path& file) { return has_form_of_table(folder_, file, input_); });
@@ -180,8 +183,8 @@ std::vector<fs::path> unfinished_files(const OutputFolder& folder) {
     for (const fs::path& file : entries_of(place)) {
       const fs::path whole = place / name_when_whole(file.filename().string());
       const bool is_ours = whole == folder.input() || whole == folder.series() ||
-                           whole == folder.final_state() || whole == folder.checkpoint() ||
-                           folder.snapshot_of(whole) ||
+                           whole == folder.netcdf() || whole == folder.final_state() ||
+                           whole == folder.checkpoint() || folder.snapshot_of(whole) ||
                            (place == folder.images() && parse_picture_name(whole));
       if (is_ours && is_plain_file(file)) found.push_back(file);
     }
@@ -189,12 +192,30 @@ std::vector<fs::path> unfinished_files(const OutputFolder& folder) {
   return found;
 }
 
-namespace fs = std::filesystem;
-
 /// Starts the name of a folder that holds a finished run while another takes its place.
 constexpr std::string_view backup_name = "previous";
 
 }  // namespace
+
+fs::path snapshot_in(const fs::path& folder, std::int64_t number) {
+  return folder / "snapshots" / fmt::format("{:06}.h5", number);
+}
+
+void remove_run_in(const fs::path& folder) {
+  FileLedger ledger(folder, {});
+  ledger.read();
+  // Those within come first.
+  std::set<fs::path, std::greater<>> leftovers{folder, folder / "snapshots",
+                                               folder / FileLedger::file_name};
+  for (const fs::path& file : ledger.files()) {
+    if (ledger.is_intact(file)) ledger.remove(file);
+    leftovers.insert(file.parent_path());
+  }
+  for (const fs::path& each : leftovers) {
+    std::error_code holds_more;
+    if (!fs::is_symlink(each, holds_more)) fs::remove(each, holds_more);
+  }
+}
 
 void OutputFile::write(const std::function<void()>& writer) const {
   folder_->make_way_for(*this);
@@ -234,7 +255,7 @@ OutputFolder::~OutputFolder() {
 }
 
 OutputFile OutputFolder::snapshot(std::int64_t number) const {
-  return {*this, snapshots() / fmt::format("{:06}.h5", number)};
+  return {*this, snapshot_in(path_, number)};
 }
 
 std::optional<std::int64_t> OutputFolder::snapshot_of(const fs::path& file) const {
@@ -310,6 +331,7 @@ void OutputFolder::check_earlier_run() const {
 
 std::vector<fs::path> OutputFolder::taken_names(std::int64_t kept_snapshots) const {
   std::vector<fs::path> names{input(), final_state(), series()};
+  if (plan_.has_netcdf) names.push_back(netcdf());
   // A run's checkpoint that is damaged must not block --overwrite. It is moved aside.
   if (!resumes_ && !ledger_->lists(checkpoint())) names.push_back(checkpoint());
   for (const std::string& table : plan_.tables) names.push_back(path_ / (table + ".csv"));

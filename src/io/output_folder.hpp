@@ -26,7 +26,13 @@ struct FolderPlan {
   std::int64_t snapshots = 0;
   /// The names that it gives to Pictures. Empty if it draws nothing, not even its tables.
   std::vector<std::string> pictured{};
+  bool has_netcdf = false;
 };
+
+std::filesystem::path snapshot_in(const std::filesystem::path& folder, std::int64_t number);
+/// Removes the files in a folder that are as a run wrote them, and then the folder if it is empty.
+/// @throws IoError
+void remove_run_in(const std::filesystem::path& folder);
 
 class OutputFolder;
 
@@ -64,11 +70,14 @@ class OutputFolder {
 
   const Communicator& ranks() const { return ranks_; }
   const FolderPlan& plan() const { return plan_; }
+  EarlierRun earlier() const { return earlier_; }
 
   /// Whether the run is to go on from checkpoint().
   bool resumes() const { return resumes_; }
   /// Whether final_state() is the result of a run that has finished.
   bool holds_result() const;
+  /// Of earlier results, once there is a new one. It is for the first rank alone.
+  void remove_backups() const;
 
   /// Makes the folder and writes input.toml. Of an earlier run it takes away all files, or if that
   /// is resumed, those made after its checkpoint, which counted so many snapshots. Called again
@@ -105,6 +114,7 @@ class OutputFolder {
   OutputFile final_state() const { return {*this, path_ / "final.h5"}; }
   std::filesystem::path checkpoint() const { return path_ / "checkpoint.h5"; }
   std::filesystem::path series() const { return path_ / "run.xdmf"; }
+  std::filesystem::path netcdf() const { return path_ / "run.nc"; }
   std::filesystem::path images() const { return path_ / "images"; }
   std::filesystem::path snapshots() const { return path_ / "snapshots"; }
   OutputFile snapshot(std::int64_t number) const;
@@ -124,7 +134,6 @@ class OutputFolder {
   /// A run's files that a checkpoint which counted so many snapshots does not cover.
   std::vector<std::filesystem::path> files_to_clear(std::int64_t kept_snapshots) const;
   void clear(std::int64_t kept_snapshots);
-  void remove_backups() const;
   void prepare(std::int64_t kept_snapshots, Later later);
 
   std::filesystem::path path_;

@@ -24,8 +24,9 @@ void open_start(StoredStart& start, const Equation& equation, const MeshGeometry
     blaming(start.where, [&] {
       if (!grids->emplace_back(start.file, dataset, geometry, options).is_complex() || is_complex)
         return;
-      throw InputError(fmt::format(R"("{}" is complex, but "{}" is not. Give it type = "complex".)",
-                                   dataset, start.name));
+      throw InputError(fmt::format(
+          R"(the dataset "{}" is complex, but "{}" is not. {})", dataset, start.name,
+          equation.rhs.text.empty() ? "Store its parts apart." : R"(Give it type = "complex".)"));
     });
     start.checksum = 31 * start.checksum + grids->back().checksum();
   }
@@ -59,10 +60,17 @@ std::optional<Crystal> stored_crystal(const std::filesystem::path& file, const s
 
 Input read_pde_input(const Document& document) {
   Input input = read_pde_keys(document);
-  for (StoredStart& start : input.stored_starts) {
-    open_start(start, *std::ranges::find(input.problem.equations, start.name, &Equation::name),
-               input.geometry);
-  }
+  // Data has no condition at a wall, and a zero slope bends it least.
+  Equation like_data;
+  for (std::size_t axis = 0; const Boundary own : input.geometry.boundary)
+    like_data.boundary.at(axis++) = {own == Boundary::periodic ? own : Boundary::neumann};
+  for (StoredStart& data : input.stored_data) open_start(data, like_data, input.geometry);
+  input.for_each_stage([&](Input& stage) {
+    if (&stage != &input) stage.stored_data = input.stored_data;
+    for (StoredStart& start : stage.stored_starts)
+      open_start(start, *std::ranges::find(stage.problem.equations, start.name, &Equation::name),
+                 input.geometry);
+  });
   return input;
 }
 

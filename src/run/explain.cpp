@@ -13,6 +13,7 @@
 #include <meshwave/run/explain.hpp>
 #include <meshwave/run/pde_setup.hpp>
 #include <meshwave/run/run_context.hpp>
+#include <meshwave/run/scan_members.hpp>
 #include <meshwave/run/scft_setup.hpp>
 #include <meshwave/solvers/scft/scft_solver.hpp>
 
@@ -68,6 +69,10 @@ std::string equations_in_words(const Input& input, const Mesh& mesh,
     text += fmt::format("Start       {} from {} in {}\n", start.name,
                         fmt::join(start.datasets, ", "), start.file.string());
   }
+  for (const StoredStart& data : input.stored_data)
+    text += fmt::format("Data        {} from {}\n", data.name, data.file.string());
+  if (const auto& max_step = input.problem.max_step)
+    text += fmt::format("Limit       steps of at most {}\n", max_step->text);
   text += fmt::format("Method      {} in {} precision\n", input_name(input.problem.method),
                       input_name(input.precision));
   if (!explanation.reason.empty()) {
@@ -87,6 +92,11 @@ std::string equations_in_words(const Input& input, const Mesh& mesh,
       text += fmt::format("  found     {}, stiff too, with constants that follow the fields\n",
                           found_part);
   }
+  for (const auto& [field, tolerance] : explanation.solved) {
+    text += fmt::format(
+        "\n{}\n  solved    {}\n", field,
+        tolerance > 0 ? fmt::format("by iteration, to a residual of {:g}", tolerance) : "directly");
+  }
   if (!explanation.launches.empty()) text += "\nLaunches\n";
   for (const auto& [kernel, plan] : explanation.launches) {
     text += fmt::format("  {}: block {}, grid {}, items per thread {}\n    {}\n", kernel,
@@ -96,17 +106,19 @@ std::string equations_in_words(const Input& input, const Mesh& mesh,
   return text;
 }
 
-Record explain_equations(const Input& input, std::string& text) {
+Record explain_stage(const Input& input, std::string& text) {
   const Mesh mesh = make_mesh(input);
   const Communicator& ranks = mesh.executor().communicator();
   PdeExplanation explanation = explain_pde(mesh, input);
   explanation.warnings = all_warnings(mesh, explanation);
   explanation.bytes = std::ranges::max(all_gather(ranks, explanation.bytes));
-  text = equations_in_words(input, mesh, explanation);
+  text += equations_in_words(input, mesh, explanation);
 
   Record fields;
   for (const auto& [field, stiff_part, explicit_part, found_part] : explanation.splits)
     fields.set(field, {{"stiff", stiff_part}, {"explicit", explicit_part}, {"found", found_part}});
+  for (const auto& [field, tolerance] : explanation.solved)
+    fields.set(field, {{"solved", tolerance > 0 ? "by iteration" : "directly"}});
   std::vector<Record> launches;
   launches.reserve(explanation.launches.size());
   for (const auto& [kernel, plan] : explanation.launches) {
@@ -130,6 +142,31 @@ Record explain_equations(const Input& input, std::string& text) {
           {"memory_bytes", explanation.bytes},
           {"launches", launches},
           {"warnings", explanation.warnings}};
+}
+
+/// That of the last stage, with all of them in a list if there are stages.
+Record explain_equations(const Input& input, std::string& text) {
+  if (input.has_stages || !input.problem.outputs.empty()) saved_parts_of(input);
+  if (!input.has_stages) return explain_stage(input, text);
+  std::vector<Record> stages;
+  std::vector<std::string> warnings;
+  std::int64_t bytes = 0;
+  for (double start = input.timing.start; stages.size() <= input.later_stages.size();) {
+    const Input stage = input.stage(stages.size(), start);
+    text += fmt::format("{}Stage {}{}\n", stages.empty() ? "" : "\n", stages.size() + 1,
+                        stage.prepares ? ", which prepares the start" : "");
+    const Record& own = stages.emplace_back(explain_stage(stage, text));
+    bytes = std::max(bytes, own["memory_bytes"].whole());
+    for (const Record& each : own["warnings"].items()) {
+      if (std::ranges::count(warnings, each.text()) == 0) warnings.push_back(each.text());
+    }
+    if (!stage.prepares) start = stage.timing.end;
+  }
+  Record report = stages.back();
+  report.set("memory_bytes", bytes);
+  report.set("warnings", warnings);
+  report.set("stages", stages);
+  return report;
 }
 
 std::vector<std::string> flexible_names(const ScftInput& input) {
@@ -232,13 +269,15 @@ Record explain_scft(const ScftInput& input, std::string& text) {
 }  // namespace
 
 Record explain_input(const Document& document, const Communicator& ranks, Observer& observer) {
-  const auto on_ranks = [&](auto input) {
-    input.execution.options.communicator = ranks;
-    return input;
-  };
   std::string text;
-  Record report = is_scft(document) ? explain_scft(on_ranks(read_scft_input(document)), text)
-                                    : explain_equations(on_ranks(read_pde_input(document)), text);
+  Record report;
+  if (is_scft(document)) {
+    ScftInput input = read_scft_input(document);
+    input.execution.options.communicator = ranks;
+    report = explain_scft(input, text);
+  } else {
+    report = explain_equations(single_run_of(document, ranks, observer), text);
+  }
   for (const Record& warning : report["warnings"].items()) tell_warning(observer, warning.text());
   text.pop_back();  // its last line's end
   observer.notify({Event::Kind::result, text});

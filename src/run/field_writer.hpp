@@ -13,6 +13,7 @@
 #include <meshwave/io/hdf5/snapshot.hpp>
 #include <meshwave/io/input/input.hpp>
 #include <meshwave/run/run_folder.hpp>
+#include <meshwave/solvers/pde/field_parts.hpp>
 #include <meshwave/solvers/pde/pde_solver.hpp>
 
 namespace meshwave::detail {
@@ -22,7 +23,7 @@ template <class Real>
 class FieldWriter {
  public:
   /// Takes all the memory that it needs, and writes nothing.
-  FieldWriter(Mesh mesh, const Input& input);
+  FieldWriter(Mesh mesh, const Input& input, std::vector<FieldPart> saved);
 
   /// With its pictures, its place in run.xdmf, and its rows in any table of spectra.
   /// @throws IoError, as those below do.
@@ -30,7 +31,7 @@ class FieldWriter {
   /// The last state, which says whether the run was a success.
   void write_final(PdeSolver<Real>& solver, RunFolder& folder, const std::string& status);
 
-  /// For a checkpoint: every field, whether or not snapshots hold it.
+  /// For a checkpoint: all that steps advance, whether or not snapshots hold it.
   void add_all(PdeSolver<Real>& solver, SnapshotWriter& file);
   void load_all(const Hdf5Reader& file, PdeSolver<Real>& solver);
 
@@ -39,16 +40,6 @@ class FieldWriter {
   std::int64_t spectra_rows() const { return table_ ? table_->rows() : 0; }
 
  private:
-  /// A scalar field, or a component of a vector.
-  struct Part {
-    /// Its place among the saved fields, if it is one.
-    std::size_t field;
-    bool is_complex;
-    std::string name_in_solver;
-    std::string name_in_file;
-    std::vector<Boundary> boundary;
-  };
-
   template <class T>
   struct Scratch {
     std::optional<Field<T>> values;
@@ -58,22 +49,22 @@ class FieldWriter {
   /// It draws the fields in `pictured`, unless that is null.
   void write(PdeSolver<Real>& solver, const std::filesystem::path& path, RunFolder* pictured,
              const std::string& status);
-  static std::vector<Part> parts_of(const Mesh& mesh, const Equation& equation, std::size_t field);
-  /// Calls `action(part, scratch field)`.
-  void for_all_parts(const auto& action);
+  /// Calls `action` with the scratch of the part's type.
+  void with_scratch(const FieldPart& part, const auto& action);
+  /// Calls `action(part, scratch field)` for each that steps advance.
+  void for_state_of(const PdeSolver<Real>& solver, const auto& action);
   template <class T>
-  void prepare(const Part& part, Scratch<T>& scratch);
+  void prepare(const FieldPart& part, Scratch<T>& scratch);
   template <class T>
-  void add_spectrum(const Part& part, Scratch<T>& scratch);
+  void add_spectrum(const FieldPart& part, Scratch<T>& scratch);
 
   Mesh mesh_;
   std::vector<std::string> names_;
   bool saves_spectra_;
   Provenance provenance_;
-  std::vector<Part> parts_;
+  std::vector<FieldPart> parts_;
   /// The saved vectors, with the names of their components.
   std::map<std::string, std::vector<std::string>> vectors_;
-  std::vector<Part> all_parts_;
   Scratch<Real> real_;
   Scratch<Complex<Real>> complex_;
 

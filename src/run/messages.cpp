@@ -8,12 +8,18 @@
 
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/messages.hpp>
+#include <meshwave/solvers/pde/solver_state.hpp>
 
 namespace meshwave::detail {
 
 const char* to_string(RunStatus status) {
-  constexpr std::array names{"done", "blow_up", "stopped", "unresolved"};
+  constexpr std::array names{"done", "blow_up", "stopped", "unresolved", "not_converged"};
   return names.at(static_cast<std::size_t>(status));
+}
+
+RunStatus status_of(const BlowUp& failure) {
+  return dynamic_cast<const NotConverged*>(&failure) != nullptr ? RunStatus::not_converged
+                                                                : RunStatus::blow_up;
 }
 
 void tell_message(Observer& observer, const std::string& text) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/executor.hpp>
 #include <meshwave/run/observer.hpp>
 
@@ -15,9 +16,10 @@ namespace meshwave::detail {
 
 /// A run that has stopped can be resumed. One that is unresolved got to its end, but its result
 /// cannot be trusted.
-enum class RunStatus : std::uint8_t { done, blow_up, stopped, unresolved };
+enum class RunStatus : std::uint8_t { done, blow_up, stopped, unresolved, not_converged };
 /// The enumerator's name.
 const char* to_string(RunStatus status);
+RunStatus status_of(const BlowUp& failure);
 
 /// Thrown from within a long step if the observer wants to stop. The step is left undone.
 struct StepAbandoned : std::exception {};

@@ -88,7 +88,7 @@ double mean_step_of_etdrk4(const Input& input, const HostState& state, const Mes
   problem.error_control.value().first_step = first_step;
   problem.diagnostics.clear();
   problem.stop_when.reset();
-  for (std::size_t i = 0; i < problem.equations.size(); ++i) state.give_start(i, mesh, problem);
+  state.give_all(mesh, problem);
   try {
     PdeSolver<Real> solver(mesh, problem);
     double began = state.time();
@@ -108,48 +108,95 @@ Mesh first_mesh(const Input& input, const CheckpointReader* checkpoint) {
   if (checkpoint == nullptr || !input.has_auto_shape()) return mesh;
   const Equation& first = input.problem.equations.front();
   return with_shape(mesh, checkpoint->snapshot().shape_of(
-                              component_names(first.name, first.type, mesh.dimension(), '_')[0]));
+                              component_names(first.name, first, mesh.dimension(), '_')[0]));
 }
+
+double duration_of(const Input& stage) { return stage.timing.end - stage.timing.start; }
 
 }  // namespace
 
 template <class Real>
 PdeDriver<Real>::PdeDriver(const Input& input, CheckpointReader* checkpoint,
                            const std::optional<Mesh>& own_mesh, std::int64_t most_points)
-    : input_(input),
+    : whole_(input),
       mesh_(own_mesh ? *own_mesh : first_mesh(input, checkpoint)),
       most_points_(most_points),
       schedule_(input.timing),
       may_rebuild_(!own_mesh) {
   if (checkpoint != nullptr && checkpoint->has("scheme.has_left_adams"))
     checkpoint->serialize("scheme.has_left_adams", has_left_adams_);
+  double start = input.timing.start;
+  if (checkpoint != nullptr && input.has_stages) {
+    checkpoint->serialize("stage.index", stage_index_);
+    checkpoint->serialize("stage.start", start);
+  }
+  std::optional<HostState> arrived;
+  if (stage_index_ > 0) arrived.emplace(checkpoint->snapshot(), mesh_, input.problem);
+  begin_stage(stage_index_, start, arrived ? &*arrived : nullptr, checkpoint != nullptr);
+}
+
+template <class Real>
+void PdeDriver<Real>::begin_stage(std::size_t index, double start, const HostState* arrived,
+                                  bool resumes) {
+  input_ = whole_.stage(index, start);
+  stage_index_ = index;
+  schedule_ = StepSchedule(input_.timing);
+  PdeProblem& problem = input_.problem;
+  std::vector<StoredStart>& starts = input_.stored_starts;
+  for (const StoredStart& each : starts) problem.noise_key = problem.noise_key * 31 + each.checksum;
+
+  // What has arrived is as a start from a file, so a mesh can be chosen and tried for it.
+  for (std::size_t i = 0; arrived != nullptr && i < problem.equations.size(); ++i) {
+    Equation& equation = problem.equations[i];
+    if (resumes) equation.on_entry.reset();
+    if (std::ranges::count(starts, equation.name, &StoredStart::name) > 0) continue;
+    starts.push_back({.name = equation.name, .read = [arrived, i](int part, const Mesh&) {
+                        return arrived->part(i, part);
+                      }});
+  }
+  if (arrived != nullptr) arrived->give_memories(problem);
   set_up(nullptr);
-  if (checkpoint != nullptr || !monitor_) return;
-  if (input.has_auto_shape()) fit_mesh_to_start();
-  if (input.checks_mesh) check_formulas();
+  if (!resumes && input_.has_auto_shape()) fit_mesh_to_start();
+  if (!resumes && input_.checks_mesh && flaw_ == Flaw::none) check_formulas();
+  if (!resumes && monitor_) check_solved_fields(true);
+  // Every later solver starts from its predecessor.
+  for (StoredStart& each : starts) each.read = nullptr;
+  problem.memory_values = nullptr;
+}
+
+template <class Real>
+void PdeDriver<Real>::begin_next_stage() {
+  HostState arrived(solver(), mesh_, input_.problem);
+  if (input_.prepares) arrived.forget_time_integrals();
+  const auto [steps, rejected] = std::pair(solver().steps(), solver().rejected_steps());
+  has_met_condition_ = has_left_adams_ = false;
+  advances_ = 0;
+  begin_stage(stage_index_ + 1, input_.prepares ? whole_.timing.start : arrived.time(), &arrived,
+              false);
+  PdeSolverState<Real>::count_from(solver(), steps, rejected);
 }
 
 template <class Real>
 void PdeDriver<Real>::set_up(const HostState* from) {
   PdeProblem problem = make_problem(mesh_, input_);
   if (has_left_adams_) problem.method = Method::etdrk4;
-  for (const StoredStart& start : input_.stored_starts)
-    problem.noise_key = problem.noise_key * 31 + start.checksum;
-  for (std::size_t i = 0; from != nullptr && i < problem.equations.size(); ++i)
-    from->give_start(i, mesh_, problem);
+  if (from != nullptr) from->give_all(mesh_, problem);
   solver_.emplace(mesh_, problem);
   if (!input_.checks_mesh && !input_.has_auto_shape()) return;
   const std::vector<SpectralShares> shares = PdeSolverState<Real>::spectral_shares(solver());
-  monitor_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_, shares);
+  monitor_.emplace(input_, PdeSolverState<Real>::compiled(solver()), mesh_, shares,
+                   PdeSolverState<Real>::tail_of_data(solver()));
   if (from != nullptr) return;
   first_shares_ = shares;
   starts_ = monitor_->starts();
   has_finer_file_ = false;
-  for (const StoredStart& start : input_.stored_starts) {
-    for (std::size_t axis = 0; const std::int64_t points : start.read(0, mesh_).shape) {
-      std::int64_t& needed = starts_.points_needed.at(axis);
-      has_finer_file_ |= points > mesh_.points()[static_cast<int>(axis++)];
-      needed = std::max(needed, points);
+  for (const auto* const all : {&input_.stored_starts, &input_.stored_data}) {
+    for (const StoredStart& start : *all) {
+      for (std::size_t axis = 0; const std::int64_t points : start.read(0, mesh_).shape) {
+        std::int64_t& needed = starts_.points_needed.at(axis);
+        has_finer_file_ |= points > mesh_.points()[static_cast<int>(axis++)];
+        needed = std::max(needed, points);
+      }
     }
   }
 }
@@ -188,14 +235,31 @@ void PdeDriver<Real>::fit_mesh_to_start() {
 
 template <class Real>
 Event PdeDriver<Real>::advance() {
-  const TimeStep step = take_step();
-  const double time = solver().time();
+  const bool was_preparing = input_.prepares;
+  if (is_stage_over()) begin_next_stage();
+  TimeStep step = was_preparing && !input_.prepares
+                      ? TimeStep{.snapshot = true, .diagnostics = true}
+                      : take_step();
+  if (input_.prepares) step = {};
+  double whole_way = 0;
+  whole_.for_each_stage([&](const Input& each) { whole_way += duration_of(each); });
+  const double way = way_so_far() - first_way_;
   return {.kind = Event::Kind::stepped,
           .steps = solver().steps(),
-          .time = time,
-          .share = (time - first_time_) / (input_.timing.end - first_time_),
+          .time = solver().time(),
+          .share =
+              way > 0 ? std::optional(std::min(way / (whole_way - first_way_), 1.0)) : std::nullopt,
           .is_diagnostics_time = step.diagnostics,
           .is_snapshot_time = step.snapshot};
+}
+
+template <class Real>
+double PdeDriver<Real>::way_so_far() const {
+  double way = solver_.value().time() - input_.timing.start;
+  std::size_t index = 0;
+  whole_.for_each_stage(
+      [&](const Input& each) { way += index++ < stage_index_ ? duration_of(each) : 0; });
+  return way;
 }
 
 template <class Real>
@@ -220,11 +284,15 @@ TimeStep PdeDriver<Real>::take_step() {
                                                                : given_steps_between_readings;
   const bool is_regular = advances_ % interval == 0;
   if (step.snapshot || step.diagnostics || is_regular) solver().check_finite();
-  if (!finished()) review_scheme();
+  if (!is_stage_over()) review_scheme();
   if (!monitor_) return step;
   const auto count = static_cast<std::uint64_t>(advances_);
-  if (is_regular || std::has_single_bit(count)) monitor_mesh(false);
+  if (is_regular || std::has_single_bit(count) || (is_stage_over() && !finished()))
+    monitor_mesh(false);
   if (std::has_single_bit(count) && std::countr_zero(count) % 4 == 0) check_walls();
+  if (std::has_single_bit(count) || is_stage_over() ||
+      (input_.has_auto_shape() && count % controlled_steps_between_readings == 0))
+    check_solved_fields(false);
   if (finished()) {
     // A run that is taken further must be as if it had not ended here.
     const ResolutionMonitor unfinished = *monitor_;
@@ -317,7 +385,7 @@ void PdeDriver<Real>::check_formulas() {
     return;
   }
   put_to_trial(loss == starts_.lost_share || loss < doubtful_loss ? Flaw::start : Flaw::coefficient,
-               shape, {.steps = 64, .from_formulas = true},
+               shape, {.steps = 64, .from_formulas = true, .compares_solved = true},
                loss < doubtful_loss ? spoiling_if_rough : spoiling, {loss / 10});
 }
 
@@ -377,7 +445,8 @@ bool PdeDriver<Real>::fills_spectrum(std::size_t field, double peak) {
 template <class Real>
 void PdeDriver<Real>::check_walls() {
   const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver());
-  if (!compiled.model.is_rough_at_walls || !input_.checks_mesh || flaw_ != Flaw::none || finished())
+  if (!compiled.model.is_rough_at_walls || !input_.checks_mesh || flaw_ != Flaw::none ||
+      is_stage_over())
     return;
   const ResolutionMonitor& monitor = monitor_.value();
   const bool has_edge = monitor.coefficients().edge_tail > 0 || compiled.jumps.move;
@@ -394,6 +463,35 @@ void PdeDriver<Real>::check_walls() {
   // Twice the points take away three quarters of the error.
   put_to_trial(Flaw::walls, shape, {.steps = static_cast<int>(steps), .is_of_drift = true},
                0.75 * spoiling, {});
+}
+
+template <class Real>
+void PdeDriver<Real>::check_solved_fields(bool is_start) try {
+  const CompiledProblem& compiled = PdeSolverState<Real>::compiled(solver());
+  if (compiled.solved.empty() || compiled.stepping.has_noise || compiled.jumps.move ||
+      flaw_ != Flaw::none || monitor_->coefficients().is_rough())
+    return;
+  const double tail = PdeSolverState<Real>::tail_of_solved(solver());
+  // The monitor answers for what they have from the other fields.
+  if (tail <= 3 * monitor_->tail()) return;
+  const auto refined = [&](const std::vector<bool>& which, std::int64_t thirds) {
+    MeshShape shape = mesh_.geometry().points;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (which[axis] && shape[axis] > 1) shape[axis] = round_size(shape[axis] * thirds / 3);
+    }
+    return shape;
+  };
+  if (input_.has_auto_shape() && tail > limits_of_auto().tail &&
+      can_refine_to(refined(input_.auto_axes, 4))) {
+    if (is_start) mesh_ = with_shape(mesh_, wanted_shape_);
+    is_start ? set_up(nullptr) : rebuild_on(wanted_shape_);
+    return check_solved_fields(is_start);
+  }
+  if (!input_.checks_mesh || tail <= doubtful.tail) return;
+  put_to_trial(Flaw::solved, refined(std::vector(mesh_.dimension(), true), 6),
+               {.steps = 0, .compares_solved = true}, spoiling,
+               {tail, input_.problem.equations.size()});
+} catch (const NotConverged&) {  // NOLINT(bugprone-empty-catch): the run will find that itself
 }
 
 template <class Real>
@@ -416,11 +514,13 @@ void PdeDriver<Real>::put_to_trial(Flaw flaw, const MeshShape& finer, MeshTrial 
 
 template <class Real>
 std::string PdeDriver<Real>::spoilage() const {
+  std::vector<Equation> fields = input_.problem.equations;
+  std::ranges::copy(input_.problem.solved, std::back_inserter(fields));
   const std::string cause =
       flaw_ >= Flaw::solution
           ? fmt::format(
                 "\"{}\": from t = {:.6g} on, a finer mesh changes it by {:.3g}% within a few steps",
-                input_.problem.equations[effect_.field].name, flawed_at_,
+                fields[effect_.field].name, flawed_at_,
                 std::min(std::round(1e3 * effect_.share) / 10, 100.0))
           : fmt::format("{}: it has waves that are shorter than the mesh holds",
                         flaw_ == Flaw::start ? "a start"
@@ -442,8 +542,9 @@ std::vector<std::string> PdeDriver<Real>::rough_formulas(bool in_full) const {
   if (std::max(starts_.edge_tail, coefficients.edge_tail) > notable || compiled.jumps.move ||
       counts_points) {
     remarks.emplace_back(
-        "A formula has a sharp edge, as a comparison gives. The mesh places it only to within a "
-        "cell, so the size of a region is a count of points, and errors fall only as the spacing.");
+        "A formula or some data has a sharp edge, as a comparison gives. The mesh places it only "
+        "to within a cell, so the size of a region is a count of points, and errors fall only as "
+        "the spacing.");
   }
   if (std::max(starts_.seam_tail, in_full ? coefficients.seam_tail : 0) > notable) {
     remarks.push_back(fmt::format(
@@ -497,11 +598,20 @@ void PdeDriver<Real>::serialize(Archive& archive) {
     archive.serialize("scheme.has_left_adams", has_left_adams_);
     archive.serialize("scheme.timed_from", timed_from_);
   }
+  if (whole_.has_stages) {
+    archive.serialize("stage.index", stage_index_);
+    archive.serialize("stage.start", input_.timing.start);
+    for (std::size_t i = 0; SpectralShares & each : first_shares_) {
+      std::vector<double> all{each.peak, each.tail, each.mean};
+      archive.serialize(fmt::format("stage.first_shares.{}", i++), all);
+      each = {.peak = all.at(0), .tail = all.at(1), .mean = all.at(2)};
+    }
+  }
   if (!archive.is_loading()) return;
-  first_time_ = solver().time();
-  has_met_condition_ = input_.problem.stop_when && solver().steps() > 0 && solver().should_stop();
+  first_way_ = way_so_far();
+  has_met_condition_ = input_.problem.stop_when && advances_ > 0 && solver().should_stop();
   if (!finished() && flaw_ == Flaw::ending) flaw_ = Flaw::none;
-  if (!finished() && !input_.problem.error_control)
+  if (!is_stage_over() && !input_.problem.error_control)
     PdeSolverState<Real>::set_time(solver(), schedule_.now());
 }
 
@@ -510,11 +620,14 @@ template class PdeDriver<double>;
 
 ShapeAdvice find_shape(const Input& input, const MeshShape& spoiled, std::int64_t steps,
                        Observer& observer) {
-  Input trial = under_error_control(input, 1e-5);
+  Input trial = input;
+  trial.for_each_stage([](Input& stage) {
+    stage = under_error_control(stage, 1e-5);
+    stage.timing = {.start = stage.timing.start, .end = stage.timing.end};
+  });
   trial.geometry.points = spoiled;
   trial.auto_axes.clear();
   for (const std::int64_t points : spoiled) trial.auto_axes.push_back(points > 1);
-  trial.timing = {.start = input.timing.start, .end = input.timing.end};
   trial.checks_mesh = false;
   // Emulation would only be slower.
   if (make_mesh(input).executor().device().kind == BackendKind::check)

@@ -14,8 +14,9 @@
 
 namespace meshwave::detail {
 
-/// Takes an input's fields from its start to its end or its condition for stopping, and writes
-/// nothing. It watches the mesh, and refines one whose shape is "auto". Every member is collective.
+/// Takes an input's fields through its stages, each to its end or its condition for stopping, and
+/// writes nothing. It watches the mesh, and refines one whose shape is "auto". Every member is
+/// collective.
 template <class Real>
 class PdeDriver {
  public:
@@ -26,16 +27,20 @@ class PdeDriver {
                      const std::optional<Mesh>& own_mesh = {},
                      std::int64_t most_points = std::int64_t{1} << 27);
 
-  /// Both are new after a refinement.
+  /// The present one, which stays so at its end until the next advance().
+  const Input& stage() const { return input_; }
+  std::size_t stage_index() const { return stage_index_; }
+  /// Both are new after a refinement, and the solver in each stage.
   const Mesh& mesh() const { return mesh_; }
   PdeSolver<Real>& solver() { return solver_.value(); }
 
   /// The last shape that it asked for, which may have been too large.
   const MeshShape& wanted_shape() const { return wanted_shape_; }
 
-  bool finished() const { return has_met_condition_ || schedule_.finished(); }
+  bool finished() const { return is_stage_over() && stage_index_ == whole_.later_stages.size(); }
   bool has_met_condition() const { return has_met_condition_; }
   /// Takes one step, and says what is to be written after it. If anything is, all is finite.
+  /// Where a preparation ends, it instead gives the start.
   /// @throws BlowUp
   Event advance();
 
@@ -53,10 +58,17 @@ class PdeDriver {
   void serialize(Archive& archive);
 
  private:
-  /// The last two are of the solution too: one that only the end of the run showed, and one that
-  /// builds up from a term that is rough at the walls.
-  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending, walls };
+  /// The last three are of the solution too: one that only the end of the run showed, one that
+  /// builds up from a term that is rough at the walls, and one of a solved field.
+  enum class Flaw : std::uint8_t { none, start, coefficient, solution, ending, walls, solved };
 
+  bool is_stage_over() const { return has_met_condition_ || schedule_.finished(); }
+  /// How much of all the stages' durations lies behind.
+  double way_so_far() const;
+  /// From `arrived`, or if that is null from the input's start. If it `resumes`, nothing is
+  /// changed.
+  void begin_stage(std::size_t index, double start, const HostState* arrived, bool resumes);
+  void begin_next_stage();
   TimeStep take_step();
   void set_up(const HostState* from);
   void fit_mesh_to_start();
@@ -75,12 +87,17 @@ class PdeDriver {
   bool fills_spectrum(std::size_t field, double peak);
   /// Rough terms err at the walls with no sign in the spectrum, so they get a trial now and then.
   void check_walls();
+  /// For those that an iteration finds, since their coefficients may make them far rougher than all
+  /// else.
+  void check_solved_fields(bool is_start);
   /// Notes the flaw if a finer mesh changes a field by more than `allowed`, or if none fits in
   /// memory and the `guess` is that large.
   void put_to_trial(Flaw flaw, const MeshShape& finer, MeshTrial how, double allowed,
                     MeshEffect guess);
 
-  const Input& input_;
+  const Input& whole_;
+  Input input_;
+  std::size_t stage_index_ = 0;
   Mesh mesh_;
   std::int64_t most_points_;
   MeshShape wanted_shape_ = mesh_.geometry().points;
@@ -92,8 +109,9 @@ class PdeDriver {
   bool has_finer_file_ = false;
   StepSchedule schedule_;
   /// Where this object took the run up.
-  double first_time_ = input_.timing.start;
+  double first_way_ = 0;
   bool has_met_condition_ = false;
+  /// In this stage.
   std::int64_t advances_ = 0;
   /// A user's solver is never replaced.
   bool may_rebuild_;

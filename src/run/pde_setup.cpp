@@ -1,10 +1,10 @@
-// From an input to a mesh and a problem, and the starts that they take from files or other runs.
+// From an input to a mesh and a problem, and the starts that they take from files.
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
-#include <random>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +16,7 @@
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/run/pde_setup.hpp>
 #include <meshwave/run/run_context.hpp>
+#include <meshwave/solvers/pde/model.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -38,8 +39,8 @@ template <class T>
 std::optional<bool> has_field(const std::filesystem::path& snapshot, const Equation& equation,
                               const Mesh& mesh, PdeSolver<RealOf<T>>& solver) {
   const Communicator& ranks = mesh.executor().communicator();
-  const auto in_solver = component_names(equation.name, equation.type, mesh.dimension(), '.');
-  const auto in_file = component_names(equation.name, equation.type, mesh.dimension(), '_');
+  const auto in_solver = component_names(equation.name, equation, mesh.dimension(), '.');
+  const auto in_file = component_names(equation.name, equation, mesh.dimension(), '_');
   Field<T> field(mesh, equation.name);
   double largest = 0;
   double change = 0;
@@ -66,25 +67,30 @@ std::optional<bool> has_field(const std::filesystem::path& snapshot, const Equat
          rounding * std::ranges::max(all_gather(ranks, largest));
 }
 
-template <class Real>
-std::vector<std::vector<double>> parts_on_host(PdeSolver<Real>& solver, const Mesh& mesh,
-                                               const Equation& equation) {
-  std::vector<std::vector<double>> parts;
-  if (equation.type == FieldType::complex) {
-    Field<Complex<Real>> field(mesh, equation.name);
-    solver.get(equation.name, field);
-    parts.resize(2);
-    for (const Complex<Real> value : field.to_host()) {
-      parts[0].push_back(value.re);
-      parts[1].push_back(value.im);
-    }
-    return parts;
+/// An integral in time can only be carried on, since the past is gone.
+void require_carried_integrals(const Input& stage, const Model& model,
+                               const std::map<std::string, double>& before) {
+  for (const auto& [name, from] : model.time_integrals) {
+    if (from >= stage.timing.start || before.contains(name)) continue;
+    throw InputError(
+        fmt::format("stages: the one that begins at t = {:g} brings in a time_integral or "
+                    "time_mean from t = {:g}. Start it at t_stage, or write it in [define] too.",
+                    stage.timing.start, from));
   }
-  Field<Real> field(mesh, equation.name);
-  for (const auto& name : component_names(equation.name, equation.type, mesh.dimension(), '.')) {
-    solver.get(name, field);
-    const std::vector<Real> values = field.to_host();
-    parts.emplace_back(values.begin(), values.end());
+}
+
+std::vector<FieldPart> saved_parts_in(const Input& input, const Model& model) {
+  std::vector<FieldPart> parts;
+  std::set<std::string> stored;
+  for (const std::string& name : input.saved_fields) {
+    for (const FieldPart& part : model.parts) {
+      if (part.field != name || part.is_memory) continue;
+      parts.push_back(part);
+      if (stored.insert(part.name('_')).second) continue;
+      throw InputError(fmt::format(
+          R"(output.fields: "{}" is the name of a field and of a component of another. Rename one.)",
+          part.name('_')));
+    }
   }
   return parts;
 }
@@ -128,36 +134,48 @@ PdeProblem make_problem(const Mesh& mesh, const Input& input) {
     start_from([start, mesh](int part) { return start.read(part, mesh); }, mesh,
                *std::ranges::find(problem.equations, start.name, &Equation::name));
   }
+  for (const StoredStart& data : input.stored_data) {
+    problem.data.push_back({data.name, data.where, [data](const Mesh& own) {
+                              return resampled(data.read(0, own), own, boundaries_for(own, 0));
+                            }});
+  }
   return problem;
+}
+
+std::vector<double> resampled(StoredField stored, const Mesh& mesh,
+                              const std::vector<Boundary>& boundary) {
+  MeshGeometry geometry = mesh.geometry();
+  if (stored.shape == geometry.points) return std::move(stored.values);
+  geometry.points = stored.shape;
+  Field<double> given(Mesh(mesh.executor(), geometry), "stored");
+  given.assign(stored.values);
+  Field<double> wanted(mesh, "resampled");
+  resample(given, wanted, boundary);
+  return wanted.to_host();
 }
 
 void start_from(std::function<StoredField(int part)> source, const Mesh& mesh, Equation& equation) {
   equation.initial_values = [source = std::move(source), mesh, equation](int part) {
     const auto own = boundaries_of(mesh, equation, equation.type == FieldType::vector ? part : 0);
-    MeshGeometry geometry = mesh.geometry();
-    StoredField stored = source(part);
-    if (stored.shape == geometry.points) return std::move(stored.values);
-
-    geometry.points = stored.shape;
-    Field<double> given(Mesh(mesh.executor(), geometry), equation.name);
-    given.assign(stored.values);
-    Field<double> wanted(mesh, equation.name);
-    resample(given, wanted, {own.begin(), own.begin() + mesh.dimension()});
-    return wanted.to_host();
+    return resampled(source(part), mesh,
+                     equation.is_global ? boundaries_for(mesh, 0)
+                                        : std::vector(own.begin(), own.begin() + mesh.dimension()));
   };
 }
 
 std::vector<FileChecksum> start_files_of(const Input& input) {
   std::vector<FileChecksum> files;
-  files.reserve(input.stored_starts.size());
-  for (const StoredStart& start : input.stored_starts)
-    files.push_back({start.file, start.where, start.checksum});
+  const auto add = [&](const std::vector<StoredStart>& all) {
+    for (const StoredStart& each : all) files.push_back({each.file, each.where, each.checksum});
+  };
+  input.for_each_stage([&](const Input& stage) { add(stage.stored_starts); });
+  add(input.stored_data);
   return files;
 }
 
 bool serialize_start_checksums(Archive& archive, const Input& input) {
-  return input.stored_starts.empty() ||
-         serialize_checksums(archive, "input.start_checksums", start_files_of(input));
+  const std::vector<FileChecksum> files = start_files_of(input);
+  return files.empty() || serialize_checksums(archive, "input.start_checksums", files);
 }
 
 template <class Real>
@@ -205,66 +223,42 @@ PdeExplanation explain_pde(const Mesh& mesh, const Input& input) {
                                                : explain<double>(mesh, problem);
 }
 
-template <class Real>
-HostState::HostState(PdeSolver<Real>& solver, const Mesh& mesh, const PdeProblem& problem)
-    : shape_(mesh.geometry().points), time_(solver.time()) {
-  for (const Equation& equation : problem.equations) {
-    fields_.push_back(parts_on_host(solver, mesh, equation));
-  }
-}
+std::vector<FieldPart> saved_parts_of(const Input& input) {
+  Input on_host = input;
+  on_host.execution = {.device = "cpu"};
+  const Mesh mesh = make_mesh(on_host);
+  std::optional<std::vector<FieldPart>> saved;
+  std::map<std::string, double> integrals;
+  double start = input.timing.start;
+  for (std::size_t index = 0; index <= input.later_stages.size(); ++index) {
+    const Input stage = input.stage(index, start);
+    if (index > 0) explain_pde(mesh, stage);
+    if (stage.prepares) continue;
+    Graph graph;
+    const Model model(graph, mesh, make_problem(mesh, stage));
+    require_carried_integrals(stage, model, std::exchange(integrals, model.time_integrals));
+    start = stage.timing.end;
 
-std::vector<double> HostState::magnitudes() const {
-  std::vector<double> largest(fields_.size());
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    for (const std::vector<double>& part : fields_[i]) {
-      for (const double value : part) largest[i] = std::max(largest[i], std::abs(value));
+    const std::vector<FieldPart> own = saved_parts_in(stage, model);
+    if (!saved) saved = own;
+    const auto kind = [](const FieldPart& part) {
+      return std::pair(part.name('_'), part.is_complex);
+    };
+    if (!std::ranges::equal(own, *saved, {}, kind, kind)) {
+      throw InputError(
+          fmt::format("output.fields: a definition here has another type in stage {}. Give that "
+                      "one a name of its own.",
+                      index + 1));
     }
+    for (std::size_t i = 0; i < own.size(); ++i) (*saved)[i].axes |= own[i].axes;
   }
-  return largest;
+  return saved.value();
 }
 
-HostState HostState::disturbed(const std::vector<double>& amounts) const {
-  HostState result = *this;
-  std::mt19937 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): results must repeat
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    for (std::vector<double>& part : result.fields_[i]) {
-      for (double& value : part) value += amounts[i] * 0x1p-32 * static_cast<double>(random());
-    }
-  }
-  return result;
-}
-
-void HostState::give_start(std::size_t index, const Mesh& mesh, PdeProblem& problem) const {
-  start_from([this, index](int part) { return StoredField{shape_, fields_[index][part]}; }, mesh,
-             problem.equations[index]);
-}
-
-template <class Real>
-std::vector<double> HostState::diagnostics(const Mesh& mesh, PdeProblem problem) const {
-  // A problem in which nothing moves takes the least memory, and leaves its start alone.
-  problem.method = Method::etd1;
-  problem.dealias = Dealias::none;
-  problem.error_control.reset();
-  problem.splits_steps = false;
-  problem.start_time = time_;
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    Equation& equation = problem.equations[i];
-    equation = {
-        .name = equation.name, .type = equation.type, .rhs = {"0"}, .boundary = equation.boundary};
-    give_start(i, mesh, problem);
-  }
-  return PdeSolver<Real>(mesh, problem).diagnostics();
-}
-
-template HostState::HostState(PdeSolver<float>&, const Mesh&, const PdeProblem&);
-template HostState::HostState(PdeSolver<double>&, const Mesh&, const PdeProblem&);
-template std::vector<double> HostState::diagnostics<float>(const Mesh&, PdeProblem) const;
-template std::vector<double> HostState::diagnostics<double>(const Mesh&, PdeProblem) const;
-
-bool is_random_start(const Formula& initial, const PdeProblem& problem) {
+bool is_random_start(const Equation& equation, const PdeProblem& problem) {
   FormulasByName named = definitions_of(problem);
-  for (const Equation& equation : problem.equations) named[equation.name] = &equation.initial;
-  return calls_any(initial, {"normal", "uniform"}, 0, named);
+  for (const Equation& each : problem.equations) named[each.name] = &each.initial;
+  return calls_any(equation.on_entry.value_or(equation.initial), {"normal", "uniform"}, 0, named);
 }
 
 bool takes_extreme(const Formula& diagnostic, const PdeProblem& problem) {

@@ -15,6 +15,7 @@
 #include <meshwave/mesh/support/text.hpp>
 #include <meshwave/run/field_writer.hpp>
 #include <meshwave/run/pde_driver.hpp>
+#include <meshwave/run/pde_netcdf.hpp>
 #include <meshwave/run/run_context.hpp>
 #include <meshwave/run/simulation.hpp>
 
@@ -22,21 +23,25 @@ namespace meshwave {
 namespace detail {
 namespace {
 
-RunPlan plan_of_equations(const Input& input) {
+RunPlan plan_of_equations(const Input& input, const std::vector<FieldPart>& saved) {
   RunPlan plan(input, input.problem.seed);
   plan.reports_blow_up = true;
-  const Timing& timing = input.timing;
-  const double intervals =
-      timing.snapshot_every ? std::ceil((timing.end - timing.start) / *timing.snapshot_every) : 1;
-  plan.folder = {{"diagnostics"}, 1 + static_cast<std::int64_t>(std::min(intervals, 1e18))};
+  double intervals = 0;
+  input.for_each_stage([&](const Input& stage) {
+    const Timing& timing = stage.timing;
+    intervals += timing.snapshot_every
+                     ? std::ceil((timing.end - timing.start) / *timing.snapshot_every) +
+                           (stage.has_stages ? 1 : 0)
+                     : 1;
+  });
+  plan.folder = {{"diagnostics"},
+                 1 + static_cast<std::int64_t>(std::min(intervals, 1e18)),
+                 {},
+                 input.writes_netcdf};
   if (input.saves_spectra) plan.folder.tables.emplace_back("spectra");
   plan.files_read = start_files_of(input);
   if (!input.draws_images) return plan;
-  for (const Equation& equation : input.problem.equations) {
-    std::ranges::move(
-        component_names(equation.name, equation.type, input.geometry.points.size(), '_'),
-        std::back_inserter(plan.folder.pictured));
-  }
+  for (const FieldPart& part : saved) plan.folder.pictured.push_back(part.name('_'));
   return plan;
 }
 
@@ -132,7 +137,11 @@ class PdeRun final : public PdeSimulation<Real> {
   }
 
  private:
-  RunPlan plan() const override { return plan_of_equations(input_); }
+  const std::vector<FieldPart>& saved_parts() const {
+    if (!saved_parts_) saved_parts_ = saved_parts_of(input_);
+    return *saved_parts_;
+  }
+  RunPlan plan() const override { return plan_of_equations(input_, saved_parts()); }
   bool is_finished() const override { return driver_->finished(); }
   const Mesh& mesh() const { return driver_->mesh(); }
 
@@ -140,7 +149,7 @@ class PdeRun final : public PdeSimulation<Real> {
     driver_.emplace(input_, run.earlier(), own_mesh_);
     points_ = mesh().points();
     if (run.folder() == nullptr) return;
-    writer_.emplace(mesh(), input_);
+    writer_.emplace(mesh(), input_, saved_parts());
     if (own_mesh_) first_shares_ = PdeSolverState<Real>::spectral_shares(solver());
     CheckpointReader* const checkpoint = run.earlier();
     if (checkpoint == nullptr) return;
@@ -151,7 +160,7 @@ class PdeRun final : public PdeSimulation<Real> {
     serialize(*checkpoint);
     earlier_steps_ = solver().steps();
     edits_ = PdeSolverState<Real>::edits(solver());
-    if (input_.timing.end < solver().time() - 1e-6 * input_.timing.step) {
+    if (!input_.has_stages && input_.timing.end < solver().time() - 1e-6 * input_.timing.step) {
       checkpoint->snapshot().refuse(
           fmt::format("this run has reached t = {}, but time.end is {}. Make that later.",
                       solver().time(), input_.timing.end));
@@ -195,20 +204,20 @@ class PdeRun final : public PdeSimulation<Real> {
           "only "
           "if solver().steps() is 0. To change a resumed run, do so from its Observer.");
     }
-    last_row_ = solver().diagnostics();
-    edits_ = PdeSolverState<Real>::edits(solver());
     pass_on_warnings(run);
     if (run.folder() != nullptr) open_output(*run.folder());
     run.start(mesh().executor(), {Event::Kind::started,
                                   fmt::format("{} on {} points from t = {:g} to {:g}",
                                               resumes ? "Resuming" : "Solving", to_string(points_),
-                                              solver().time(), input_.timing.end),
+                                              solver().time(), input_.end_of_run()),
                                   solver().steps(), solver().time()});
-    if (PdeSolverState<Real>::edits(solver()) != edits_) last_row_ = solver().diagnostics();
+    last_row_ = solver().diagnostics();
+    edits_ = PdeSolverState<Real>::edits(solver());
     if (profiles_) solver().start_profile();
     // The start has a row and a snapshot, and so has an end that was moved to where a run stood.
-    if (resumes && !is_finished()) return;
+    if (driver_->stage().prepares) return;
     run.write([&](RunFolder& folder) {
+      if (resumes && !is_finished()) return folder.refresh();
       if (last_row_step_ != solver().steps()) append_row();
       if (last_snapshot_step_ != solver().steps()) write_snapshot(folder);
     });
@@ -217,8 +226,16 @@ class PdeRun final : public PdeSimulation<Real> {
   void open_output(RunFolder& folder) {
     const OutputFolder& files = folder.files();
     folder.begin(std::ssize(snapshot_times_));
-    table_ = folder.open_table(files.diagnostics(), named_diagnostics(input_, last_row_).names(),
-                               "time", diagnostics_rows_);
+    const NetcdfContents contents = netcdf_contents_of(input_, saved_parts());
+    table_ =
+        folder.open_table(files.diagnostics(), contents.diagnostics, "time", diagnostics_rows_);
+    folder.set_netcdf([this, contents, path = files.path()] {
+      NetcdfContents now = contents;
+      now.status = status_ ? to_string(*status_) : "running";
+      now.runs = {output_in(path, snapshot_times_,
+                            status_ == RunStatus::done || status_ == RunStatus::unresolved)};
+      return now;
+    });
     writer_->tabulate_spectra(folder, spectra_rows_);
     folder.set_plot({files.diagnostics()});
     folder.edit_series([&](XdmfSeries& series) {
@@ -229,9 +246,14 @@ class PdeRun final : public PdeSimulation<Real> {
   }
 
   Event advance(RunContext& run) override {
+    const std::size_t stage = driver_->stage_index();
     Event step = driver_->advance();
+    const bool is_new_stage = driver_->stage_index() != stage;
+    if (is_new_stage)
+      tell_message(run, fmt::format("Stage {} began at t = {:.10g}.", stage + 2,
+                                    driver_->stage().timing.start));
     // The step's launches are planned by now.
-    if (!std::exchange(has_stepped_, true)) pass_on_warnings(run);
+    if (!std::exchange(has_stepped_, true) || is_new_stage) pass_on_warnings(run);
     if (mesh().points() != points_) follow_refinement(run.folder());
     if (profiles_) solver().start_profile();  // it may be a new one
     if (driver_->is_spoiled()) warn_of_mesh(run);
@@ -241,8 +263,7 @@ class PdeRun final : public PdeSimulation<Real> {
         last_row_ = solver().diagnostics();
         append_row();
       }
-      if (step.is_snapshot_time) write_snapshot(folder);
-      folder.refresh();
+      step.is_snapshot_time ? write_snapshot(folder) : folder.refresh();
     });
     return step;
   }
@@ -251,7 +272,7 @@ class PdeRun final : public PdeSimulation<Real> {
     points_ = mesh().points();
     if (folder == nullptr) return;
     const std::int64_t rows = writer_->spectra_rows();
-    writer_.emplace(mesh(), input_).tabulate_spectra(*folder, rows);
+    writer_.emplace(mesh(), input_, saved_parts()).tabulate_spectra(*folder, rows);
   }
 
   /// So that nobody waits for a long run that will fail. A short one says so soon enough.
@@ -278,6 +299,7 @@ class PdeRun final : public PdeSimulation<Real> {
     last_snapshot_step_ = solver().steps();
     writer_->write_snapshot(solver(), folder, std::ssize(snapshot_times_));
     snapshot_times_.push_back(solver().time());
+    folder.refresh();
   }
 
   /// All that a checkpoint holds but for the fields.
@@ -311,7 +333,8 @@ class PdeRun final : public PdeSimulation<Real> {
     const std::int64_t steps = solver().steps();
     const bool is_stale =
         last_row_step_ != steps || PdeSolverState<Real>::edits(solver()) != edits_;
-    if (end.status != RunStatus::blow_up && is_stale) last_row_ = solver().diagnostics();
+    if (end.failure.empty() && is_stale) last_row_ = solver().diagnostics();
+    status_ = status;
     run.close([&](RunFolder& folder) {
       if (has_arrived) writer_->write_final(solver(), folder, to_string(status));
     });
@@ -340,6 +363,7 @@ class PdeRun final : public PdeSimulation<Real> {
     std::string failure = end.failure;
     if (is_spoiled) failure += (failure.empty() ? "" : "\n") + driver_->spoilage();
     const std::vector<ProfileEntry> profile = solver().profile();
+    const Input last_stage = driver_->stage();
 
     // These two need the solver's memory. Neither happens on a user's own mesh.
     if (profiles_ || is_spoiled) driver_.reset();
@@ -349,7 +373,7 @@ class PdeRun final : public PdeSimulation<Real> {
       report.set("shape_needed", advice.shape);
       failure += advice_on_shape(advice.shape, advice.is_enough);
     }
-    if (status == RunStatus::done) tell_success(input_, report, shape, earlier_steps_, run);
+    if (status == RunStatus::done) tell_success(last_stage, report, shape, earlier_steps_, run);
     if (failure.empty()) return report;
     report.set("error", failure);
     run.notify({Event::Kind::failure, failure + run.with_directory("\nThe output so far is in ")});
@@ -359,7 +383,10 @@ class PdeRun final : public PdeSimulation<Real> {
   Input input_;
   std::optional<Mesh> own_mesh_;
   bool profiles_;
+  mutable std::optional<std::vector<FieldPart>> saved_parts_;
   std::optional<PdeDriver<Real>> driver_;
+  /// Once it has ended.
+  std::optional<RunStatus> status_;
   /// Before the last step.
   Extents points_;
   std::int64_t earlier_steps_ = 0;

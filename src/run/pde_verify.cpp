@@ -25,14 +25,19 @@ constexpr std::int64_t most_refined_points = std::int64_t{1} << 18;
 constexpr int most_doublings = 5;
 
 void require_comparable_runs(const Input& input) {
-  for (const Equation& equation : input.problem.equations) {
-    if (!equation.noise) continue;
-    throw InputError(fmt::format(
-        "{}: a finer mesh or step draws other noise, so single runs cannot be compared. Compare "
-        "averages over several values of numerics.seed, or verify the rest of the equation with "
-        "--set fields.{}.noise=false.",
-        equation.where, equation.name));
-  }
+  constexpr const char* cause =
+      "a finer mesh or step draws other noise, so single runs cannot be compared. Compare averages "
+      "over the seeds of a [scan]";
+  input.for_each_stage([&](const Input& stage) {
+    for (const Equation& equation : stage.problem.equations) {
+      if (!equation.noise) continue;
+      throw InputError(fmt::format(
+          "{}: {}, or verify the rest of the equation with --set fields.{}.noise=false.",
+          equation.where, cause, equation.name));
+    }
+  });
+  if (!input.problem.noises.empty())
+    throw InputError(fmt::format("{}: {}.", input.problem.noises[0].where, cause));
   if (input.problem.diagnostics.empty()) {
     const Equation& first = input.problem.equations.front();
     throw InputError(
@@ -75,7 +80,7 @@ class Verification {
       run();
       return true;
     } catch (const BlowUp& blow_up) {
-      report_.status = RunStatus::blow_up;
+      report_.status = status_of(blow_up);
       report_.failure = fmt::format("The run {} failed. {}", how, blow_up.what());
       return false;
     }
@@ -118,6 +123,7 @@ class Verification {
       note_progress();
       mesh_ = driver.mesh();
       end.emplace(driver.solver(), mesh_, input_.problem);
+      last_problem_ = make_problem(mesh_, driver.stage());
       rough_formulas_ = driver.rough_formulas(true);
       if (driver.is_spoiled()) report_.notes.push_back(driver.spoilage());
     }
@@ -132,7 +138,7 @@ class Verification {
     const double rounding = epsilon * (30 + std::sqrt(static_cast<double>(report_.steps)));
     const auto after_rounding = [&](std::vector<double> sizes) {
       for (double& size : sizes) size *= rounding;
-      return end.disturbed(sizes).diagnostics<Real>(mesh_, input_.problem);
+      return end.disturbed(sizes).diagnostics<Real>(mesh_, last_problem_);
     };
     const std::vector<double> late = after_rounding(end.magnitudes());
     const std::vector<double> early = after_rounding(start.magnitudes());
@@ -148,7 +154,7 @@ class Verification {
   Input on_shape(Input input, const MeshShape& shape) const {
     input.geometry.points = shape;
     for (std::size_t i = 0; i < input.problem.equations.size(); ++i) {
-      if (is_random_start(input.problem.equations[i].initial, input.problem))
+      if (is_random_start(input.problem.equations[i], input.problem))
         start_.value().give_start(i, with_shape(mesh_, shape), input.problem);
     }
     return input;
@@ -156,25 +162,32 @@ class Verification {
 
   /// Under error control, so that it also meets switches and pulses that the first run may have
   /// missed, and with no step longer than half of that run's longest.
-  Input with_finer_steps() const {
-    const Timing& timing = input_.timing;
-    const auto& control = input_.problem.error_control;
+  static Input with_finer_steps(const Input& stage) {
+    const Timing& timing = stage.timing;
+    const auto& control = stage.problem.error_control;
     const double tolerance = std::max(
         (control ? control->tolerance : default_tolerance) / tolerance_factor, 8 * epsilon);
     const double longest =
         std::min({timing.end - timing.start, control ? HUGE_VAL : timing.step,
                   timing.longest_step.value_or(HUGE_VAL), timing.snapshot_every.value_or(HUGE_VAL),
                   timing.diagnostics_every.value_or(HUGE_VAL)});
-    if (longest == 0) return input_;
-    Input finer = under_error_control(input_, tolerance);
-    if (input_.problem.method == Method::automatic) finer.problem.method = Method::automatic;
+    if (longest == 0) return stage;
+    Input finer = under_error_control(stage, tolerance);
+    if (stage.problem.method == Method::automatic) finer.problem.method = Method::automatic;
     const auto has_after_step = [](const Equation& each) { return each.after_step.has_value(); };
     if (std::ranges::count_if(finer.problem.equations, has_after_step) !=
-        std::ranges::count_if(input_.problem.equations, has_after_step)) {
-      finer = input_;
+        std::ranges::count_if(stage.problem.equations, has_after_step)) {
+      finer = stage;
     }
     finer.timing = {
         .start = timing.start, .end = timing.end, .step = longest / 2, .longest_step = longest / 2};
+    if (auto& limit = finer.problem.max_step) limit->text = fmt::format("({}\n)/2", limit->text);
+    return finer;
+  }
+
+  Input with_finer_steps() const {
+    Input finer = input_;
+    finer.for_each_stage([](Input& stage) { stage = with_finer_steps(stage); });
     return finer;
   }
 
@@ -189,7 +202,8 @@ class Verification {
       return fmt::format("on {} points", fmt::join(report_.finer_shape, " x "));
     };
     // Error control would choose other steps on this mesh, so their error is made small first.
-    bool has_finer_steps = input_.problem.error_control || report_.steps > given_steps();
+    bool has_finer_steps =
+        input_.problem.error_control || input_.has_stages || report_.steps > given_steps();
     const VerifyReport before = report_;
     std::optional<std::string> first_failure;
     for (int doublings = 1;; ++doublings) {
@@ -246,7 +260,7 @@ class Verification {
     }
     is_spoiled = driver.is_spoiled();
     if (is_spoiled) return;
-    seek_extremes_between_points(driver.solver(), driver.mesh(), values);
+    seek_extremes_between_points(driver, values);
     for (std::size_t i = 0; Evidence & each : evidence_)
       each.mesh_change = change_of(each, values[i++], has_finer_steps);
   }
@@ -312,16 +326,16 @@ class Verification {
   }
 
   /// Two meshes may share the point that is nearest to a peak, and agree on a wrong height.
-  void seek_extremes_between_points(PdeSolver<Real>& solver, const Mesh& mesh,
-                                    std::vector<double>& values) {
+  void seek_extremes_between_points(PdeDriver<Real>& driver, std::vector<double>& values) {
     std::vector<std::string> names;
     std::vector<double> sampled;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const auto& [name, formula] = input_.problem.diagnostics[i];
       if (!takes_extreme(formula, input_.problem)) continue;
       if (sampled.empty()) {
-        sampled = HostState(solver, mesh, input_.problem)
-                      .diagnostics<Real>(sampling_mesh(), input_.problem);
+        sampled =
+            HostState(driver.solver(), driver.mesh(), input_.problem)
+                .diagnostics<Real>(sampling_mesh(), make_problem(driver.mesh(), driver.stage()));
       }
       values[i] = sampled[i];
       names.push_back(name);
@@ -353,6 +367,7 @@ class Verification {
   Mesh mesh_;
   /// Of the run as the input has it.
   std::optional<HostState> start_;
+  PdeProblem last_problem_;
   std::vector<std::string> rough_formulas_;
   std::vector<Evidence> evidence_;
   VerifyReport report_;
@@ -362,6 +377,7 @@ class Verification {
 
 VerifyReport verify_pde(const Input& input, Observer& observer) {
   require_comparable_runs(input);
+  if (input.has_stages) saved_parts_of(input);
   return input.precision == Precision::float32 ? Verification<float>(input, observer).execute()
                                                : Verification<double>(input, observer).execute();
 }

@@ -48,6 +48,44 @@ std::vector<bool> find_spatial_equations(const CompiledProblem& compiled, std::s
   return equations;
 }
 
+/// The tags of the fields in some formulas, and in those of the solved fields among them.
+std::set<int> tags_in(const CompiledProblem& compiled, std::vector<Expr> formulas) {
+  std::set<int> tags;
+  for (std::size_t known = 0; known < formulas.size();) {
+    known = formulas.size();
+    for (const NodeId id : compiled.graph.ancestors(formulas)) {
+      const Node& node = compiled.graph[id];
+      if (node.kind != Kind::field || !tags.insert(node.tag).second) continue;
+      for (const Model::Solved& each : compiled.model.solved) {
+        if (each.has(node.tag))
+          std::ranges::copy(formulas_of(each.formulas), std::back_inserter(formulas));
+      }
+    }
+  }
+  return tags;
+}
+
+/// Those in the right-hand side of one equation, but for its stiff part.
+std::set<int> tags_in_equation(const CompiledProblem& compiled, int equation) {
+  const Model& model = compiled.model;
+  const std::span<const Unknown> own = unknowns_of_equation(model.unknowns, equation);
+  std::vector<Expr> formulas;
+  for (const auto* const all :
+       {&model.explicit_parts, &model.ito_terms, &model.stratonovich_terms}) {
+    for (int i = own.front().component; i <= own.back().last_component() && !all->empty(); ++i)
+      formulas.push_back((*all)[i].formula);
+  }
+  return tags_in(compiled, formulas);
+}
+
+bool is_stirred(const CompiledProblem& compiled, int equation) {
+  if (compiled.model.noises.empty()) return false;
+  const std::set<int> tags = tags_in_equation(compiled, equation);
+  return std::ranges::any_of(compiled.model.noises, [&](const NoiseSource& each) {
+    return !each.noise.is_global && tags.contains(each.coloured.value_or(each.field.node().tag));
+  });
+}
+
 /// The equations whose fields go into that of `equation`, directly or through others.
 std::set<int> drivers_of(const CompiledProblem& compiled, int equation) {
   const Model& model = compiled.model;
@@ -60,13 +98,8 @@ std::set<int> drivers_of(const CompiledProblem& compiled, int equation) {
     const int driven = pending.back();
     pending.pop_back();
     if (!drivers.insert(driven).second) continue;
-    std::vector<Expr> formulas;
-    for (std::size_t i = 0; i < equation_of.size(); ++i) {
-      if (equation_of[i] == driven) formulas.push_back(model.explicit_parts[i].formula);
-    }
-    for (const NodeId id : compiled.graph.ancestors(formulas)) {
-      if (compiled.graph[id].kind == Kind::field)
-        pending.push_back(equation_of[compiled.graph[id].tag]);
+    for (const int tag : tags_in_equation(compiled, driven)) {
+      if (tag < std::ssize(equation_of)) pending.push_back(equation_of[tag]);
     }
     for (const auto& [place, symbol] : model.stiff.entries) {
       if (equation_of[place.first] == driven) pending.push_back(equation_of[place.second]);
@@ -91,7 +124,7 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
                      std::max(std::ranges::max(largest), std::ranges::max(start.magnitudes()))));
   MeshEffect worst;
   for (std::size_t field = 0; field < problem.equations.size(); ++field) {
-    if (excused[field]) continue;
+    if (field < excused.size() && excused[field]) continue;
     const auto values_of = [&](const HostState& state, int part) {
       state.give_start(field, finer, problem);
       return problem.equations[field].initial_values(part);
@@ -101,7 +134,7 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
     for (int part = 0; part < fine.parts_of(field); ++part) {
       const std::vector<double> right = values_of(fine, part);
       const std::vector<double> found = values_of(coarse, part);
-      const std::vector<double> before = values_of(start, part);
+      const std::vector<double> before = field < excused.size() ? values_of(start, part) : right;
       double mean = std::reduce(right.begin(), right.end()) / count;
       sum_over_ranks(finer.executor().communicator(), {&mean, 1});
       for (std::size_t i = 0; i < right.size(); ++i) {
@@ -124,7 +157,8 @@ MeshEffect largest_difference(const HostState& start, const HostState& coarse,
 }  // namespace
 
 ResolutionMonitor::ResolutionMonitor(const Input& input, const CompiledProblem& compiled,
-                                     const Mesh& mesh, std::span<const SpectralShares> shares)
+                                     const Mesh& mesh, std::span<const SpectralShares> shares,
+                                     double tail_of_data)
     : start_time_(input.timing.start),
       noise_powers_(shares.size()),
       lasting_tails_(shares.size()),
@@ -132,11 +166,15 @@ ResolutionMonitor::ResolutionMonitor(const Input& input, const CompiledProblem& 
   const Model& model = compiled.model;
   const std::vector times{start_time_, std::lerp(start_time_, input.timing.end, 0.43),
                           input.timing.end};
-  starts_ = survey_profiles(compiled.graph, formulas_of(model.starts), mesh, model.dealiased_degree,
-                            {start_time_});
-  std::vector<Expr> formulas = formulas_of(model.explicit_parts);
+  std::vector<Expr> formulas = formulas_of(model.starts);
+  formulas.resize(formulas.size() - model.memories.size());
+  std::ranges::copy(formulas_of(model.on_entry), std::back_inserter(formulas));
+  starts_ = survey_profiles(compiled.graph, formulas, mesh, model.dealiased_degree, {start_time_});
+  formulas = model.formulas_of_equations();
   std::ranges::copy(formulas_of(model.after_step), std::back_inserter(formulas));
   coefficients_ = survey_profiles(compiled.graph, formulas, mesh, model.dealiased_degree, times);
+  if (tail_of_data > smooth)
+    coefficients_.edge_tail = std::max(coefficients_.edge_tail, tail_of_data);
 
   const Profiles probes =
       survey_profiles(compiled.graph, model.diagnostics, mesh, 0, {input.timing.end});
@@ -160,8 +198,10 @@ ResolutionMonitor::ResolutionMonitor(const Input& input, const CompiledProblem& 
 
   const bool may_be_rough = starts_.is_rough() || mesh.has_walls() || !input.stored_starts.empty();
   const std::vector<bool> is_spatial = find_spatial_equations(compiled, shares.size());
-  for (std::size_t i = 0; i < shares.size(); ++i)
+  for (std::size_t i = 0; i < shares.size(); ++i) {
     lasting_tails_[i] = may_be_rough && !is_spatial[i] ? shares[i].tail : 0;
+    is_stirred_.push_back(is_stirred(compiled, static_cast<int>(i)));
+  }
   read(shares, 0, start_time_);
   // A field that a source roughens from the first step on is as one that starts rough.
   const bool has_sources =
@@ -176,8 +216,9 @@ void ResolutionMonitor::read(std::span<const SpectralShares> shares, std::int64_
     // The largest of many modes is a few times the typical one.
     const double of_noise = 2 * std::sqrt(noise_powers_[i] * (time - start_time_)) / shares[i].peak;
     const double explained = clear_growth * std::fmax(lasting_tails_[i], of_noise);
-    const bool is_source = shares[i].tail > smooth && shares[i].tail < explained;
-    tails_of_sources_[i] = is_source ? shares[i].tail : 0;
+    const bool is_source =
+        is_stirred_[i] || (shares[i].tail > smooth && shares[i].tail < explained);
+    tails_of_sources_[i] = is_source ? std::max(shares[i].tail, smooth) : 0;
     if (is_source) continue;
     if (shares[i].tail > now.tail) roughest_ = i;
     if (shares[i].upper > now.upper) uppermost_ = i;
@@ -266,9 +307,11 @@ bool fits_beside(const Input& input, const Mesh& mesh, const Mesh& finer) {
 Input under_error_control(Input input, double tolerance) {
   PdeProblem& problem = input.problem;
   for (Equation& equation : problem.equations) equation.noise.reset();
+  problem.mutes_noises = true;
   problem.error_control.reset();
   problem.splits_steps = true;
-  if (choose_stepping(make_mesh(input), problem, 0).after_step == Stepping::AfterStep::kick) {
+  const Mesh mesh = make_mesh(input);
+  if (choose_stepping(mesh, make_problem(mesh, input), 0).after_step == Stepping::AfterStep::kick) {
     for (Equation& equation : problem.equations) equation.after_step.reset();
   }
   problem.method = Method::etdrk4;
@@ -283,25 +326,30 @@ MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, cons
   Input trial = under_error_control(input, tolerance_of_trials);
   trial.problem.start_time = state.time();
   trial.problem.diagnostics.clear();
+  trial.problem.outputs.clear();
   if (!how.is_of_drift) trial.problem.stop_when.reset();
   const auto solver_on = [&](const Mesh& own) {
     PdeProblem problem = make_problem(own, trial);
     for (std::size_t i = 0; i < problem.equations.size(); ++i) {
-      if (!how.from_formulas || is_random_start(problem.equations[i].initial, problem))
+      if (!how.from_formulas || is_random_start(problem.equations[i], problem))
         state.give_start(i, own, problem);
     }
+    state.give_memories(problem);
     return PdeSolver<Real>(own, problem);
   };
 
   const double horizon =
       input.timing.end + (how.is_of_drift ? 0 : state.time() - input.timing.start);
+  PdeProblem compared = trial.problem;
+  if (how.compares_solved)
+    std::ranges::copy(trial.problem.solved, std::back_inserter(compared.equations));
   std::optional<HostState> coarse;
   try {
     PdeSolver<Real> solver = solver_on(mesh);
     while (solver.steps() < how.steps && solver.time() < horizon &&
            !(trial.problem.stop_when && solver.should_stop()))
       solver.step_towards(horizon);
-    coarse.emplace(solver, mesh, trial.problem);
+    coarse.emplace(solver, mesh, compared);
   } catch (const BlowUp&) {
     return {};  // the run will find that itself, if it goes so far
   }
@@ -310,12 +358,11 @@ MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, cons
   try {
     PdeSolver<Real> solver = solver_on(finer);
     while (solver.time() < coarse->time()) solver.step_towards(coarse->time());
-    fine.emplace(solver, finer, trial.problem);
+    fine.emplace(solver, finer, compared);
   } catch (const BlowUp&) {
     return {1};
   }
-  return largest_difference<Real>(state, *coarse, *fine, finer, trial.problem, excused,
-                                  how.is_of_drift);
+  return largest_difference<Real>(state, *coarse, *fine, finer, compared, excused, how.is_of_drift);
 }
 
 template MeshEffect effect_of_finer_mesh<float>(const Input&, const HostState&, const Mesh&,

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <meshwave/io/input/input.hpp>
-#include <meshwave/run/pde_setup.hpp>
+#include <meshwave/run/host_state.hpp>
 #include <meshwave/solvers/pde/profiles.hpp>
 #include <meshwave/solvers/pde/solver_state.hpp>
 
@@ -41,7 +41,7 @@ class ResolutionMonitor {
 
   /// `shares` are those of the fields as they start on this mesh.
   ResolutionMonitor(const Input& input, const CompiledProblem& compiled, const Mesh& mesh,
-                    std::span<const SpectralShares> shares);
+                    std::span<const SpectralShares> shares, double tail_of_data);
 
   const Profiles& starts() const { return starts_; }
   /// Of the right-hand sides, and of any diagnostic that is hopeless.
@@ -81,6 +81,8 @@ class ResolutionMonitor {
   std::vector<double> noise_powers_;
   /// and the tail of a rough start that nothing smooths, as the equation has no derivative.
   std::vector<double> lasting_tails_;
+  /// Whether a named noise drives it, which makes the mesh a part of the model.
+  std::vector<bool> is_stirred_;
 
   /// From about halfway to the present. The last is always the latest.
   std::vector<Reading> history_;
@@ -118,6 +120,8 @@ struct MeshTrial {
   /// Whether it looks for an error that builds up. It then ends where the run does, and a field's
   /// growth counts as its variation if that is larger.
   bool is_of_drift = false;
+  /// Whether solved fields are compared too. They are numbered after the others.
+  bool compares_solved = false;
 };
 
 /// Goes on from `state` on `mesh` and on `finer`, and finds which field but the `excused` then
@@ -126,7 +130,7 @@ template <class Real>
 MeshEffect effect_of_finer_mesh(const Input& input, const HostState& state, const Mesh& mesh,
                                 const Mesh& finer, MeshTrial how, const std::vector<bool>& excused);
 
-/// The same input with its steps under error control and no noise. An after_step that cannot go
+/// The same stage with its steps under error control and no noise. An after_step that cannot go
 /// with that is dropped.
 Input under_error_control(Input input, double tolerance);
 

@@ -88,11 +88,21 @@ void RunFolder::refresh(bool is_over) {
   on_first_rank(plan_.ranks, [&] {
     if (is_over) {
       series_.write();
+      update_netcdf();
       return plot_table();
     }
     if (series_.is_behind()) series_throttle_.do_if_due([&] { series_.write(); });
+    netcdf_throttle_.do_if_due([&] { update_netcdf(); });
     plot_throttle_.do_if_due([&] { plot_table(); });
   });
+}
+
+void RunFolder::update_netcdf() {
+  if (!plan_.folder.has_netcdf) return;
+  if (pictures_) pictures_->wait();
+  files_.ledger()->make_way_for(files_.netcdf());
+  write_netcdf(files_.netcdf(), netcdf_());
+  files_.ledger()->enter(files_.netcdf());
 }
 
 void RunFolder::plot_table() {

@@ -12,6 +12,7 @@
 
 #include <meshwave/io/diagnostics_file.hpp>
 #include <meshwave/io/hdf5/checkpoint.hpp>
+#include <meshwave/io/hdf5/netcdf.hpp>
 #include <meshwave/io/hdf5/xdmf.hpp>
 #include <meshwave/io/input/settings.hpp>
 #include <meshwave/io/output_folder.hpp>
@@ -103,11 +104,15 @@ class RunFolder {
   void draw(const std::string& name, std::vector<Section> sections, const Occasion& occasion);
   void edit_series(const std::function<void(XdmfSeries&)>& job);
   void set_plot(TablePlot plot) { plot_ = std::move(plot); }
-  /// Brings run.xdmf and that plot up to date, if that costs little enough or the run `is_over`.
+  /// Has run.nc written, if the plan has it, with what the first rank then gets from `contents`.
+  void set_netcdf(std::function<NetcdfContents()> contents) { netcdf_ = std::move(contents); }
+  /// Brings run.xdmf, run.nc and that plot up to date, if that costs little enough or the run
+  /// `is_over`.
   void refresh(bool is_over = false);
 
  private:
   void plot_table();
+  void update_netcdf();
 
   const RunPlan& plan_;
   Observer& observer_;
@@ -116,7 +121,9 @@ class RunFolder {
   XdmfSeries series_{files_.series(), files_.ledger()};
   std::optional<Pictures> pictures_;
   std::optional<TablePlot> plot_;
+  std::function<NetcdfContents()> netcdf_;
   Throttle<> series_throttle_;
+  Throttle<> netcdf_throttle_;
   Throttle<> plot_throttle_{std::chrono::seconds(5)};
 };
 

@@ -41,14 +41,14 @@ Runner::~Runner() = default;
 Record Runner::run() {
   const std::unique_ptr<detail::RunContext> run = std::move(context_);
   if (!run) throw InputError("Runner::run: it has run already. Resume with a new simulation.");
-  simulation_.begin(*run);
   detail::RunEnd end;
   try {
+    simulation_.begin(*run);
     if (!step_to_end(*run)) end.status = detail::RunStatus::stopped;
     write_checkpoint(*run);  // first, since final.h5 without it cannot be resumed
   } catch (const BlowUp& blow_up) {
     if (!run->plan().reports_blow_up) throw;
-    end = {detail::RunStatus::blow_up, blow_up.what()};
+    end = {detail::status_of(blow_up), blow_up.what()};
   }
   return simulation_.conclude(*run, end);
 }

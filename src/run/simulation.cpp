@@ -36,6 +36,7 @@ std::string toml_of(const Equation& equation, const PdeProblem& problem) {
                                  in_quotes(initial), in_quotes(equation.rhs.text));
   if (equation.type == FieldType::complex) text += "type = \"complex\"\n";
   if (equation.type == FieldType::vector) text += "type = \"vector\"\n";
+  if (equation.type == FieldType::tensor) text += "type = \"tensor\"\n";
   if (equation.is_solenoidal) text += "constraint = \"solenoidal\"\n";
   if (equation.stiff) text += "stiff = " + in_quotes(equation.stiff->text) + '\n';
   if (equation.after_step) text += "after_step = " + in_quotes(equation.after_step->text) + '\n';
@@ -132,7 +133,11 @@ std::unique_ptr<Simulation> simulation_of(const Document& document, const Commun
   if (!is_scft(document)) {
     Input input = read_pde_input(document);
     input.execution.options.communicator = ranks;
-    return pde_simulation(std::move(input), profiles);
+    if (!input.scan) return pde_simulation(std::move(input), profiles);
+    if (profiles)
+      throw InputError(
+          "--profile: a scan has no profile. Add --set scan=false for that of one run.");
+    return scan_simulation(document, std::move(input));
   }
   if (profiles) throw InputError("--profile: an SCFT run has no profile. Leave it out.");
   ScftInput input = read_scft_input(document);

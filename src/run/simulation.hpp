@@ -25,7 +25,8 @@ struct RunPlan;
 struct ScftInput;
 }  // namespace detail
 
-/// Equations in time, SCFT, or a comparison of phases, with the times and the form of its output.
+/// Equations in time, a scan of them, SCFT, or a comparison of phases, with the times and the form
+/// of its output.
 ///
 /// It takes no memory for fields until a Runner is made for it, and serves one Runner only. Among
 /// several ranks, making it and all that is done with it are collective.
@@ -116,6 +117,7 @@ Input input_of(const Mesh& mesh, const PdeProblem& problem, const RunTimes& time
 std::unique_ptr<Simulation> simulation_of(const Document& document, const Communicator& ranks,
                                           bool profiles = false);
 std::unique_ptr<Simulation> pde_simulation(Input input, bool profiles = false);
+std::unique_ptr<Simulation> scan_simulation(Document document, Input input);
 std::unique_ptr<Simulation> scft_simulation(ScftInput input);
 std::unique_ptr<Simulation> phase_simulation(ScftInput input);
 

@@ -33,6 +33,10 @@ StepSchedule::StepSchedule(const Timing& timing)
       finished_(timing.end <= timing.start),
       last_stop_(timing.start),
       reached_(timing.start) {
+  if (timing.origin) {
+    snapshots_ = count_until(horizon_of(timing.start), timing.snapshot_every);
+    timed_rows_ = count_until(horizon_of(timing.start), timing.diagnostics_every);
+  }
   aim_at_next_stop();
 }
 
@@ -129,12 +133,12 @@ void StepSchedule::aim_at_next_stop() {
 }
 
 double StepSchedule::time_of(std::int64_t number, const std::optional<double>& every) const {
-  return every ? timing_.start + static_cast<double>(number) * *every : never;
+  return every ? origin() + static_cast<double>(number) * *every : never;
 }
 
 std::int64_t StepSchedule::count_until(double time, const std::optional<double>& every) const {
   if (!every) return 0;
-  auto count = static_cast<std::int64_t>((time - timing_.start) / *every) + 1;
+  auto count = static_cast<std::int64_t>((time - origin()) / *every) + 1;
   while (time_of(count, every) > time) --count;
   return count;
 }

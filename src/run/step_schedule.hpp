@@ -48,6 +48,7 @@ class StepSchedule {
   double time_after(std::int64_t steps) const {
     return last_stop_ + static_cast<double>(steps) * timing_.step;
   }
+  double origin() const { return timing_.origin.value_or(timing_.start); }
   double time_of(std::int64_t number, const std::optional<double>& every) const;
   std::int64_t count_until(double time, const std::optional<double>& every) const;
   /// The latest time that counts as the same stop.

@@ -56,16 +56,18 @@ class BuiltInExample : public OnEachDevice {
 };
 MESHWAVE_TEST_ON_EACH_DEVICE(BuiltInExample);
 
-// Those of SCFT are tested in scft_command_test.cpp.
+// Those of SCFT are tested in scft_command_test.cpp, and whole studies in studies_test.cpp.
 TEST(BuiltInExamples, AreTheOnesThatAreTested) {
   std::vector<std::string> names;
   const auto list = run_program("example --json").json();
   for (const auto& example : list.at("examples")) names.push_back(example.at("name"));
-  EXPECT_THAT(names,
-              ElementsAre("cahn_hilliard", "film_sweep", "gray_scott", "gross_pitaevskii", "gyroid",
-                          "kuramoto_sivashinsky", "model_b", "nls_soliton", "ohta_kawasaki",
-                          "pfhub_1b", "phase_diagram", "phase_field_crystal", "rayleigh_benard",
-                          "taylor_green", "turbulence_2d"));
+  EXPECT_THAT(
+      names,
+      ElementsAre("active_nematic", "cahn_hilliard", "condensate_stages", "feedback_control",
+                  "film_sweep", "forced_turbulence", "grain_family", "gray_scott",
+                  "gross_pitaevskii", "gyroid", "kuramoto_sivashinsky", "model_b", "nls_soliton",
+                  "ohta_kawasaki", "pfhub_1b", "phase_diagram", "phase_field_crystal",
+                  "rayleigh_benard", "taylor_green", "turbulence_2d", "variable_permittivity"));
 }
 
 TEST_P(BuiltInExample, CahnHilliardKeepsItsMassAndLosesFreeEnergy) {

@@ -143,7 +143,8 @@ TEST_F(InterruptionTest, TwoRunsCannotShareAFolder) {
 }
 
 TEST_F(InterruptionTest, AFailedWriteLeavesTheLastCheckpoint) {
-  const std::string run = "run in.toml --resume --set output.spectra=false --set time.end=";
+  const std::string run =
+      "run in.toml --resume --set output.spectra=false --set output.netcdf=false --set time.end=";
   ASSERT_EQ(run_program(run + "1", folder).status, 0);
   const std::string checkpoint = read_file(folder / "in.out/checkpoint.h5");
   const std::size_t snapshot_bytes = fs::file_size(folder / "in.out/final.h5");

@@ -67,7 +67,7 @@ def check_toml(shell: Shell, block: Block) -> None:
 
 
 def check_python(shell: Shell, block: Block) -> None:
-    for module in ("h5py", "matplotlib"):
+    for module in ("h5py", "matplotlib", "xarray"):
         if f"import {module}" in block.text and importlib.util.find_spec(module) is None:
             compile(block.text, "block.py", "exec")
             raise Skipped(f"{sys.executable} has no {module}.")

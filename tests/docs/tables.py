@@ -28,13 +28,14 @@ def require_same(subject: str, shown: object, found: object) -> None:
 
 def functions_take_complex_values_or_not(shell: Shell, row: list[str]) -> None:
     call = row[0].strip("`")
-    if call.startswith(("div(", "curl(", "dot(", "cross(", "advect(")):
+    if call.startswith(("div(", "curl(", "dot(", "cross(", "advect(", "outer(")):
         call = re.sub(r"\b[uv]\b", "grad(u)", call)
+    call = re.sub(r"\b[ABT]\b", "grad(grad(u))", call).replace("[a, b]", "[1, 2, 3]")
     call = "abs({})".format(re.sub(r"\bf\b|y(?=, x)", "u", call))
-    key = "fields.u.initial" if "()" in call else "fields.u.rhs"
+    key = "fields.u.initial" if "()" in call else "define.value"
     require_same(call, None, explain(shell, "0", f"{key}={call}").get("error"))
     if row[1]:
-        is_taken = "error" not in explain(shell, call, "fields.u.type=complex")
+        is_taken = "error" not in explain(shell, "0", f"{key}={call}", "fields.u.type=complex")
         require_same(f"{call} of complex values", row[1] == "Yes", is_taken)
 
 

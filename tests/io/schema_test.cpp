@@ -14,14 +14,15 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-void expect_complete_rows(const schema::Key& table) {
+/// A stage repeats keys that have their help elsewhere.
+void expect_complete_rows(const schema::Key& table, bool is_of_stage = false) {
   for (const schema::Key& key : table.type.keys) {
     if (!key.refusal.empty() || key.name == "scft") continue;
     EXPECT_EQ(find_key(table, key.name), &key) << key.name << " has two rows";
     EXPECT_TRUE(key.type.read || !key.type.keys.empty()) << "nothing reads " << key.name;
-    EXPECT_TRUE(!key.help.empty() || !key.type.keys.empty() || key.name == "*")
+    EXPECT_TRUE(!key.help.empty() || !key.type.keys.empty() || key.name == "*" || is_of_stage)
         << key.name << " has no help";
-    expect_complete_rows(key);
+    expect_complete_rows(key, is_of_stage || key.name == "stages");
   }
 }
 

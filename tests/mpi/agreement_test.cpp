@@ -68,6 +68,33 @@ TEST_F(RanksAgree, ToTheBitOnARandomStartAndCloselyOnNoiseAndSpectra) {
   }
 }
 
+TEST_F(RanksAgree, OnStagesDataSolvedFieldsAndNamedNoises) {
+  write_file(folder / "in.toml", R"toml(
+    mesh = {shape = [12, 10], length = "2*pi", check = false}
+    time.step = 0.05
+    noise.xi = {spectrum = "exp(-k2)", calculus = "stratonovich"}
+    fields.u = {initial = "2 + sin(x + y)", rhs = "mean(p, y) + g*map + 0.1*u*xi"}
+    fields.p = {solve = "div(u*grad(p)) + u", tolerance = 1e-13}
+    fields.g = {global = true, initial = 1, rhs = "-at(u, [1, 2])"}
+    stages = [{duration = 0.1}, {duration = 0.1, fields.u.initial = "u + 1"}]
+    diagnostics = {g = "g", sum = "time_integral(mean(p^2))"}
+    output.images = false
+  )toml");
+  const std::string map =
+      fmt::format("--set 'data.map.file={}'", data_file("studies/front_habitat.png").string());
+  report_of(1, "1", map);
+  report_of(3, "3", map);
+  expect_close_datasets("3/final.h5", "1/final.h5", {"fields/u", "fields/p"});
+  expect_close_datasets("3/run.nc", "1/run.nc", {"u", "g", "sum"});
+}
+
+TEST_F(RanksAgree, ToTheBitOnAScanWhoseMembersTheyShare) {
+  write_file(folder / "in.toml", noisy_quench);
+  const auto alone = report_of(1, "1", "--set scan.seeds=4");
+  EXPECT_EQ(report_of(3, "3", "--set scan.seeds=4").at("scan"), alone.at("scan"));
+  expect_same_files("3/members", "1/members");
+}
+
 TEST_F(RanksAgree, OnEveryKindOfFieldAndPictureWithRanksThatHaveNoPoints) {
   write_file(folder / "in.toml", R"toml(
     mesh = {shape = [8, 6, 4], length = "2*pi", check = false}

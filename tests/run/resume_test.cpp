@@ -86,7 +86,13 @@ TEST_P(ResumeTest, ABrokenRunGivesTheBytesOfAnUnbrokenOne) {
       {"mesh.boundary=neumann", "fields.psi.initial=cos(pi*x/9)",
        "fields.c.after_step=c - mean(c)"},
       {"fields.u={type='vector', initial=['sin(2*pi*y/8)', 'normal()'], constraint='solenoidal', "
-       "rhs='laplacian(u) - advect(u, u)'}"}};
+       "rhs='laplacian(u) - advect(u, u)'}"},
+      {"noise={xi={calculus='stratonovich'}, slow={correlation_time=0.2, spectrum='exp(-k2)'}}",
+       "fields.w={initial=1, rhs='0.1*w*xi + slow'}", "time.max_step=0.02*max(w)"},
+      {"time={}", "stages=[{prepare=true, duration=0.3}, {duration=0.4}, {duration=0.3}]",
+       "stages.1.parameters.kappa=1", "stages.2.fields.c.initial=-c",
+       "fields.g={global=true, initial=0, rhs='at(p, [1, 2])'}",
+       "fields.p.solve=(2 + cos(2*pi*x/9))*p - c", "diagnostics.spread=time_mean(g^2, 0.1)"}};
   for (const std::vector<std::string>& variant : variants) {
     SCOPED_TRACE(testing::PrintToString(variant));
     PdeRunner whole;

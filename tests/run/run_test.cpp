@@ -48,8 +48,8 @@ TEST_P(WholeRun, EndsExactlyAtAnEndThatTheStepDoesNotFit) {
   EXPECT_EQ(report.steps, 4);
   EXPECT_THAT(files_in(runner.out),
               ElementsAre("checkpoint.h5", "diagnostics.csv", "final.h5", "images/diagnostics.png",
-                          "images/u.000000.png", "images/u.000001.png", "input.toml", "run.xdmf",
-                          "snapshots/000000.h5", "snapshots/000001.h5"));
+                          "images/u.000000.png", "images/u.000001.png", "input.toml", "run.nc",
+                          "run.xdmf", "snapshots/000000.h5", "snapshots/000001.h5"));
 
   const SnapshotReader last(runner.out / "final.h5");
   EXPECT_EQ(last.attribute("time"), 1);
@@ -140,7 +140,8 @@ TEST_P(WholeRun, ABlowUpStopsSoonNamesTheFieldAndKeepsOnlyFiniteOutput) {
   EXPECT_THAT(files_in(runner.out),
               ElementsAre("diagnostics.csv", "images/diagnostics.png", "images/hot.000000.png",
                           "images/hot.000001.png", "images/u.000000.png", "images/u.000001.png",
-                          "input.toml", "run.xdmf", "snapshots/000000.h5", "snapshots/000001.h5"));
+                          "input.toml", "run.nc", "run.xdmf", "snapshots/000000.h5",
+                          "snapshots/000001.h5"));
   const auto rows = read_rows(runner.out / "diagnostics.csv");
   ASSERT_EQ(rows.size(), 2U);
   EXPECT_NEAR(rows[1][1], 4, 1e-5);  // fourth order at a step of 0.01
@@ -151,7 +152,8 @@ TEST(Run, ThatEndsAtItsStartWritesTheStartOnce) {
   EXPECT_EQ(runner.run(heat, {"time.end=0"}).steps, 0);
   EXPECT_THAT(files_in(runner.out),
               ElementsAre("checkpoint.h5", "diagnostics.csv", "final.h5", "images/diagnostics.png",
-                          "images/u.000000.png", "input.toml", "run.xdmf", "snapshots/000000.h5"));
+                          "images/u.000000.png", "input.toml", "run.nc", "run.xdmf",
+                          "snapshots/000000.h5"));
   EXPECT_EQ(read_rows(runner.out / "diagnostics.csv").size(), 1U);
 }
 

@@ -337,8 +337,9 @@ TEST_P(StartFromFile, SeveralTimesAndOtherFormatsAreRefusedWithWhatToDo) {
   expect_refusal(ring("[4,3]"), "holds 3 times");
   write().add("u", {3, 4}, evenly(12, 0, 1));
   expect_refusal(ring("4"), "If an index counts times");
-  for (const auto& [start, advice] :
-       {std::pair("CDF\x01", "nccopy"), {"\x93NUMPY", "h5py"}, {"MATLAB 5.0 MAT-file", "-v7.3"}}) {
+  for (const auto& [start, advice] : {std::pair("CDF\x01", "nccopy"),
+                                      {"PK\x03\x04", "numpy.save"},
+                                      {"MATLAB 5.0 MAT-file", "-v7.3"}}) {
     write_file(path, start);
     expect_refusal(ring("4"), advice);
   }

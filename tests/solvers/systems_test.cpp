@@ -56,7 +56,7 @@ TEST(Vectors, ThatDoNotFitAreRefusedWithTheCause) {
   EXPECT_THAT(refusal("[u.x, u.z]"), says("only 2 components"));
   EXPECT_THAT(refusal("[u.x, u.q]"), says("only x, y or z"));
   EXPECT_THAT(refusal("[u.x, u.y"), says("never closed"));
-  EXPECT_THAT(refusal("grad(u)"), says("grad needs a scalar"));
+  EXPECT_THAT(refusal("grad(u)"), says("this is a tensor"));
   EXPECT_THAT(refusal("grad(u)", FieldType::real), says("type = \"vector\""));
   EXPECT_THAT(refusal("div(u)", FieldType::real), says("div needs a vector"));
 }

@@ -7,5 +7,9 @@ if(MESHWAVE_TEST_PYTHON)
   add_test(NAME Readers.H5pyFindsEachValueAtItsCoordinates
            COMMAND ${MESHWAVE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/read_back.py
                    $<TARGET_FILE:meshwave_cli> h5py)
-  set_tests_properties(Readers.H5pyFindsEachValueAtItsCoordinates PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME Readers.XarrayOpensRunNc
+           COMMAND ${MESHWAVE_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/open_by_xarray.py
+                   $<TARGET_FILE:meshwave_cli>)
+  set_tests_properties(Readers.H5pyFindsEachValueAtItsCoordinates Readers.XarrayOpensRunNc
+                       PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -82,7 +82,7 @@ class Assembler {
 
   std::optional<Location> location_of(NodeId id) const {
     if (const auto found = task_.loads.find(id); found != task_.loads.end()) return found->second;
-    if (graph_[id].kind == Kind::array) return Location::of(graph_[id]);
+    if (graph_[id].kind == Kind::array && !is_scalar(id)) return Location::of(graph_[id]);
     return std::nullopt;
   }
 

@@ -22,8 +22,11 @@ std::optional<ComplexExpr> apply_to(std::span<const ComplexExpr> z, bool as_comp
     if constexpr (takes_pairs<F>) return fused::call<F>(z[0].pair());
   } else if constexpr (F::traits.arity == 2) {
     if (z[0].is_real() && z[1].is_real()) return fused::call<F>(z[0].re, z[1].re);
-  } else {
+  } else if constexpr (takes_pairs<F>) {
     if (z[0].is_real()) return fused::call<F>(z[0].re, z[1].pair(), z[2].pair());
+  } else {
+    if (std::ranges::all_of(z, &ComplexExpr::is_real))
+      return fused::call<F>(z[0].re, z[1].re, z[2].re);
   }
   return std::nullopt;
 }
@@ -59,8 +62,13 @@ std::span<const Function> functions() {
 #define MESHWAVE_BUILT_IN(name, F) table_row<fused::F>(#name),
   static const std::vector<Function> all{
       MESHWAVE_FUNCTIONS(MESHWAVE_BUILT_IN) MESHWAVE_COMPOSITES(MESHWAVE_BUILT_IN)  //
-      {"mean", mean, "The mean over the box", "u"},
-      {"integral", integral, "The mean times the volume", "u"},
+      {"mean", mean, "The mean over the box, or as in `mean(u, x)` along some axes", "u", 1, 4},
+      {"integral", integral, "That mean times the volume, area or length", "u", 1, 4},
+      {"at", probe, "The value of `f` at a place, which may move", "f, [a, b]", 2, 2},
+      {"time_integral", in_time, "The integral from `t1`, or from the start, to now", "f, t1", 1,
+       2},
+      {"time_mean", in_time, "The mean over that time", "f, t1", 1, 2},
+      {"sum", sum, "The sum of `f` over the index `j`", "j, f", 2, 2},
       {"normal", normal, "Random, of mean 0 and variance 1", "", 0, 0},
       {"uniform", uniform, "Random, from 0 to below 1", "", 0, 0},
       derivative_row("dx", "The derivative along x", {.order = {1, 0, 0}}),
@@ -69,12 +77,17 @@ std::span<const Function> functions() {
       derivative_row("laplacian", "The sum of the second derivatives", {.laplacians = 1}),
       derivative_row("inv_laplacian", "Its inverse, which has mean zero or is zero at the walls",
                      {.laplacians = -1}),
-      {"grad", vector, "The gradient of a scalar", "f"},
-      {"div", vector, "The divergence of a vector", "u"},
+      {"grad", vector, "The gradient; of a vector, component ab is d_a f_b", "f"},
+      {"div", vector, "The divergence; of a tensor, on its first index", "u"},
       {"curl", vector, "The curl", "u"},
-      {"dot", vector, "The scalar product", "u, v", 2, 2},
+      {"dot", vector, "The sum over the last index of `u` and the first of `v`", "u, v", 2, 2},
       {"cross", vector, "The vector product", "u, v", 2, 2},
       {"advect", vector, "The derivative of `f` along the vector `u`", "u, f", 2, 2},
+      {"ddot", tensor, "The sum of A_ab B_ab", "A, B", 2, 2},
+      {"outer", tensor, "The tensor u_a v_b", "u, v", 2, 2},
+      {"sym", tensor, "The symmetric part of a tensor", "T"},
+      {"transpose", tensor, "The tensor T_ba", "T"},
+      {"trace", tensor, "The sum of T_aa", "T"},
   };
 #undef MESHWAVE_BUILT_IN
   return all;
@@ -92,6 +105,16 @@ std::vector<std::string> function_names() {
   return names;
 }
 
+bool is_missed_if_hidden(std::string_view name) {
+  constexpr std::array<std::string_view, 12> common{"erfc",  "erfcx", "expm1", "log1p",
+                                                    "log10", "asinh", "acosh", "atanh",
+                                                    "gamma", "ceil",  "mod",   "clamp"};
+  const Function* const function = find_function(name);
+  if (function == nullptr) return std::ranges::count(spacing_names, name) > 0;
+  return std::ranges::count(common, name) == 0 &&
+         (function->kind < Function::Kind::tensor || function->kind > Function::Kind::sum);
+}
+
 std::string_view advice_for_foreign_name(std::string_view name) {
   const auto is_any = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, name) != names.end();
@@ -100,12 +123,11 @@ std::string_view advice_for_foreign_name(std::string_view name) {
   if (is_any({"gradient", "divergence", "rot"})) return "Write grad, div or curl.";
   if (name == "norm") return "The length of a vector is abs(u).";
   if (is_any({"e", "E"})) return "For Euler's number write exp(1), or else declare it.";
-  if (is_any({"i", "j"})) return "The imaginary unit is I.";
+  if (is_any({"i", "j"})) return "The imaginary unit is I. An index is declared in [indices].";
   if (name == "π") return "Write pi.";
   if (name == "ln") return "The natural logarithm is log.";
   if (name == "pow") return "Write a^b.";
   if (name == "sech") return "Write 1/cosh(a).";
-  if (name == "sum") return "Use mean or integral.";
   if (is_any({"rand", "randn", "random"})) return "Use uniform() or normal().";
   if (is_any({"dxx", "dyy", "dzz", "diff"})) return "Nest first derivatives, as in dx(dx(u)).";
   return "";

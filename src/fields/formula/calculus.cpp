@@ -57,8 +57,8 @@ std::optional<Expr> odd_part(Expr value, int axis, double wall, Parities& pariti
   return parts.at(value.id).odd;
 }
 
-/// Something whose mean over the points is the mean of `integrand` from wall to wall, along each of
-/// these axes. That is the integrand itself where it is a cosine series.
+}  // namespace
+
 Expr with_wall_weights(Expr integrand, Parity axes, const Mesh& mesh, Parities& parities) {
   // A jump costs more than the walls do, and would spoil a rule of high order.
   if (axes == 0 || parities.contents(integrand.id).has_steps) return integrand;
@@ -77,8 +77,6 @@ Expr with_wall_weights(Expr integrand, Parity axes, const Mesh& mesh, Parities& 
   return integrand;
 }
 
-}  // namespace
-
 Calculus::Calculus(Graph& graph, const Mesh& mesh, Parities& parities,
                    std::map<NodeId, Parity> plain_sums)
     : graph_(graph), mesh_(mesh), parities_(parities), plain_sums_(std::move(plain_sums)) {}
@@ -91,9 +89,9 @@ Expr Calculus::as_on_paper(Expr typed) {
     const Node& node = graph_[id];
     arguments.clear();
     for (const NodeId argument : node.arguments()) arguments.push_back(on_paper_.at(argument));
-    on_paper_[id] = node.kind == Kind::derivative  ? derivative_of(arguments[0], node.derivative)
-                    : node.kind == Kind::reduction ? reduced(id, arguments[0])
-                                                   : graph_.rebuild(id, arguments);
+    on_paper_[id] = node.kind == Kind::derivative ? derivative_of(arguments[0], node.derivative)
+                    : node.kind == Kind::reduction && node.tag == 0 ? reduced(id, arguments[0])
+                                                                    : graph_.rebuild(id, arguments);
   }
   return on_paper_.at(typed.id);
 }

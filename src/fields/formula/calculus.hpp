@@ -10,6 +10,10 @@
 
 namespace meshwave::detail {
 
+/// Something whose mean over the points is the mean of `integrand` from wall to wall, along each of
+/// these axes. That is the integrand itself where it is a cosine series.
+Expr with_wall_weights(Expr integrand, Parity axes, const Mesh& mesh, Parities& parities);
+
 /// Rewrites formulas as typed so that derivatives and integrals mean what they do on paper.
 ///
 /// A series gives the derivative of what continues smoothly beyond the box. All else, such as x*u

@@ -8,13 +8,13 @@
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/translator.hpp>
+#include <meshwave/fields/pointwise/random.hpp>
 #include <meshwave/mesh/support/text.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 using Scalar = Translator::Scalar;
-using Value = Translator::Value;
 
 std::string_view text_of_argument(const Syntax& call) {
   const std::size_t first = call.text.find('(', call.text.find(call.word)) + 1;
@@ -23,54 +23,6 @@ std::string_view text_of_argument(const Syntax& call) {
   for (auto open = std::ranges::count(call.text.substr(0, first), '('); open > 0; --open)
     end = call.text.rfind(')', end - 1);
   return call.text.substr(first, end - first);
-}
-
-bool holds_changing_parameter(Expr value) {
-  const Graph& graph = *value.graph;
-  return std::ranges::any_of(graph.ancestors({&value, 1}),
-                             [&](NodeId id) { return graph[id].kind == Kind::parameter; });
-}
-
-/// Whether it holds a wave that may fit between the walls at one value of a parameter and not at
-/// another. The two need different rules of quadrature.
-bool has_changing_wave(Expr value, Parities& parities) {
-  return std::ranges::any_of(value.graph->ancestors({&value, 1}), [&](NodeId id) {
-    const Expr wave = value.graph->at(id);
-    return (wave.is(Op::sin) || wave.is(Op::cos)) && parities.contents(id).is_profile &&
-           parities.of(id).rough != 0 && holds_changing_parameter(wave);
-  });
-}
-
-Expr mean_of(Expr u, const Mesh& mesh) {
-  if (u.is_uniform()) return u;
-  return u.graph->reduce(Op::add, u) / u.like(static_cast<double>(mesh.points().count()));
-}
-
-struct SignedProduct {
-  Scalar a;
-  Scalar b;
-  double sign = 1;
-};
-
-/// One component of a result, or with -1 all of it. It stays open to the stiff split if each
-/// product has a parametric factor.
-Scalar sum_of_products(int count, const std::function<SignedProduct(int)>& product, Graph& graph,
-                       std::string_view text, int component) {
-  Scalar sum = Scalar::atom(graph.constant(0), text);
-  bool is_linear = true;
-  for (int i = 0; i < count; ++i) {
-    auto [a, b, sign] = product(i);
-    if (!is_parametric(b.expr)) std::swap(a, b);
-    sum.expr = sum.expr + sign * (a.expr * b.expr);
-    is_linear &= is_parametric(b.expr);
-    if (!is_linear) continue;
-    a.form.scale(b.expr);
-    sum.form.add(a.form, sign);
-  }
-  if (is_linear) return sum;
-  sum = Scalar::atom(sum.expr, text);
-  sum.form.name_component(text, component);
-  return sum;
 }
 
 }  // namespace
@@ -99,7 +51,14 @@ const Function* Translator::function_called(const Scope& scope, const Syntax& sy
     refuse(scope.formula, syntax.word,
            fmt::format("{} is not a function. To multiply, write *.", syntax.word));
   }
+  if (function == nullptr && names_.members_of(syntax.word))
+    refuse(scope.formula, syntax.text,
+           fmt::format("{0} is a family. Write {0}[i], in square brackets.", syntax.word));
   if (function == nullptr) refuse_unknown(scope, syntax);
+  if (function->kind == Function::Kind::sum) {
+    refuse(scope.formula, syntax.text,
+           "sum takes an index first, as in sum(j, c[j]). Over the mesh, use mean or integral.");
+  }
   require_count(function->fewest_arguments, function->most_arguments, function->arguments);
   return function;
 }
@@ -200,9 +159,11 @@ Scalar Translator::call(Scope& scope, const Syntax& syntax, const Function* func
              "test, as in (a > 0)*u.");
     }
   }
+  if (function->kind == Function::Kind::mean || function->kind == Function::Kind::integral)
+    return average(scope, syntax, arguments);
   if (function->kind != Function::Kind::derivative) {
     Scalar value = Scalar::atom(call_on_values(scope, syntax, *function, arguments), syntax.text);
-    value.is_random = function->most_arguments == 0;
+    value.is_random = function->most_arguments == 0 && !value.expr.constant();
     return value;
   }
   const Derivative& derivative = function->derivative;
@@ -217,29 +178,13 @@ Scalar Translator::call(Scope& scope, const Syntax& syntax, const Function* func
 ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
                                        std::span<const Scalar> arguments) {
   const auto real = [&](int i) { return real_value(scope.formula, syntax, arguments[i]); };
-  const ComplexExpr z = arguments.empty() ? ComplexExpr() : arguments[0].expr;
   switch (function.kind) {
     case Function::Kind::extreme:
       if (arguments.size() == 2) break;
       return real(0).is_uniform() ? real(0) : graph_.reduce(function.op, real(0));
-    case Function::Kind::mean:
-    case Function::Kind::integral: {
-      const Mesh& mesh = mesh_with_axis(scope, syntax, 0);
-      if (mesh.has_walls() &&
-          (has_changing_wave(z.re, parities()) || has_changing_wave(z.im, parities()))) {
-        refuse(
-            scope.formula, syntax.text,
-            "between walls this is exact only if its wave is known to fit them. Leave the wave's "
-            "parameter out of changing_parameters.");
-      }
-      const ComplexExpr mean(mean_of(z.re, mesh), mean_of(z.im, mesh));
-      return function.kind == Function::Kind::mean ? mean : mesh.volume() * mean;
-    }
+    case Function::Kind::in_time: return in_time(scope, syntax, arguments);
     case Function::Kind::normal:
-    case Function::Kind::uniform:
-      // By name and not by position, so that adding or moving a field changes no other's start.
-      return graph_.random(function.kind == Function::Kind::normal,
-                           std::uint64_t{stable_hash(scope.owner)} << 20 | scope.draws++);
+    case Function::Kind::uniform: return draw(scope, function.kind == Function::Kind::normal);
     default: break;
   }
   std::vector<ComplexExpr> values;
@@ -247,85 +192,22 @@ ComplexExpr Translator::call_on_values(Scope& scope, const Syntax& syntax, const
   if (const auto result = function.apply(values, arguments[0].is_complex)) return *result;
   // One of these is complex, and is refused.
   real(0);
-  return real(1);
+  real(1);
+  return real(2);
 }
 
-Value Translator::call_on_vectors(const Scope& scope, const Syntax& syntax,
-                                  std::span<const Value> arguments) {
-  const std::string_view word = syntax.word;
-  const Value& a = arguments.front();
-  const Value& b = arguments.back();
-  const Scalar zero = Scalar::atom(graph_.constant(0), syntax.text);
-  const auto require = [&](bool holds, const char* what) {
-    if (!holds) refuse(scope.formula, syntax.text, fmt::format("{} needs {}.", word, what));
-  };
-  // Each component j of the result is the sum over i of product(i, j).
-  const auto sums = [&](const Names::Shape& shape, int terms,
-                        const std::function<SignedProduct(int i, int j)>& product) {
-    Value result(shape);
-    for (int j = 0; j < std::max(result.length(), 1); ++j) {
-      result.components.push_back(sum_of_products(
-          terms, [&](int i) { return product(i, j); }, graph_, syntax.text,
-          shape.empty() ? -1 : j));
-    }
-    return result;
-  };
-  // In a plane, a scalar stands for a vector along z, both as a factor and as a result.
-  const auto along = [&](const Value& value, int axis) -> const Scalar& {
-    if (value.is_scalar()) return axis == 2 ? value.components[0] : zero;
-    return axis < value.length() ? value.components[axis] : zero;
-  };
-  const auto crossed = [&](int length, const std::function<SignedProduct(int, int)>& factors) {
-    const bool is_normal = length == 2 && !b.is_scalar() && !a.is_scalar();
-    return sums(is_normal ? Names::Shape() : Names::Shape{length}, 2, [&](int i, int j) {
-      const int axis = is_normal ? 2 : j;
-      SignedProduct product = factors((axis + 1 + i) % 3, (axis + 2 - i) % 3);
-      product.sign = 1 - 2 * i;
-      return product;
-    });
-  };
-
-  if (word == "abs") {
-    Expr square = zero.expr.re;
-    for (const Scalar& each : a.components)
-      square = square + each.expr.re * each.expr.re + each.expr.im * each.expr.im;
-    return Scalar::atom(apply(Op::sqrt, square), syntax.text);
-  }
-  if (word == "dot") {
-    require(!a.is_scalar() && !b.is_scalar(), "two vectors");
-    return sums({}, common_shape(scope, syntax, arguments)[0],
-                [&](int i, int) { return SignedProduct{a.components[i], b.components[i]}; });
-  }
-  if (word == "cross") {
-    const int length = Value(common_shape(scope, syntax, arguments)).length();
-    require(length == 2 || (length == 3 && a.shape == b.shape),
-            "two vectors of three components, or in a plane at least one vector");
-    return crossed(length, [&](int i, int j) { return SignedProduct{along(a, i), along(b, j)}; });
-  }
-
-  const int dimension = mesh_with_axis(scope, syntax, 0).dimension();
-  const Scalar one = Scalar::atom(graph_.constant(1), syntax.text);
-  const auto slope = [&](int axis, const Scalar& of, const Scalar& factor) {
-    return SignedProduct{axis < dimension ? differentiated(Derivative::along(axis), of) : zero,
-                         factor};
-  };
-  if (word == "grad") {
-    require(a.is_scalar(), "a scalar. For the gradient of a component, write grad(u.x)");
-    return sums({dimension}, 1, [&](int, int j) { return slope(j, a.components[0], one); });
-  }
-  if (word == "curl") {
-    require(a.length() == 3 || (dimension == 2 && a.length() != 1),
-            "a vector of three components, or a 2D mesh");
-    return crossed(std::max(a.length(), 2),
-                   [&](int i, int j) { return slope(i, along(a, j), one); });
-  }
-  require(a.length() >= dimension, word == "div"
-                                       ? "a vector with a component for each axis"
-                                       : "a velocity first, with a component for each axis");
-  if (word == "div")
-    return sums({}, dimension, [&](int i, int) { return slope(i, a.components[i], one); });
-  return sums(b.shape, dimension,
-              [&](int i, int j) { return slope(i, b.components[j], a.components[i]); });
+Expr Translator::draw(Scope& scope, bool is_normal) {
+  // By name and not by position, so that adding or moving a field changes no other's start.
+  const std::uint32_t stream = stable_hash(scope.owner);
+  const Names::Entry* const owner =
+      names_.find(scope.owner.substr(0, scope.owner.find_first_of(".@")));
+  const bool is_one_number =
+      owner != nullptr && (owner->kind == Names::Kind::parameter ||
+                           (!owner->scalars.empty() && owner->scalars[0].is_global));
+  if (!is_one_number || !names_.seed)
+    return graph_.random(is_normal, std::uint64_t{stream} << 20 | scope.draws++);
+  const RandomDraw one(*names_.seed, stream, scope.draws++, 0);
+  return graph_.constant(is_normal ? one.normal<double>() : one.uniform<double>());
 }
 
 }  // namespace meshwave::detail

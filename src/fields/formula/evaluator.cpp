@@ -127,12 +127,15 @@ class Evaluator<Real>::Work final : public PassWork<Real> {
   Work(Workspace<Real>& workspace, const ProgramRef<Real>& program, const LoadedPass& loaded)
       : workspace_(workspace), program_(program), loaded_(loaded) {}
 
-  void look_ahead(const Box& strip, Lookahead& lookahead) const override {
+  void look_ahead(const Box& strip, Lookahead& lookahead, int share, int shares) const override {
+    const auto own = [&](std::span<const Real* const> all) {
+      return all.first(all.size() * (share + 1) / shares).subspan(all.size() * share / shares);
+    };
     const auto add = [&](const Real* array, const StripLayout& layout, const Box& box) {
       lookahead.add_range(array + layout.index_of_strip(box), box.count() * sizeof(Real));
     };
-    for (const Real* const array : loaded_.streams) add(array, program_.layout, strip);
-    for (const Real* const table : loaded_.even_streams)
+    for (const Real* const array : own(loaded_.streams)) add(array, program_.layout, strip);
+    for (const Real* const table : own(loaded_.even_streams))
       add(table, program_.even.stored, program_.even.strip_for(strip));
   }
 
@@ -254,7 +257,7 @@ void Evaluator<Real>::bind(Expr array, const ArrayRef<Real>& memory) {
 template <class Real>
 void Evaluator<Real>::run(const Inputs& inputs) {
   for (std::size_t i = 0; i < passes_.size(); ++i) run_pass(i, inputs, false);
-  work_out(schedule_.final_host_work, inputs);
+  finish(inputs);
 }
 
 template <class Real>
@@ -271,8 +274,15 @@ bool Evaluator<Real>::finish_repeat(const Inputs& inputs, const std::function<bo
     if (is_last && veto && veto()) return false;
     run_pass(i, inputs, is_last && overlap_);
   }
-  work_out(schedule_.final_host_work, inputs);
+  finish(inputs);
   return true;
+}
+
+template <class Real>
+void Evaluator<Real>::finish(const Inputs& inputs) {
+  work_out(schedule_.final_host_work, inputs);
+  for (const auto& [array, value] : schedule_.assigned_numbers)
+    workspace_.numbers[array.node().tag] = values_.at(value.id);
 }
 
 template <class Real>
@@ -313,6 +323,12 @@ void Evaluator<Real>::run_pass(std::size_t index, const Inputs& inputs, bool wit
   const bool stores = std::ranges::any_of(pass.program.code, is_store);
   if (pass.outputs > 0 || stores) workspace_.channel_user = with_first ? first_pass() : nullptr;
   finish_reductions(pass, loaded);
+  for (const Call& call : pass.calls) {
+    std::vector<double> numbers(call.numbers.size());
+    std::ranges::transform(call.numbers, numbers.begin(),
+                           [&](NodeId id) { return values_.at(id); });
+    workspace_.callee(call, numbers);
+  }
 
   if (!is_timed_) return;
   passes_[index].cost.seconds += std::chrono::duration<double>(after_wait() - began).count();
@@ -345,6 +361,8 @@ void Evaluator<Real>::work_out(const std::vector<NodeId>& nodes, const Inputs& i
       values_[id] = index >= 0                                      ? inputs.given[index]
                     : node.tag == static_cast<int>(HostInput::time) ? inputs.time
                                                                     : inputs.step;
+    } else if (node.kind == Kind::array) {
+      values_[id] = workspace_.numbers[node.tag];
     } else {
       values_[id] = node.value;
     }

@@ -61,6 +61,10 @@ class Workspace {
 
   /// The evaluator, if any, whose next run has already begun in the engine's channels.
   const void* channel_user = nullptr;
+  /// The uniform arrays, by their tags.
+  std::map<int, double> numbers;
+  /// Carries out a Call, whose numbers have these values. It may not use this workspace's engine.
+  std::function<void(const Call&, std::span<const double>)> callee;
 
  private:
   SpectralLayout layout_;
@@ -146,6 +150,7 @@ class Evaluator {
   const void* first_pass() const { return first_pass_owner_ != nullptr ? first_pass_owner_ : this; }
   LoadedPass load(const Pass& pass);
   void run_pass(std::size_t index, const Inputs& inputs, bool with_first);
+  void finish(const Inputs& inputs);
   void work_out(const std::vector<NodeId>& nodes, const Inputs& inputs);
   void send_scalars(const Program& program, LoadedPass& loaded) const;
   void finish_reductions(const Pass& pass, const LoadedPass& loaded);

@@ -8,12 +8,23 @@
 
 namespace meshwave {
 
+namespace detail {
+/// An index of families of names. Its value is -1 where it is not bound.
+struct FamilyIndex {
+  std::string name;
+  int count = 0;
+  int value = -1;
+};
+}  // namespace detail
+
 /// A formula as the user typed it. docs/reference/formulas.md gives the language.
 struct Formula {
   /// In UTF-8.
   std::string text;
   /// Starts every message about the formula, as in "quench.toml:14: fields.c.rhs".
   std::string where{};
+  /// @private Those of the input file.
+  std::vector<detail::FamilyIndex> indices{};
 };
 
 /// A parameter, definition or diagnostic.

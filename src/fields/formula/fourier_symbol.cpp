@@ -66,7 +66,9 @@ ComplexExpr value_at_zero(Graph& graph, const Names& names, const Mesh& mesh,
                         : folded;
   for (const ComplexExpr each : {symbol, value})
     require_finite(each, user.symbol,
-                   "this is not finite at k = 0. Give the value there as at_zero.");
+                   user.name.empty()
+                       ? "this is not finite at k = 0. Write where(k2 > 0, ..., 0)."
+                       : "this is not finite at k = 0. Give the value there as at_zero.");
   return value;
 }
 

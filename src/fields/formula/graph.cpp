@@ -57,7 +57,8 @@ std::uint64_t hash_of(const Node& node) {
 }
 
 bool are_one_node(const Node& a, const Node& b) {
-  return a.kind == b.kind && a.op == b.op && a.tag == b.tag && a.args == b.args &&
+  return a.kind == b.kind && a.domain == b.domain && a.op == b.op && a.tag == b.tag &&
+         a.args == b.args &&
          std::bit_cast<std::uint64_t>(a.value) == std::bit_cast<std::uint64_t>(b.value) &&
          a.derivative == b.derivative;
 }
@@ -112,9 +113,9 @@ Expr Graph::random(bool is_normal, std::uint64_t stream, bool varies) {
                  .value = static_cast<double>(stream)});
 }
 
-Expr Graph::field(int index, Parity parity) {
+Expr Graph::field(int index, Parity parity, bool is_global) {
   return intern({.kind = Kind::field,
-                 .domain = Domain::points,
+                 .domain = is_global ? Domain::uniform : Domain::points,
                  .varies = true,
                  .tag = index,
                  .value = static_cast<double>(parity)});
@@ -219,6 +220,38 @@ Expr Graph::as_series(Expr a, Parity parity) {
                  .args = {a.id, -1, -1}});
 }
 
+Expr Graph::probe(Expr a, Parity parity, std::span<const Expr> place) {
+  if (a.is_uniform()) return a;
+  Expr weight = constant(1);
+  for (int axis = 0; const Expr along : place) {
+    weight = weight * intern({.kind = Kind::cardinal,
+                              .domain = Domain::points,
+                              .tag = axis,
+                              .value = static_cast<double>(parity & 1 << axis),
+                              .args = {along.id, -1, -1}});
+    ++axis;
+  }
+  return intern(
+      {.kind = Kind::reduction, .op = Op::add, .tag = 1, .args = {(a * weight).id, -1, -1}});
+}
+
+std::vector<Expr> Graph::call(int callee, std::span<const Expr> arrays,
+                              std::span<const Expr> numbers, int count) {
+  NodeId last = -1;
+  const auto hand_over = [&](Expr value, double is_array) {
+    last =
+        intern({.kind = Kind::call, .tag = callee, .value = is_array, .args = {value.id, last, -1}})
+            .id;
+  };
+  for (const Expr each : arrays) hand_over(each, 1);
+  for (const Expr each : numbers) hand_over(each, 0);
+  std::vector<Expr> results(count);
+  for (int i = 0; i < count; ++i)
+    results[i] =
+        intern({.kind = Kind::returned, .domain = Domain::modes, .tag = i, .args = {last, -1, -1}});
+  return results;
+}
+
 Expr Graph::forward(Expr points, int part, Parity parity) {
   if (points.is(0)) return points;
   return intern({.kind = Kind::forward,
@@ -239,6 +272,12 @@ Expr Graph::inverse(Expr re, Expr im, Parity parity) {
 int Graph::add_symbol(Symbol symbol) {
   symbols_.push_back(std::move(symbol));
   return static_cast<int>(symbols_.size()) - 1;
+}
+
+int Graph::averaged_axes(const Derivative& derivative) const {
+  int axes = 0;
+  for (const int index : derivative.symbols) axes |= symbols_[index].averaged_axes;
+  return axes;
 }
 
 Expr Graph::on_constants(const Derivative& derivative) {
@@ -284,6 +323,7 @@ Expr Graph::rebuild(NodeId id, std::span<const Expr> arguments) {
   if (node.kind == Kind::operation) return apply(node.op, all[0], all[1], all[2]);
   if (node.kind == Kind::derivative) return differentiate(node.derivative, all[0]);
   if (node.kind == Kind::as_series) return as_series(all[0], node.parity());
+  if (node.kind == Kind::reduction && all[0].is(0)) return all[0];
   node.varies = false;
   node.args = {all[0].id, all[1].id, all[2].id};
   return intern(node);

@@ -67,16 +67,20 @@ enum class Kind : std::uint8_t {
   input,      ///< tag: HostInput, plus the index of a given number
   geometry,   ///< tag: a packed GeometryTag
   random,     ///< tag: 1 for normal, 0 for uniform; value: the stream
-  reduction,  ///< of all the values of its argument, by `op`
+  reduction,  ///< of all the values of its argument, by `op`; tag: 1 if no quadrature applies
+  array,      ///< tag: which array in memory; value: 1 if it has an EvenLayout
   // Only in formulas as typed. Lowering replaces them by the rest.
   field,  ///< tag: which real field, or part of a complex one
   derivative,
   as_series,  ///< its argument, to be expanded in the series of its parity
+  cardinal,   ///< each point's weight in a series, summed at its argument; tag: the axis
   // Only after lowering.
-  array,    ///< tag: which array in memory; value: 1 if it has an EvenLayout
   forward,  ///< tag: 0 for the real part of its argument's spectrum, and 1 for the imaginary part
   inverse,  ///< the points of the spectrum whose parts are its arguments; real modes have one
   store,    ///< its argument, stored for later passes and not worked out again
+  /// One value for the callee of this tag, after those of its second argument. value: 1 on modes
+  call,
+  returned,  ///< tag: which array of the call that is its argument
 };
 
 struct Node {
@@ -127,6 +131,8 @@ struct Symbol {
   Expr im;
   /// Parametric.
   Expr at_zero;
+  /// A bit for each axis along which it takes the mean.
+  int averaged_axes = 0;
 };
 
 /// Real expressions in which equal sub-expressions are one node, and constants are folded.
@@ -156,8 +162,9 @@ class Graph {
   Expr geometry(Geometry what, int parameter = 0, Parity parity = 0);
   /// If it `varies`, it is WhiteNoise, which is normal and drawn afresh in each step.
   Expr random(bool is_normal, std::uint64_t stream, bool varies = false);
-  Expr field(int index, Parity parity);
-  /// A new array each time. One on modes is kept small if it is even in each wavenumber.
+  Expr field(int index, Parity parity, bool is_global = false);
+  /// A new array each time. One on modes is kept small if it is even in each wavenumber, and a
+  /// uniform one is a number on the host.
   Expr array(Domain domain, bool varies, bool is_even = false);
 
   Expr apply(Op op, Expr a, Expr b = {}, Expr c = {});
@@ -165,6 +172,12 @@ class Graph {
   Expr reduce(Op op, Expr a);
   Expr differentiate(const Derivative& derivative, Expr a);
   Expr as_series(Expr a, Parity parity);
+  /// The series of this parity through the points of `a`, at a place with a value for each axis.
+  Expr probe(Expr a, Parity parity, std::span<const Expr> place);
+  /// The `count` arrays on modes that a callee of the Workspace makes of some others, and of some
+  /// numbers.
+  std::vector<Expr> call(int callee, std::span<const Expr> arrays, std::span<const Expr> numbers,
+                         int count);
   Expr forward(Expr points, int part, Parity parity);
   /// For real modes, `im` is empty.
   Expr inverse(Expr re, Expr im, Parity parity);
@@ -172,6 +185,7 @@ class Graph {
 
   int add_symbol(Symbol symbol);
   const Symbol& symbol(int index) const { return symbols_[index]; }
+  int averaged_axes(const Derivative& derivative) const;
   /// What a derivative multiplies a constant by.
   Expr on_constants(const Derivative& derivative);
 

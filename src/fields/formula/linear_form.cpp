@@ -74,7 +74,7 @@ void LinearForm::differentiate(const Derivative& derivative) {
   }
 }
 
-void LinearForm::name_component(std::string_view text, int component) {
+void LinearForm::name_component(std::string_view text, const std::string& component) {
   for (auto& [key, term] : terms_) {
     if (term.text.data() == text.data() && term.text.size() == text.size())
       term.component = component;
@@ -89,9 +89,9 @@ LinearForm LinearForm::only(const std::function<bool(const Term&)>& wanted) cons
 
 std::string LinearForm::to_string(const Term& term) {
   std::string text(term.text.empty() ? "1" : term.text);
-  if (term.component >= 0) {
+  if (!term.component.empty()) {
     const bool is_whole = !has_operator_outside_brackets(text);
-    text = fmt::format(fmt::runtime(is_whole ? "{}.{}" : "({}).{}"), text, "xyz"[term.component]);
+    text = fmt::format(fmt::runtime(is_whole ? "{}.{}" : "({}).{}"), text, term.component);
   }
   std::string calls;
   std::size_t depth = 0;

@@ -34,8 +34,8 @@ class LinearForm {
     std::string_view text;
     /// Which scalar field the atom is, if it was written as a field's bare name.
     int field;
-    /// Which component the atom is, if `text` is a vector.
-    int component = -1;
+    /// Which component the atom is, if `text` is a vector or a tensor: "x" or "xy".
+    std::string component{};
   };
 
   LinearForm() = default;
@@ -46,7 +46,7 @@ class LinearForm {
   void scale(ComplexExpr factor);
   void differentiate(const Derivative& derivative);
   /// Notes that the atoms with this very text are one component of it.
-  void name_component(std::string_view text, int component);
+  void name_component(std::string_view text, const std::string& component);
 
   /// The terms for which `wanted` holds.
   LinearForm only(const std::function<bool(const Term&)>& wanted) const;

@@ -248,12 +248,17 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
   std::set<NodeId> pending;
   const auto need_atoms = [&](const Terms& terms) {
     for (const auto& [thing, weight] : terms) {
-      if (graph_[thing.atom].kind != Kind::field) pending.insert({thing.atom, scaled_atom(thing)});
+      if (!is_spectral(graph_[thing.atom])) pending.insert({thing.atom, scaled_atom(thing)});
     }
   };
   std::vector<Combination> forwards;
   for (const Expr root : value_roots_) pending.insert(root.id);
   for (const Series& series : spectra) {
+    if (series.is_global) {
+      root_spectra_.push_back({{}, {}, series.formula.id});
+      pending.insert(series.formula.id);
+      continue;
+    }
     Terms terms = terms_in_series(series);
     const auto scaled = take_scaled(terms, series.parity);
     need_atoms(terms);
@@ -273,7 +278,7 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
     const NodeId id = pending.extract(std::prev(pending.end())).value();
     needed_.push_back(id);
     // Scaled atoms may be newer than that list.
-    if ((id >= std::ssize(derived) || !derived[id]) && graph_[id].kind != Kind::field) {
+    if ((id >= std::ssize(derived) || !derived[id]) && !is_spectral(graph_[id])) {
       pending.insert(graph_[id].arguments().begin(), graph_[id].arguments().end());
       continue;
     }
@@ -281,7 +286,7 @@ Lowering::Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values,
     need_atoms(terms);
     OnPoints& plan = on_points_[id];
     for (const auto& [thing, weight] : terms) {
-      if (thing.derivative.is_identity() && graph_[thing.atom].kind != Kind::field) {
+      if (thing.derivative.is_identity() && !is_spectral(graph_[thing.atom])) {
         plan.local[thing] = weight;
         continue;
       }

@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -41,6 +43,8 @@ class Lowering {
     Parity parity;
     /// Whether each stage works it out. Edges that move then make no allowance for rounding.
     bool is_in_stages = false;
+    /// Whether it is for a global field, whose "spectrum" is its one value.
+    bool is_global = false;
   };
   struct Result {
     std::vector<Expr> values;
@@ -64,8 +68,10 @@ class Lowering {
   /// Plans for the values (on points, or uniform) and the spectra of some formulas.
   Lowering(Graph& graph, const Mesh& mesh, std::vector<Expr> values, std::vector<Series> spectra);
 
-  /// Those results, for these spectra of the fields at this time. A stepper asks once a stage.
-  Result at(std::span<const ComplexExpr> fields, Expr time) const;
+  /// The spectrum of each field, by its tag.
+  using Fields = std::function<ComplexExpr(int)>;
+  /// Those results, for these fields at this time. A stepper asks once a stage.
+  Result at(const Fields& fields, Expr time) const;
 
   /// Whether anything but fields is differentiated on the way to the points. If not, the only
   /// modes that matter are those of the fields and of the results.
@@ -84,6 +90,8 @@ class Lowering {
   struct Root {
     Spectrum plain;
     std::vector<std::pair<NodeId, Spectrum>> scaled{};
+    /// In place of those, for a global field.
+    std::optional<NodeId> value{};
   };
 
   /// A linear expression that holds a derivative or is a field, and is needed on points.
@@ -96,6 +104,9 @@ class Lowering {
 
   class Builder;
 
+  static bool is_spectral(const Node& node) {
+    return node.kind == Kind::field && node.domain != Domain::uniform;
+  }
   static Thing unscaled(Expr atom) {
     const NodeId one = atom.like(1).id;
     return {atom.id, {}, one};

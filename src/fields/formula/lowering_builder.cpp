@@ -1,6 +1,8 @@
 // Writes out a Lowering's plan as nodes of the graph, once for each stage of a step.
 
+#include <cmath>
 #include <map>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -52,6 +54,32 @@ void add_multiple(Expr& sum, double weight, Expr points) {
   sum = with_signs_last(sum + with_signs_last(weight * points));
 }
 
+/// Dirichlet's kernel for n points, at a distance of this share of their period.
+Expr periodic_cardinal(std::int64_t n, Expr share) {
+  const Expr angle = std::numbers::pi * (share - apply(Op::floor, share + share.like(0.5)));
+  const auto count = static_cast<double>(n);
+  return where(
+      angle, apply(Op::sin, count * angle) / (count * apply(n % 2 == 0 ? Op::tan : Op::sin, angle)),
+      share.like(1));
+}
+
+/// The weight of each point along an axis in the series through them all, summed at `place`.
+Expr cardinal(const Mesh& mesh, int axis, bool is_sine, Expr place) {
+  const Expr own = place.graph->geometry(Geometry::coordinate, axis);
+  const std::int64_t n = mesh.points()[axis];
+  const Expr length = place.like(mesh.length()[axis]);
+  if (mesh.basis(axis).is_periodic()) {
+    const Expr in_box =
+        place - length * apply(Op::floor, (place - place.like(mesh.origin()[axis])) / length);
+    return periodic_cardinal(n, (own - in_box) / length);
+  }
+  const Expr image = place.like(2 * mesh.origin()[axis]) - place;
+  const Expr off_centre = apply(Op::abs, place - image - length);
+  return periodic_cardinal(2 * n, (own - place) / (2 * length)) +
+         (is_sine ? -1 : 1) * periodic_cardinal(2 * n, (own - image) / (2 * length)) +
+         where(apply(Op::less, (1 + 1e-9) * length, off_centre), place.like(NAN), place.like(0));
+}
+
 }  // namespace
 
 ComplexExpr to_modes(const Mesh& mesh, Expr points, Parity parity) {
@@ -69,7 +97,7 @@ Expr to_points(const Mesh& mesh, ComplexExpr modes, Parity parity) {
 /// Builds the planned expressions for one state of the fields.
 class Lowering::Builder {
  public:
-  Builder(const Lowering& plan, std::span<const ComplexExpr> fields, Expr time)
+  Builder(const Lowering& plan, const Fields& fields, Expr time)
       : plan_(plan), graph_(plan.graph_), fields_(fields) {
     for (const NodeId id : plan_.needed_) {
       const Node& node = graph_[id];
@@ -77,6 +105,10 @@ class Lowering::Builder {
         values_[id] = points_of(linear->second);
       } else if (node.kind == Kind::input) {
         values_[id] = time;
+      } else if (node.kind == Kind::field) {
+        values_[id] = fields_(node.tag).re;
+      } else if (node.kind == Kind::cardinal) {
+        values_[id] = cardinal(plan_.mesh_, node.tag, node.parity() != 0, value(node.args[0]));
       } else if (node.kind == Kind::as_series) {
         values_[id] = value(node.args[0]);
       } else {
@@ -119,8 +151,8 @@ class Lowering::Builder {
     ComplexExpr total = graph_.constant(0);
     for (const auto& [atom, symbol] : symbol_of_atom) {
       const Node& node = graph_[atom];
-      total = total + (node.kind == Kind::field ? symbol * fields_[node.tag]
-                                                : symbol * value(atom) * is_mean_mode(graph_));
+      total = total + (is_spectral(node) ? symbol * fields_(node.tag)
+                                         : symbol * value(atom) * is_mean_mode(graph_));
     }
     for (const auto& [transform, symbol] : symbol_of_transform)
       total = total + symbol * forward(transform, 1);
@@ -128,6 +160,7 @@ class Lowering::Builder {
   }
 
   Factored spectrum(const Root& root) const {
+    if (root.value) return {graph_.constant(1), value(*root.value)};
     Factored sum = spectrum(root.plain, true);
     if (!root.scaled.empty() && (!sum.factor.is_real() || !sum.factor.constant()))
       sum = {graph_.constant(1), sum.factor * sum.rest};
@@ -168,11 +201,11 @@ class Lowering::Builder {
 
   const Lowering& plan_;
   Graph& graph_;
-  std::span<const ComplexExpr> fields_;
+  const Fields& fields_;
   std::map<NodeId, Expr> values_;
 };
 
-Lowering::Result Lowering::at(std::span<const ComplexExpr> fields, Expr time) const {
+Lowering::Result Lowering::at(const Fields& fields, Expr time) const {
   const Builder builder(*this, fields, time);
   Result result;
   for (const Expr root : value_roots_) result.values.push_back(builder.value(root.id));

@@ -210,7 +210,7 @@ Symmetry Parities::after(const Derivative& derivative, Symmetry symmetry) const 
   symmetry.parity ^= derivative.odd_axes() & walls_;
   // Any operator but a plain derivative spreads a value to the walls.
   symmetry.is_free &= derivative.laplacians >= 0 && derivative.symbols.empty();
-  if (!derivative.is_local()) symmetry.rough &= walls_;
+  if (!derivative.is_local()) symmetry.rough &= walls_ & ~graph_.averaged_axes(derivative);
   return symmetry;
 }
 

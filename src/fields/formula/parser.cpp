@@ -5,7 +5,8 @@
 #include <charconv>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/mesh/error.hpp>
@@ -201,8 +202,9 @@ class Parser {
 
   void component(const char* start) {
     const std::string_view letter = token_.text;
-    if (letter != "x" && letter != "y" && letter != "z") {
-      refuse(formula_, letter, "only x, y or z can follow the point, as in u.x.");
+    if (letter.empty() || letter.size() > 2 ||
+        letter.find_first_not_of("xyz") != std::string_view::npos) {
+      refuse(formula_, letter, "only x, y or z can follow the point, as in u.x or T.xy.");
     }
     advance();
     emit(Syntax::Kind::component, letter, start, 1);
@@ -225,9 +227,13 @@ class Parser {
     const Lexeme first = token_;
     const char* const start = first.text.data();
     if (accept("(")) {
+      const std::size_t place = steps_.size();
       comparison();
       close(first.text);
-      steps_.back().text = {start, consumed_to_};
+      const bool is_one_sum =
+          steps_[place].kind == Syntax::Kind::sum &&
+          steps_[place].number == static_cast<double>(steps_.size() - place - 1);
+      (is_one_sum ? steps_[place] : steps_.back()).text = {start, consumed_to_};
       return;
     }
     if (accept("[")) {
@@ -243,12 +249,31 @@ class Parser {
     const std::string_view bracket = token_.text;
     if (first.is_number) {
       steps_.push_back({Syntax::Kind::number, first.text, first.text, first.number});
-    } else if (accept("(")) {
+    } else if (!accept("(")) {
+      const int subscripts = accept("[") ? list(bracket) : 0;
+      emit(Syntax::Kind::name, first.text, start, subscripts);
+    } else if (first.text == "sum" && is_name(token_.text) && comma_follows()) {
+      sum_over_index(start, bracket);
+    } else {
       const int arguments = list(bracket);
       emit(Syntax::Kind::call, first.text, start, arguments);
-    } else {
-      emit(Syntax::Kind::name, first.text, start, 0);
     }
+  }
+
+  bool comma_follows() const {
+    const std::size_t next = rest_.find_first_not_of(" \t\r\n");
+    return next != std::string_view::npos && rest_[next] == ',';
+  }
+
+  void sum_over_index(const char* start, std::string_view bracket) {
+    const std::size_t place = steps_.size();
+    steps_.push_back({Syntax::Kind::sum, token_.text, {}});
+    advance();
+    advance();
+    comparison();
+    close(bracket);
+    steps_[place].text = {start, consumed_to_};
+    steps_[place].number = static_cast<double>(steps_.size() - place - 1);
   }
 
   void close(std::string_view bracket) {
@@ -294,6 +319,11 @@ std::size_t columns(std::string_view text) {
 std::vector<Syntax> parse(const Formula& formula) { return Parser(formula).parse(); }
 
 bool is_name(std::string_view text) { return !text.empty() && name_length(text) == text.size(); }
+
+std::string member_name(std::string_view family, const std::vector<int>& subscripts) {
+  if (subscripts.empty()) return std::string(family);
+  return fmt::format("{}[{}]", family, fmt::join(subscripts, ","));
+}
 
 std::string message_about(const Formula& formula, std::string_view message) {
   return fmt::format("{}: {}", formula.where.empty() ? "formula" : formula.where, message);

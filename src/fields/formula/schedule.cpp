@@ -1,6 +1,7 @@
 // From a graph to passes, and the hoisting of what never changes.
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -49,9 +50,11 @@ class Scheduler {
     // Assignments wait for the last pass over their domain, as earlier ones may read the old
     // values.
     for (const Assignment& assignment : assignments) {
+      if (assignment.array.is_uniform()) continue;
       draft(first_pass_over(assignment.array.node().domain, ready_.at(assignment.value.id)));
     }
     for (const auto& [array, value] : assignments) {
+      if (array.is_uniform()) continue;
       const int pass = first_pass_over(array.node().domain, static_cast<int>(drafts_.size()) - 2);
       drafts_[pass].task.stores.emplace_back(Location::of(array.node()), value.id);
     }
@@ -65,7 +68,7 @@ class Scheduler {
     std::multimap<int, NodeId> host_work;
     for (const NodeId id : nodes_) {
       const Node& node = graph_[id];
-      if (node.domain == Domain::uniform && node.kind != Kind::reduction)
+      if (node.domain == Domain::uniform && node.kind != Kind::reduction && node.kind != Kind::call)
         host_work.emplace(ready_.at(id), id);
     }
     const auto take_host_work = [&](auto end) {
@@ -87,11 +90,17 @@ class Scheduler {
            .host_work = take_host_work(host_work.upper_bound(pass)),
            .program = assemble(graph_, own.task),
            .reductions = own.task.reductions});
+      for (const auto& [id, each] : own.calls) schedule.passes.back().calls.push_back(each.call);
     }
     schedule.final_host_work = take_host_work(host_work.end());
   }
 
  private:
+  struct CallDraft {
+    Call call;
+    std::vector<NodeId> arrays{};
+    std::vector<NodeId> results{};
+  };
   struct Draft {
     PassTask task;
     /// The channel of each transform that begins here, by its arguments and parity.
@@ -101,7 +110,18 @@ class Scheduler {
     std::set<NodeId> spills;
     /// Values of earlier passes that this one needs.
     std::set<NodeId> reloads;
+    /// Those that follow it, by their last node.
+    std::map<NodeId, CallDraft> calls;
   };
+
+  CallDraft draft_call(NodeId last) const {
+    CallDraft own{{graph_[last].tag}};
+    for (NodeId id = last; id >= 0; id = graph_[id].args[1])
+      (graph_[id].value != 0 ? own.arrays : own.call.numbers).push_back(graph_[id].args[0]);
+    std::ranges::reverse(own.arrays);
+    std::ranges::reverse(own.call.numbers);
+    return own;
+  }
 
   Draft& draft(int pass) {
     if (pass >= std::ssize(drafts_)) drafts_.resize(pass + 1);
@@ -133,6 +153,12 @@ class Scheduler {
       draft(earliest++).task.reductions.push_back(id);
     } else if (node.kind == Kind::store) {
       earliest = first_pass_over(node.domain, earliest);
+    } else if (node.kind == Kind::returned) {
+      earliest = first_pass_over(Domain::modes, earliest);
+      const NodeId call = node.args[0];
+      draft(earliest++)
+          .calls.try_emplace(call, draft_call(call))
+          .first->second.results.push_back(id);
     }
     ready_[id] = earliest;
   }
@@ -142,6 +168,8 @@ class Scheduler {
     std::vector<NodeId> pending(own.spills.begin(), own.spills.end());
     for (const auto& [location, value] : own.task.stores) pending.push_back(value);
     for (const NodeId reduction : own.task.reductions) pending.push_back(graph_[reduction].args[0]);
+    for (const auto& [id, call] : own.calls)
+      pending.insert(pending.end(), call.arrays.begin(), call.arrays.end());
 
     std::unordered_set<NodeId> seen;
     while (!pending.empty()) {
@@ -149,9 +177,9 @@ class Scheduler {
       pending.pop_back();
       const Node& node = graph_[id];
       if (node.domain == Domain::uniform || !seen.insert(id).second) continue;
-      if (is_fleeting(node) && ready_.at(id) < pass) {
+      if (node.kind == Kind::returned || (is_fleeting(node) && ready_.at(id) < pass)) {
         own.reloads.insert(id);
-        drafts_[ready_.at(id)].spills.insert(id);
+        if (is_fleeting(node)) drafts_[ready_.at(id)].spills.insert(id);
         last_reload_.try_emplace(id, pass);
       } else if (!own.task.loads.contains(id)) {
         pending.insert(pending.end(), node.arguments().begin(), node.arguments().end());
@@ -170,9 +198,17 @@ class Scheduler {
         own.task.loads[id] = {space, slot_of.at(id)};
         if (last_reload_.at(id) == pass) free.insert(slot_of.at(id));
       }
-      for (const NodeId id : own.spills) {
-        slot_of[id] = free.empty() ? count++ : free.extract(free.begin()).value();
-        own.task.stores.emplace_back(Location{space, slot_of[id]}, id);
+      const auto take = [&] { return free.empty() ? count++ : free.extract(free.begin()).value(); };
+      for (const NodeId id : own.spills)
+        own.task.stores.emplace_back(Location{space, slot_of[id] = take()}, id);
+      for (auto& [last, each] : own.calls) {
+        for (const NodeId id : each.arrays)
+          own.task.stores.emplace_back(each.call.arrays.emplace_back(Location{space, take()}), id);
+        for (const NodeId id : each.results)
+          each.call.results[graph_[id].tag] = {space, slot_of[id] = take()};
+      }
+      for (const auto& [last, each] : own.calls) {
+        for (const Location& handed : each.call.arrays) free.insert(handed.index);
       }
     }
   }
@@ -193,6 +229,8 @@ Schedule::Schedule(const Graph& graph, const std::vector<Assignment>& assignment
                    const std::vector<Expr>& wanted)
     : results(wanted) {
   Scheduler(graph, assignments, results).write(*this);
+  std::ranges::copy_if(assignments, std::back_inserter(assigned_numbers), &Expr::is_uniform,
+                       &Assignment::array);
 }
 
 int Schedule::channels() const {
@@ -217,7 +255,7 @@ std::vector<Assignment> hoist_invariants(Graph& graph, std::vector<Assignment>& 
     if (const auto found = rewritten.find(id); found != rewritten.end()) return found->second;
     const Node& node = graph[id];
     // A plain symbol is cheaper to work out again than to fetch.
-    const bool is_worth_it = node.domain != Domain::uniform &&
+    const bool is_worth_it = node.kind != Kind::call &&
                              (needs_a_pass.contains(id) ||
                               (node.domain == Domain::points && node.kind == Kind::operation &&
                                plain_arrays++ < most_arrays_of_plain_arithmetic));

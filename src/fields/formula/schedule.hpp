@@ -13,6 +13,15 @@ inline const StripLayout& layout_of(const SpectralLayout& layout, Domain domain)
   return domain == Domain::modes ? layout.modes() : layout.points();
 }
 
+/// Work that is done between two passes, by a callee of the Workspace.
+struct Call {
+  int callee;
+  std::vector<Location> arrays{};
+  std::vector<NodeId> numbers{};
+  /// Where those of its results go that are needed, by their index.
+  std::map<int, Location> results{};
+};
+
 /// One pass of a TransformEngine.
 struct Pass {
   Domain domain;
@@ -26,6 +35,7 @@ struct Pass {
   Program program{};
   /// Their partial results are complete after this pass, and the host waits for them.
   std::vector<NodeId> reductions{};
+  std::vector<Call> calls{};
 };
 
 /// The passes that carry out some assignments and find some uniform results.
@@ -44,6 +54,8 @@ struct Schedule {
 
   std::vector<Pass> passes;
   std::vector<NodeId> final_host_work;
+  /// Those of uniform arrays, which the host carries out last.
+  std::vector<Assignment> assigned_numbers;
   /// The uniform values that were wanted.
   std::vector<Expr> results;
   /// Set this if no pass over modes can give anything but zero outside it.

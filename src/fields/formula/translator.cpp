@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -67,64 +66,21 @@ bool acts_on_each(const Syntax& syntax, const Function* function,
   }
   if (function != nullptr && function->name == "where")
     return is_scalar(0) && !is_scalar(1) && !is_scalar(2);
-  return function == nullptr || function->acts_on_components();
+  return function == nullptr || (function->acts_on_components() &&
+                                 std::ranges::all_of(arguments.subspan(1), &Value::is_scalar));
 }
 
 }  // namespace
-
-const char* to_string(Names::Kind kind) {
-  constexpr std::array names{"parameter", "definition", "field", "Fourier operator"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-void Names::declare(const std::string& name, Entry entry) {
-  if (entry.where.empty()) entry.where = fmt::format("{} {}", to_string(entry.kind), name);
-  if (!is_name(name)) {
-    throw InputError(
-        fmt::format("{}: formulas cannot use the name \"{}\". Use letters, digits and _, and start "
-                    "with a letter.",
-                    entry.where, name));
-  }
-  if (std::ranges::find(reserved_names, name) != reserved_names.end()) {
-    throw InputError(
-        fmt::format("{0}: the name \"{1}\" is reserved, as are all of pi, I, x, y, z and t. Choose "
-                    "another, such "
-                    "as \"{1}0\".",
-                    entry.where, name));
-  }
-  if (const Entry* other = find(name)) {
-    throw InputError(fmt::format("{}: \"{}\" is already a {} ({}). Rename one of them.",
-                                 entry.where, name, to_string(other->kind), other->where));
-  }
-  if (find_function(name) != nullptr ||
-      std::ranges::find(spacing_names, name) != spacing_names.end()) {
-    warnings_.push_back(fmt::format("{0}: the {1} \"{2}\" hides the built-in {2} in every formula.",
-                                    entry.where, to_string(entry.kind), name));
-  }
-  entries_.emplace(name, std::move(entry));
-}
-
-void Names::declare_all(Kind kind, const std::vector<NamedFormula>& named) {
-  for (const auto& [name, formula] : named) declare(name, {kind, &formula, formula.where});
-}
-
-const Names::Entry* Names::find(std::string_view name) const {
-  const auto found = entries_.find(name);
-  return found != entries_.end() ? &found->second : nullptr;
-}
-
-std::vector<std::string> Names::all() const {
-  std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) names.push_back(name);
-  return names;
-}
 
 void require_finite(ComplexExpr value, const Formula& formula, std::string_view message) {
   for (const Expr part : {value.re, value.im}) {
     if (!std::isfinite(part.constant().value_or(HUGE_VAL)))
       part.graph->require_finite(part, message_about(formula, message));
   }
+}
+
+bool holds_changing_parameter(Expr value) {
+  return value.graph->has_ancestor({&value, 1}, Kind::parameter);
 }
 
 bool Scalar::evolves() const {
@@ -153,8 +109,15 @@ Value Translator::translate(const Formula& formula) {
 Scalar Translator::translate_scalar(const Formula& formula) {
   Value value = translate(formula);
   if (!value.is_scalar())
-    refuse(formula, "a scalar is needed, but this is a vector. Take a component, or its abs.");
+    refuse(formula, fmt::format("a scalar is needed, but this is {}. Take a component, or its abs.",
+                                kind_of(value.shape)));
   return std::move(value.components[0]);
+}
+
+bool Translator::is_infinity(const Formula& formula) {
+  Scope scope{formula, ""};
+  const Value value = read(scope, parse(formula));
+  return value.is_scalar() && value.components[0].expr.re.constant() == HUGE_VAL;
 }
 
 const Value& Translator::value_of(const std::string& name) {
@@ -166,10 +129,9 @@ const Value& Translator::value_of(const std::string& name) {
 }
 
 Value Translator::define(const std::string& name, const Names::Entry& entry) {
-  if (entry.kind == Names::Kind::field) {
-    return context_ == Context::start && entry.formula != nullptr ? start_of(name, entry)
-                                                                  : present_value(name, entry);
-  }
+  if (entry.kind == Names::Kind::field && context_ == Context::start && entry.formula != nullptr)
+    return start_of(name, entry);
+  if (entry.kind >= Names::Kind::field) return present_value(name, entry);
   Value value = read({*entry.formula, name});
   if (entry.kind != Names::Kind::parameter) return value;
   if (!std::ranges::all_of(value.components, is_parametric, &Scalar::expr)) {
@@ -192,69 +154,111 @@ Value Translator::define(const std::string& name, const Names::Entry& entry) {
 }
 
 Value Translator::read(Scope scope) {
-  std::vector<Value> stack;
-  for (const Syntax& syntax : parse(scope.formula)) {
-    const auto arguments = std::span(stack).last(syntax.argument_count);
-    const bool is_random = any_component(arguments, &Scalar::is_random);
-    const bool is_complex = any_component(arguments, &Scalar::is_complex) && !gives_real(syntax);
-    limits_.count_terms(scope.formula, syntax, terms_handled(syntax, arguments));
-    Value value = step(scope, syntax, arguments);
-    for (Scalar& scalar : value.components) {
-      if (syntax.kind == Syntax::Kind::name)
-        limits_.count_terms(scope.formula, syntax, scalar.form.size());
-      if (syntax.kind == Syntax::Kind::call)
-        limits_.count_derivatives(scope.formula, syntax, scalar.form);
-      if (!arguments.empty()) scalar.is_complex = is_complex || !scalar.expr.is_real();
-      scalar.is_random |= is_random;
-    }
-    stack.resize(stack.size() - arguments.size());
-    stack.push_back(std::move(value));
-  }
-  for (const Scalar& scalar : stack.back().components) {
+  Value value = read(scope, parse(scope.formula));
+  for (const Scalar& scalar : value.components) {
     for (const LinearForm::Term& term : scalar.form.terms()) {
       require_finite(term.coefficient, scope.formula,
                      "a constant here is not finite. Look for a division by zero, or for the root "
                      "or logarithm of a negative number.");
     }
   }
+  return value;
+}
+
+Value Translator::read(Scope& scope, std::span<const Syntax> steps) {
+  std::vector<Value> stack;
+  for (std::size_t place = 0; place < steps.size(); ++place) {
+    const Syntax& syntax = steps[place];
+    if (syntax.kind == Syntax::Kind::sum) {
+      const auto count = static_cast<std::size_t>(syntax.number);
+      stack.push_back(sum_over_index(scope, syntax, steps.subspan(place + 1, count)));
+      place += count;
+      continue;
+    }
+    const auto arguments = std::span(stack).last(syntax.argument_count);
+    const bool is_name = syntax.kind == Syntax::Kind::name;
+    const bool is_random = any_component(arguments, &Scalar::is_random);
+    const bool is_complex = any_component(arguments, &Scalar::is_complex) && !gives_real(syntax);
+    limits_.count_terms(scope.formula, syntax, terms_handled(syntax, arguments));
+    Value value = step(scope, syntax, arguments);
+    for (Scalar& scalar : value.components) {
+      if (is_name) limits_.count_terms(scope.formula, syntax, scalar.form.size());
+      if (syntax.kind == Syntax::Kind::call)
+        limits_.count_derivatives(scope.formula, syntax, scalar.form);
+      if (!arguments.empty() && !is_name) scalar.is_complex = is_complex || !scalar.expr.is_real();
+      scalar.is_random |= is_random;
+    }
+    stack.resize(stack.size() - arguments.size());
+    stack.push_back(std::move(value));
+  }
   return std::move(stack.back());
 }
 
+Value Translator::sum_over_index(Scope& scope, const Syntax& syntax,
+                                 std::span<const Syntax> summand) {
+  const auto index = std::ranges::find(scope.indices, syntax.word, &FamilyIndex::name);
+  if (index == scope.indices.end()) {
+    refuse(scope.formula, syntax.word,
+           fmt::format("\"{0}\" is not an index. Declare it in [indices], as in {0} = 3. For a sum "
+                       "over the mesh, use mean or integral.",
+                       syntax.word));
+  }
+  if (index->value >= 0) {
+    refuse(scope.formula, syntax.word,
+           fmt::format("the index {} is bound twice. Sum over another one.", syntax.word));
+  }
+  Value sum;
+  for (index->value = 0; index->value < index->count; ++index->value) {
+    limits_.count_terms(scope.formula, syntax, 1);
+    Value term = read(scope, summand);
+    if (index->value == 0) {
+      sum = std::move(term);
+      continue;
+    }
+    if (term.shape != sum.shape) refuse(scope.formula, syntax.text, "these terms differ in shape.");
+    for (std::size_t i = 0; const Scalar& each : term.components) {
+      Scalar& own = sum.components[i++];
+      own.expr = own.expr + each.expr;
+      own.form.add(each.form, 1);
+      own.is_random |= each.is_random;
+      own.is_complex |= each.is_complex;
+    }
+  }
+  index->value = -1;
+  return sum;
+}
+
 Value Translator::step(Scope& scope, const Syntax& syntax, std::span<Value> arguments) {
-  const auto refuse_here = [&](std::string_view message) {
-    refuse(scope.formula, syntax.text, message);
-  };
   if (syntax.kind == Syntax::Kind::number)
     return Scalar::atom(graph_.constant(syntax.number), syntax.text);
-  if (syntax.kind == Syntax::Kind::name) return named(scope, syntax);
-  if (syntax.kind == Syntax::Kind::vector) {
-    if (arguments.empty() || arguments.size() > 3 ||
-        !std::ranges::all_of(arguments, &Value::is_scalar))
-      refuse_here("a vector has one to three components, each a scalar. To group, use ( ).");
-    Value vector(Names::Shape{syntax.argument_count});
-    for (Value& each : arguments) vector.components.push_back(std::move(each.components[0]));
-    return vector;
-  }
-  if (syntax.kind == Syntax::Kind::component) {
-    const int axis = syntax.word[0] - 'x';
-    const int length = arguments[0].length();
-    if (length == 0) refuse_here("only a vector has components, but this is a scalar.");
-    if (axis >= length) refuse_here(fmt::format("this vector has only {} components.", length));
-    return std::move(arguments[0].components[axis]);
-  }
+  if (syntax.kind == Syntax::Kind::name) return named(scope, syntax, arguments);
+  if (syntax.kind == Syntax::Kind::vector) return listed(scope, syntax, arguments);
+  if (syntax.kind == Syntax::Kind::component)
+    return component(scope, syntax, std::move(arguments[0]));
 
   const Function* const function =
       syntax.kind == Syntax::Kind::call ? function_called(scope, syntax) : nullptr;
-  if (function != nullptr && (function->kind == Function::Kind::vector ||
-                              (syntax.word == "abs" && !arguments[0].is_scalar())))
+  const auto is = [&](Function::Kind kind) {
+    return function != nullptr && function->kind == kind;
+  };
+  const auto has_rank = [&](std::size_t rank) {
+    return std::ranges::any_of(arguments,
+                               [&](const Value& each) { return each.shape.size() == rank; });
+  };
+  if (is(Function::Kind::vector) || (function != nullptr && syntax.word == "abs" && !has_rank(0)))
     return call_on_vectors(scope, syntax, arguments);
-  if (!acts_on_each(syntax, function, arguments)) {
-    refuse_here(fmt::format(
-        "{} cannot take {} here. Use dot, cross or abs, or components such as u.x.", syntax.word,
-        std::ranges::any_of(arguments, &Value::is_scalar) ? "this mix of vectors and scalars"
-                                                          : "a vector"));
-  }
-  return on_each_component(scope, syntax, function, arguments);
+  if (is(Function::Kind::tensor)) return call_on_tensors(scope, syntax, arguments);
+  if (is(Function::Kind::probe)) return probe(scope, syntax, arguments);
+  if (acts_on_each(syntax, function, arguments))
+    return on_each_component(scope, syntax, function, arguments);
+  refuse(
+      scope.formula, syntax.text,
+      has_rank(2)
+          ? fmt::format("{} cannot take {} here. Use dot, ddot or outer, a multiple of "
+                        "identity, or components such as T.xy.",
+                        syntax.word, has_rank(0) ? "this mix of tensors and scalars" : "a tensor")
+          : fmt::format("{} cannot take {} here. Use dot, cross or abs, or components such as u.x.",
+                        syntax.word, has_rank(0) ? "this mix of vectors and scalars" : "a vector"));
 }
 
 Names::Shape Translator::common_shape(const Scope& scope, const Syntax& syntax,
@@ -263,6 +267,12 @@ Names::Shape Translator::common_shape(const Scope& scope, const Syntax& syntax,
   for (const Value& argument : arguments) {
     if (shape.empty()) shape = argument.shape;
     if (argument.is_scalar() || argument.shape == shape) continue;
+    if (shape.size() + argument.shape.size() > 2) {
+      refuse(scope.formula, syntax.text,
+             fmt::format("these need the same shape, but are {} of {} components and {} of {}.",
+                         kind_of(shape), fmt::join(shape, " x "), kind_of(argument.shape),
+                         fmt::join(argument.shape, " x ")));
+    }
     refuse(scope.formula, syntax.text,
            fmt::format("these vectors have {} and {} components, but need equally many.", shape[0],
                        argument.length()));
@@ -273,8 +283,8 @@ Names::Shape Translator::common_shape(const Scope& scope, const Syntax& syntax,
 Value Translator::on_each_component(Scope& scope, const Syntax& syntax, const Function* function,
                                     std::span<Value> arguments) {
   Value result(common_shape(scope, syntax, arguments));
-  const int count = std::reduce(result.shape.begin(), result.shape.end(), 1, std::multiplies());
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; i < count_of(result.shape); ++i) {
+    present_component_ = i;
     std::vector<Scalar> own;
     for (Value& argument : arguments) {
       own.push_back(argument.shape == result.shape ? std::move(argument.components[i])
@@ -289,14 +299,59 @@ Value Translator::on_each_component(Scope& scope, const Syntax& syntax, const Fu
       result.components.push_back(scaled_form(std::move(own[0]), negative, negative.like(-1)));
     }
     if (!result.is_scalar() && !syntax.is_sum())
-      result.components[i].form.name_component(syntax.text, i);
+      result.components[i].form.name_component(syntax.text, component_letters(result.shape, i));
   }
   return result;
 }
 
-Value Translator::named(const Scope& scope, const Syntax& syntax) {
-  const std::string name(syntax.word);
+std::string Translator::full_name(const Scope& scope, const Syntax& syntax,
+                                  std::span<const Value> subscripts) const {
+  const auto members = names_.members_of(syntax.word);
+  if (!members && subscripts.empty()) return std::string(syntax.word);
+  if (!members) {
+    if (names_.find(syntax.word) == nullptr) refuse_unknown(scope, syntax);
+    refuse(scope.formula, syntax.text,
+           fmt::format("{0} has no indices. To give it some, declare it as \"{0}[i]\". For a "
+                       "component, write {0}.x or {0}.xy.",
+                       syntax.word));
+  }
+  std::vector<int> numbers;
+  for (const Value& each : subscripts) {
+    const auto number = each.is_scalar() ? each.components[0].expr.constant() : std::nullopt;
+    if (!number || *number != std::round(number->real()) || std::abs(*number) > 1e9)
+      refuse(scope.formula, syntax.text,
+             "a subscript is a constant whole number, such as mod(i + 1, N).");
+    numbers.push_back(static_cast<int>(number->real()));
+  }
+  std::string name = member_name(syntax.word, numbers);
+  if (names_.find(name) != nullptr) return name;
+  const bool is_out_of_range = std::ssize(numbers) == 1 + std::ranges::count(members->first, ',');
+  refuse(scope.formula, syntax.text,
+         fmt::format("{} {}: the members are {} to {}. {}", name,
+                     is_out_of_range ? "is out of range" : "lacks a subscript or has too many",
+                     members->first, members->second,
+                     is_out_of_range ? "To wrap around, use mod." : "Give one for each index."));
+}
+
+Value Translator::named(const Scope& scope, const Syntax& syntax,
+                        std::span<const Value> subscripts) {
+  if (const auto index = std::ranges::find(scope.indices, syntax.word, &FamilyIndex::name);
+      index != scope.indices.end() && subscripts.empty()) {
+    if (index->value >= 0) return Scalar::atom(graph_.constant(index->value), syntax.text);
+    refuse(scope.formula, syntax.word,
+           fmt::format("the index {0} is not bound here. Put [{0}] after the name that this "
+                       "formula is for, or write sum({0}, ...), with the index first.",
+                       syntax.word));
+  }
+  const std::string name = full_name(scope, syntax, subscripts);
   if (const Names::Entry* const entry = names_.find(name)) {
+    if (context_ == Context::start &&
+        (entry->kind == Names::Kind::solved_field || entry->kind == Names::Kind::noise)) {
+      refuse(scope.formula, syntax.text,
+             fmt::format("a start cannot use \"{}\", which is not known before the fields are. Set "
+                         "the field in the initial of a first stage.",
+                         name));
+    }
     if (entry->fourier_operator != nullptr)
       refuse(scope.formula, syntax.word, fmt::format("{0} is an operator. Write {0}(u).", name));
     if (const auto again = std::ranges::find(chain_, name); again != chain_.end()) {
@@ -309,6 +364,20 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
              fmt::format("definitions use each other over {} deep. Merge some.", longest_chain));
     }
     return value_of(name);
+  }
+  return built_in(scope, syntax);
+}
+
+Value Translator::built_in(const Scope& scope, const Syntax& syntax) {
+  const std::string_view name = syntax.word;
+  if (name == "t_stage" && names_.stage_time)
+    return Scalar::atom(graph_.constant(*names_.stage_time), syntax.word);
+  if (name == "identity") {
+    const int axes = mesh_with_axis(scope, syntax, 0).dimension();
+    Value unit(Names::Shape{axes, axes});
+    for (int i = 0; i < axes * axes; ++i)
+      unit.components.push_back(Scalar::atom(graph_.constant(i % (axes + 1) == 0 ? 1 : 0), name));
+    return unit;
   }
   if (name == "pi") return Scalar::atom(graph_.constant(std::numbers::pi), syntax.word);
   if (name == "I") {
@@ -328,6 +397,10 @@ Value Translator::named(const Scope& scope, const Syntax& syntax) {
     if (name == reserved_names.at(axis)) {
       mesh_with_axis(scope, syntax, axis);
       return Scalar::atom(graph_.geometry(Geometry::coordinate, axis), syntax.word);
+    }
+    if (name == length_names.at(axis)) {
+      return Scalar::atom(graph_.constant(mesh_with_axis(scope, syntax, axis).length()[axis]),
+                          syntax.word);
     }
     if (name == spacing_names.at(axis)) {
       return Scalar::atom(graph_.constant(mesh_with_axis(scope, syntax, axis).spacing()[axis]),

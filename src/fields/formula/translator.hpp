@@ -14,60 +14,12 @@
 
 #include <meshwave/fields/formula/builtins.hpp>
 #include <meshwave/fields/formula/linear_form.hpp>
+#include <meshwave/fields/formula/names.hpp>
 #include <meshwave/fields/formula/parity.hpp>
 #include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/mesh/mesh.hpp>
 
 namespace meshwave::detail {
-
-/// The names that a user has given. It points to their formulas, which must outlive it.
-class Names {
- public:
-  enum class Kind { parameter, definition, field, fourier_operator };
-
-  /// The extent of each index of a value: none for a scalar, and one for a vector.
-  using Shape = std::vector<int>;
-
-  /// A real or complex field.
-  struct Scalar {
-    /// Among all such, and of its real part among all real components.
-    int index;
-    int component;
-    bool is_complex;
-    int parity;
-  };
-
-  struct Entry {
-    Kind kind;
-    /// A field's is its start, or null if that is given as values.
-    const Formula* formula;
-    /// Starts messages about the name.
-    std::string where;
-    /// A field's: its shape, and each of its components.
-    Shape shape{};
-    std::vector<Scalar> scalars{};
-    /// A parameter's, for Graph::parameter, if it may change.
-    std::optional<int> slot{};
-    const FourierOperator* fourier_operator = nullptr;
-  };
-
-  /// @throws InputError if the name is malformed, reserved or taken.
-  void declare(const std::string& name, Entry entry);
-  void declare_all(Kind kind, const std::vector<NamedFormula>& named);
-
-  const Entry* find(std::string_view name) const;
-  /// The same name, in memory that lasts as long as this does.
-  std::string_view spelling(std::string_view name) const { return entries_.find(name)->first; }
-  std::vector<std::string> all() const;
-  /// One for each name that hides a built-in one.
-  const std::vector<std::string>& warnings() const { return warnings_; }
-
- private:
-  std::map<std::string, Entry, std::less<>> entries_;
-  std::vector<std::string> warnings_;
-};
-
-const char* to_string(Names::Kind kind);
 
 /// Turns formulas into expressions of a Graph, and checks their names and types.
 class Translator {
@@ -79,6 +31,8 @@ class Translator {
     running,
     /// kx, ky, kz and k2 stand for the wavenumbers of parity 0.
     symbol,
+    /// As `running`, but random numbers may be drawn.
+    entry,
   };
 
   /// One component of a value.
@@ -107,17 +61,35 @@ class Translator {
     int length() const { return is_scalar() ? 0 : shape[0]; }
   };
 
+  /// A real field that time_integral or time_mean has asked for.
+  struct TimeIntegral {
+    /// The same in every stage.
+    std::string name;
+    Expr field;
+    Expr rate;
+    double from;
+  };
+
   /// Without a mesh, formulas cannot use coordinates, spacings, derivatives or reductions.
   Translator(Graph& graph, const Names& names, const Mesh* mesh, Context context)
       : graph_(graph), names_(names), mesh_(mesh), context_(context) {}
 
   /// All throw InputError.
   Scalar translate_scalar(const Formula& formula);
-  /// For a formula that must have the shape of a field: the components.
+  /// Whether it is a constant, and infinite, which that refuses.
+  bool is_infinity(const Formula& formula);
+  /// For a formula that must have the shape of a field: the components that the field stores.
   std::vector<Scalar> translate_for(const Names::Entry& field, const Formula& formula);
+  /// The same for a start, in which a scalar serves each component. `owner` keys random numbers.
+  std::vector<Scalar> translate_start(const Names::Entry& field, const Formula& formula,
+                                      const std::string& owner);
   const Value& value_of(const std::string& name);
   /// H and A of an operator, as define_operator() gives them.
   const std::array<std::optional<Derivative>, 2>& parts_of(const FourierOperator& user);
+
+  /// Allows integrals in time. Their fields take the tags from this one on.
+  void integrate_from_tag(int tag) { first_integral_ = tag; }
+  const std::vector<TimeIntegral>& time_integrals() const { return integrals_; }
 
  private:
   /// The formula being read.
@@ -126,15 +98,22 @@ class Translator {
     /// With the count of draws so far, this keys random numbers.
     std::string_view owner;
     int draws = 0;
+    std::vector<FamilyIndex> indices = formula.indices;
   };
 
   Value translate(const Formula& formula);
   Value read(Scope scope);
+  Value read(Scope& scope, std::span<const Syntax> steps);
+  Value sum_over_index(Scope& scope, const Syntax& syntax, std::span<const Syntax> summand);
   Value step(Scope& scope, const Syntax& syntax, std::span<Value> arguments);
   /// Null for `function` stands for an operator, here and in call().
   Value on_each_component(Scope& scope, const Syntax& syntax, const Function* function,
                           std::span<Value> arguments);
-  Value named(const Scope& scope, const Syntax& syntax);
+  Value named(const Scope& scope, const Syntax& syntax, std::span<const Value> subscripts);
+  /// With its subscripts, which are checked.
+  std::string full_name(const Scope& scope, const Syntax& syntax,
+                        std::span<const Value> subscripts) const;
+  Value built_in(const Scope& scope, const Syntax& syntax);
   Value define(const std::string& name, const Names::Entry& entry);
   static Scalar binary(const Scope& scope, const Syntax& syntax, Scalar a, Scalar b);
   static Expr real_value(const Formula& formula, const Syntax& syntax, const Scalar& value);
@@ -151,8 +130,7 @@ class Translator {
               std::span<Scalar> arguments);
   ComplexExpr call_on_values(Scope& scope, const Syntax& syntax, const Function& function,
                              std::span<const Scalar> arguments);
-  /// For the functions that combine components.
-  Value call_on_vectors(const Scope& scope, const Syntax& syntax, std::span<const Value> arguments);
+  Expr draw(Scope& scope, bool is_normal);
 
   /// Null for a user's operator.
   const Function* function_called(const Scope& scope, const Syntax& syntax) const;
@@ -165,6 +143,19 @@ class Translator {
   Parities& parities();
   Scalar apply_operator(const FourierOperator& user, const Scalar& value);
 
+  // In tensors.cpp.
+  static Value listed(const Scope& scope, const Syntax& syntax, std::span<Value> items);
+  static Value component(const Scope& scope, const Syntax& syntax, Value whole);
+  /// For the functions that combine components.
+  Value call_on_vectors(const Scope& scope, const Syntax& syntax, std::span<const Value> arguments);
+  Value call_on_tensors(const Scope& scope, const Syntax& syntax, std::span<const Value> arguments);
+
+  // In measures.cpp.
+  Parity series_of(Expr typed);
+  Scalar average(const Scope& scope, const Syntax& syntax, std::span<const Scalar> arguments);
+  Value probe(const Scope& scope, const Syntax& syntax, std::span<const Value> arguments);
+  ComplexExpr in_time(const Scope& scope, const Syntax& syntax, std::span<const Scalar> arguments);
+
   const Mesh& mesh_with_axis(const Scope& scope, const Syntax& syntax, int axis) const;
   [[noreturn]] void refuse_unknown(const Scope& scope, const Syntax& syntax) const;
 
@@ -174,11 +165,20 @@ class Translator {
   Context context_;
   std::map<std::string, Value, std::less<>> known_;
   std::map<std::string, std::array<std::optional<Derivative>, 2>> operators_;
+  /// By the axes that they average along.
+  std::map<int, Derivative> averages_;
+  std::optional<int> first_integral_;
+  std::vector<TimeIntegral> integrals_;
+  /// Of the value whose components are being worked out.
+  int present_component_ = 0;
   std::optional<Parities> parities_;
   ExpansionLimits limits_;
   /// The names whose formulas are being read, outermost first.
   std::vector<std::string> chain_;
 };
+
+/// Whether changing parameters go into it.
+bool holds_changing_parameter(Expr value);
 
 /// Graph::require_finite, with a message about a formula.
 void require_finite(ComplexExpr value, const Formula& formula, std::string_view message);

@@ -24,10 +24,12 @@
   F(abs, Abs) F(sign, Sign) F(floor, Floor) F(sqrt, Sqrt) F(exp, Exp) F(log, Log) F(erf, Erf)     \
   F(sin, Sin) F(cos, Cos) F(tan, Tan) F(asin, Asin) F(acos, Acos) F(atan, Atan) F(atan2, Atan2)   \
   F(sinh, Sinh) F(cosh, Cosh) F(tanh, Tanh) F(hypot, Hypot) F(min, Minimum) F(max, Maximum)       \
-  F(where, Where)
+  F(where, Where) F(erfc, Erfc) F(erfcx, Erfcx) F(expm1, Expm1) F(log1p, Log1p) F(log10, Log10)   \
+  F(asinh, Asinh) F(acosh, Acosh) F(atanh, Atanh) F(gamma, Gamma)
 /// Likewise, but made of those above.
-#define MESHWAVE_COMPOSITES(F) \
-  F(real, RealPart) F(imag, ImaginaryPart) F(conj, Conjugate) F(arg, Argument) F(abs2, SquaredModulus)
+#define MESHWAVE_COMPOSITES(F)                                                                    \
+  F(real, RealPart) F(imag, ImaginaryPart) F(conj, Conjugate) F(arg, Argument)                    \
+  F(abs2, SquaredModulus) F(ceil, Ceil) F(mod, Modulo) F(clamp, Clamp)
 /// Those that are written as symbols.
 #define MESHWAVE_OPERATORS(F)                                                                     \
   F(copy, Copy) F(negate, Negate) F(add, Add) F(subtract, Subtract) F(multiply, Multiply)         \
@@ -283,6 +285,24 @@ struct Where {
   }
 };
 
+struct Ceil {
+  static constexpr Traits traits{.help = "`a` rounded up", .cost = Cost::low};
+  ON_ANY real(R a) { return -call<Floor>(-a); }
+};
+
+struct Modulo {
+  static constexpr Traits traits{.help = "`a - b*floor(a/b)`", .arity = 2, .cost = Cost::low};
+  ON_ANY real(R a, R b) { return a - b * call<Floor>(a / b); }
+};
+
+struct Clamp {
+  static constexpr Traits traits{.help = "`a`, but no less than `low` and no more than `high`",
+                                 .arity = 3,
+                                 .arguments = "a, low, high",
+                                 .cost = Cost::low};
+  ON_ANY real(R a, R low, R high) { return call<Minimum>(call<Maximum>(a, low), high); }
+};
+
 // Roots, exponentials and their kin
 
 struct Sqrt {
@@ -317,11 +337,82 @@ struct Log {
   ON_ANY slope(R /*value*/, R a, R da) { return like(a, 1) / a * da; }
 };
 
+struct Expm1 {
+  static constexpr Traits traits{.help = "`exp(a) - 1`, with all its digits near 0"};
+  ON_NUMBERS real(R a) { return math::expm1(a); }
+  ON_ANY slope(R /*value*/, R a, R da) { return call<Exp>(a) * da; }
+};
+
+struct Log1p {
+  static constexpr Traits traits{.help = "`log(1 + a)`, with all its digits near 0", .lowest = -1};
+  ON_NUMBERS real(R a) { return math::log1p(a); }
+  ON_ANY slope(R /*value*/, R a, R da) { return like(a, 1) / (like(a, 1) + a) * da; }
+};
+
+struct Log10 {
+  static constexpr Traits traits{.help = "The logarithm to base 10", .lowest = 0};
+  ON_NUMBERS real(R a) { return std::log10(a); }
+  ON_ANY slope(R /*value*/, R a, R da) { return like(a, std::numbers::log10e) / a * da; }
+};
+
 struct Erf {
   static constexpr Traits traits{.help = "The error function", .symmetry = odd};
   ON_NUMBERS real(R a) { return math::erf(a); }
   ON_ANY slope(R /*value*/, R a, R da) {
     return like(a, 2 * std::numbers::inv_sqrtpi) * call<Exp>(-(a * a)) * da;
+  }
+};
+
+struct Erfc {
+  static constexpr Traits traits{.help = "`1 - erf(a)`, with all its digits for a large `a`"};
+  ON_NUMBERS real(R a) { return math::erfc(a); }
+  ON_ANY slope(R value, R a, R da) { return -Erf::slope(value, a, da); }
+};
+
+struct Erfcx {
+  static constexpr Traits traits{.help = "`exp(a*a)*erfc(a)`, which does not underflow"};
+  ON_NUMBERS real(R a) {
+#ifdef __CUDA_ARCH__
+    return std::is_same_v<R, float> ? ::erfcxf(a) : ::erfcx(a);
+#else
+    const double x = a;
+    if (x < 25) {
+      const double square = x * x;
+      const double lost = x > -30 ? std::fma(x, x, -square) : 0;
+      return static_cast<R>(std::exp(square) * (1 + lost) * std::erfc(x));
+    }
+    double series = 1;
+    for (int n = 15; n > 0; n -= 2) series = 1 - n / (2 * x * x) * series;
+    return static_cast<R>(std::numbers::inv_sqrtpi / x * series);
+#endif
+  }
+  ON_ANY slope(R value, R a, R da) {
+    return like(a, 2) * (a * value - like(a, std::numbers::inv_sqrtpi)) * da;
+  }
+};
+
+struct Gamma {
+  static constexpr Traits traits{.help = "The gamma function"};
+  ON_NUMBERS real(R a) {
+#ifdef __CUDA_ARCH__
+    // CUDA's own takes so many registers that the interpreter would lose a quarter of its warps.
+    if constexpr (std::is_same_v<R, double>)
+      return (a < 0 && 2 * std::floor(a / 2) != std::floor(a) ? -1 : 1) * std::exp(std::lgamma(a));
+    else
+#endif
+      return std::tgamma(a);
+  }
+  ON_ANY slope(R value, R a, R da) {
+    // The digamma function: by reflection, recurrence and Stirling's series.
+    const R is_low = call<Less>(a, like(a, 0.5));
+    const R pi = like(a, std::numbers::pi);
+    R x = call<Where>(is_low, like(a, 1) - a, a);
+    R sum = call<Where>(is_low, -pi / call<Tan>(pi * a), like(a, 0));
+    for (int i = 0; i < 16; ++i, x = x + like(a, 1)) sum = sum - like(a, 1) / x;
+    R series = like(a, 0);
+    for (const double each : {1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12})
+      series = (series + like(a, each)) / (x * x);
+    return value * (sum + call<Log>(x) - like(a, 0.5) / x - series) * da;
   }
 };
 
@@ -354,6 +445,25 @@ struct Tanh {
     return Pair<R>{t, call<Sin>(z.im) * sech * c} / (c * c + t * t);
   }
   ON_ANY slope(R value, R a, R da) { return (like(a, 1) - value * value) * da; }
+};
+
+struct Asinh {
+  static constexpr Traits traits{.help = "The inverse hyperbolic sine", .symmetry = odd};
+  ON_NUMBERS real(R a) { return std::asinh(a); }
+  ON_ANY slope(R value, R a, R da) { return like(a, 1) / call<Cosh>(value) * da; }
+};
+
+struct Acosh {
+  static constexpr Traits traits{.help = "The inverse hyperbolic cosine", .lowest = 1};
+  ON_NUMBERS real(R a) { return std::acosh(a); }
+  ON_ANY slope(R value, R a, R da) { return like(a, 1) / call<Sinh>(value) * da; }
+};
+
+struct Atanh {
+  static constexpr Traits traits{
+      .help = "The inverse hyperbolic tangent", .symmetry = odd, .lowest = -1, .highest = 1};
+  ON_NUMBERS real(R a) { return std::atanh(a); }
+  ON_ANY slope(R /*value*/, R a, R da) { return like(a, 1) / (like(a, 1) - a * a) * da; }
 };
 
 // Angles. A loop that finds all its angles within series_reach calls `near`, and is vectorised.

@@ -59,8 +59,10 @@ class PassWork {
   /// On a CPU: works on one strip of the layout, or on its rows a few at a time and in order, while
   /// they are in cache. Threads call this at once.
   virtual void on_strip(const Box& strip, const Channels<Real>& channels, int thread) const = 0;
-  /// Names the memory that on_strip() will go through for this strip.
-  virtual void look_ahead(const Box& /*strip*/, Lookahead& /*lookahead*/) const {}
+  /// Names the memory that on_strip() will go through for this strip, or one of so many shares of
+  /// it.
+  virtual void look_ahead(const Box& /*strip*/, Lookahead& /*lookahead*/, int /*share*/,
+                          int /*shares*/) const {}
   /// On a GPU: launches one kernel over whole arrays.
   virtual void on_arrays(const Channels<Real>& channels) const = 0;
 

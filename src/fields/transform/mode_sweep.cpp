@@ -108,7 +108,7 @@ struct StripEngine<Real>::ModeSweep {
 
   static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
                          Lookahead& lookahead) {
-    if (!engine.looks_ahead_ || !is_in_band(engine, share, next)) return;
+    if (!engine.looks_ahead_ || engine.is_crowded_ || !is_in_band(engine, share, next)) return;
     const Strides& strides = engine.strides_;
     lookahead.restart(strides.chunks, engine.along_x_.ticks() * (share.inputs + share.outputs));
     // Other cells are in cache already, from their transform along z or their exchange.
@@ -116,10 +116,26 @@ struct StripEngine<Real>::ModeSweep {
       lookahead.add_range(line_in_place(engine, c, next),
                           strides.lanes * strides.ky * sizeof(Real));
     }
+    look_to_work(engine, share, next, 0, 1, lookahead);
+  }
+
+  static void look_to_work(const StripEngine& engine, const Share& share, const Box& box, int turn,
+                           int turns, Lookahead& lookahead) {
     for (int part = 0; part < (engine.has_real_modes_ ? 2 : 1); ++part) {
-      const Box modes = engine.has_real_modes_ ? real_modes_in(engine, next, part) : next;
-      if (!modes.empty()) share.work.look_ahead(modes, lookahead);
+      const Box modes = engine.has_real_modes_ ? real_modes_in(engine, box, part) : box;
+      if (!modes.empty()) share.work.look_ahead(modes, lookahead, turn, turns);
     }
+  }
+
+  /// While one of many channels is transformed: to the same block of the next.
+  static void look_beside(const StripEngine& engine, const Box& box, int channel, int channels,
+                          Lookahead& lookahead) {
+    const std::int64_t cell = 2 * engine.strides_.lanes;
+    lookahead.restart(std::max<std::int64_t>(box.extents.y / 4, 1),
+                      engine.along_x_.ticks() * box.extents.y / engine.whole_.x);
+    if (channel + 1 < channels && lies_in_place(engine))
+      lookahead.add_range(line_in_place(engine, channel + 1, box) + box.first.y * cell,
+                          box.extents.y * cell * sizeof(Real));
   }
 
   template <class L>
@@ -182,6 +198,10 @@ struct StripEngine<Real>::ModeSweep {
         return Lines<Real>{line_of(c) + first * cell, re, re + part_stride};
       };
       for (int c = 0; c < share.inputs; ++c) {
+        if (engine.is_crowded_) {
+          look_beside(engine, box, c, share.inputs, context.lookahead);
+          look_to_work(engine, share, box, c, share.inputs, context.lookahead);
+        }
         if (first == 0) {
           move_line<L, true>(engine, share, c, strip, line_of(c));
           twiddle<L>(engine, strip, line_of(c), 1);
@@ -194,6 +214,7 @@ struct StripEngine<Real>::ModeSweep {
         look_ahead(engine, share, strides.transit.strip(index + 1, plane), context.lookahead);
       }
       for (int c = 0; c < share.outputs; ++c) {
+        if (engine.is_crowded_) look_beside(engine, box, c, share.outputs, context.lookahead);
         along_x.inverse_block(block_of(c), context);
         if (is_last) {
           along_x.inverse_outer(line_of(c), context);

@@ -208,17 +208,17 @@ struct StripEngine<Real>::PointSweep {
            (engine.is_flat() ? 0 : strip.first.x / lanes * all.chunk + strip.first.z * 2 * lanes);
   }
 
+  /// To the cells of some channels, during so many transforms.
   template <class L>
-  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next,
-                         Lookahead& lookahead) {
+  static void look_ahead(const StripEngine& engine, const Share& share, const Box& next, int first,
+                         int end, int transforms, Lookahead& lookahead) {
     const std::int64_t rows_at_once = engine.is_flat() ? L::count : 1;
-    lookahead.restart(share.ky_end / rows_at_once,
-                      engine.along_y_.ticks() * (share.inputs + share.outputs));
+    lookahead.restart(share.ky_end / rows_at_once, engine.along_y_.ticks() * transforms);
     const auto add = [&, stride = rows_at_once * engine.point_cells_.ky](const Real* cell) {
       for (int at = 0; at < 2 * L::count; at += Lookahead::cache_line / sizeof(Real))
         lookahead.add_stream(cell + at, stride * sizeof(Real));
     };
-    for (int c = 0; c < std::max(share.inputs, share.outputs); ++c) {
+    for (int c = first; c < end; ++c) {
       const Real* const cells = cells_of(engine, c, next);
       if (engine.is_flat()) {
         for (const std::int64_t column : columns_of<L>(engine, next)) add(cells + column);
@@ -227,7 +227,6 @@ struct StripEngine<Real>::PointSweep {
         add(cells + engine.point_cells_.chunk);
       }
     }
-    share.work.look_ahead(next, lookahead);
   }
 
   template <Simd Set>
@@ -240,12 +239,21 @@ struct StripEngine<Real>::PointSweep {
     const Channels<Real> channels{{strips, engine.strips_size_}, strides.point_strip};
 
     for (std::int64_t item = share.first; item < share.end; ++item) {
-      if (item + 1 < share.end && engine.looks_ahead_)
-        look_ahead<L>(engine, share, strip_of(engine, item + 1), context.lookahead);
+      if (item + 1 < share.end && engine.looks_ahead_ && !engine.is_crowded_) {
+        const Box next = strip_of(engine, item + 1);
+        look_ahead<L>(engine, share, next, 0, std::max(share.inputs, share.outputs),
+                      share.inputs + share.outputs, context.lookahead);
+        share.work.look_ahead(next, context.lookahead, 0, 1);
+      }
       const Box box = strip_of(engine, item);
       for (int c = 0; c < share.inputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         gather<L>(engine, share, c, box, strip);
+        if (engine.is_crowded_) {
+          look_ahead<L>(engine, share, box, c + 1, std::min(c + 2, share.inputs), 1,
+                        context.lookahead);
+          share.work.look_ahead(box, context.lookahead, c, share.inputs);
+        }
         engine.along_y_.inverse(strip, context);
         pack(strip, box, width);
       }
@@ -253,6 +261,7 @@ struct StripEngine<Real>::PointSweep {
       for (int c = 0; c < share.outputs; ++c) {
         Real* const strip = strips + c * strides.point_strip;
         unpack(strip, box, width);
+        if (engine.is_crowded_) look_ahead<L>(engine, share, box, c, c + 1, 1, context.lookahead);
         engine.along_y_.forward(strip, context);
         scatter<L>(engine, share, c, box, strip);
       }

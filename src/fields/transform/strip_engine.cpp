@@ -62,6 +62,8 @@ StripEngine<Real>::StripEngine(const SpectralLayout& layout, int channels)
       simd_(simd_of(executor_)),
       channels_(channels),
       threads_(threads_for(layout)),
+      is_crowded_(channels > 32 &&
+                  channels * layout.points().count() * sizeof(Real) >= 4 * bytes_worth_prefetching),
       looks_ahead_(layout.points().count() * sizeof(Real) >= bytes_worth_prefetching),
       whole_(layout.whole_points()),
       points_(layout.points()),

@@ -103,6 +103,8 @@ class StripEngine final : public TransformEngine<Real> {
   Simd simd_;
   int channels_;
   int threads_;
+  /// A strip of many channels outgrows the second cache. Each then looks ahead only to the next.
+  bool is_crowded_;
   bool looks_ahead_;
   Extents whole_;
   StripLayout points_;

@@ -293,6 +293,9 @@ void Hdf5File::publish() {
     checked(H5Fclose(file_->release()));
     if (ranks_.size() > 1) flush_to_disk(temporary());
   });
+  // Other threads may use HDF5 while this one waits for the disk.
+  driver_.reset();
+  silence_.reset();
   if (checksum_ == Checksum::on) write_checksum(temporary(), ranks_);
   edit([&] { pending_.value().publish(); });
 }

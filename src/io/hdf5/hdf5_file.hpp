@@ -11,6 +11,7 @@
 #include <hdf5.h>
 
 #include <meshwave/io/checksum.hpp>
+#include <meshwave/io/hdf5/hdf5_turn.hpp>
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/mesh/box.hpp>
 #include <meshwave/mesh/communicator.hpp>
@@ -54,6 +55,7 @@ class Hdf5Handle {
 };
 
 /// Keeps HDF5 from printing its errors for a while, then leaves it as the host program had set it.
+/// It holds the thread's Hdf5Turn too.
 class Hdf5Silence {
  public:
   Hdf5Silence();
@@ -62,6 +64,7 @@ class Hdf5Silence {
   ~Hdf5Silence();
 
  private:
+  Hdf5Turn turn_;
   H5E_auto2_t printer_ = nullptr;
   void* printer_data_ = nullptr;
 };
@@ -130,6 +133,10 @@ class Hdf5File {
   Hdf5Handle write_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,
                            const void* values) const;
 
+  Hdf5Handle creation_properties(hid_t object_class) const;
+  Hdf5Handle create_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,
+                            hid_t properties) const;
+
   /// A new identifier, which is closed even if an earlier write turns out to have failed.
   Hdf5Handle owned(hid_t id) const {
     Hdf5Handle handle(id);
@@ -145,11 +152,8 @@ class Hdf5File {
 
  private:
   [[noreturn]] void throw_failure() const;
-  Hdf5Handle creation_properties(hid_t object_class) const;
   Hdf5Handle access_properties() const;
   void create();
-  Hdf5Handle create_dataset(const std::string& path, hid_t type, const std::vector<hsize_t>& shape,
-                            hid_t properties) const;
   /// Adds a dataset without its values, and closes the file.
   void make_room(const std::string& path, hid_t type, const std::vector<hsize_t>& shape);
   /// Has each rank write its part of such a dataset, through parallel HDF5.
@@ -157,7 +161,7 @@ class Hdf5File {
                          const void* values) const;
   std::filesystem::path temporary() const { return temporary_; }
 
-  Hdf5Silence silence_;
+  std::optional<Hdf5Silence> silence_{std::in_place};
   std::filesystem::path path_;
   Communicator ranks_;
   Checksum checksum_;

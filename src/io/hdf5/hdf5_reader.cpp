@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 #include <hdf5_hl.h>
 
+#include <meshwave/io/hdf5/bare_array.hpp>
 #include <meshwave/io/hdf5/hdf5_file.hpp>
 #include <meshwave/io/hdf5/hdf5_reader.hpp>
 #include <meshwave/io/text.hpp>
@@ -24,9 +25,8 @@ namespace {
 std::string_view advice_on_format(const std::filesystem::path& path) {
   constexpr std::pair<std::string_view, std::string_view> formats[] = {
       {"CDF", "it is classic netCDF-3. Convert it: nccopy -k nc4 old.nc new.nc"},
-      {"\x93NUMPY", R"(it is NumPy's .npy. Save the array by h5py.File("a.h5", "w")["u"] = u)"},
-      {"PK\x03\x04",
-       R"(it is a zip file, as .npz is. Save the array by h5py.File("a.h5", "w")["u"] = u)"},
+      {"PK\x03\x04", R"(it is a zip file, as .npz is. Save the one array by numpy.save)"},
+      {"\xff\xd8", "it is a JPEG. Save it as PNG"},
       {"MATLAB 5", "it is in MATLAB's older format. Save it with the option -v7.3"},
       {"# Created by Octave", "it is Octave's text. Save it by h5create and h5write"}};
   const std::string start = first_bytes(path, 32);
@@ -70,6 +70,7 @@ struct Hdf5Reader::Impl {
   }
 
   Hdf5Handle open() const {
+    if (is_bare_array(path)) return blaming(path.string(), [&] { return open_bare_array(path); });
     const Hdf5Handle access(checked(H5Pcreate(H5P_FILE_ACCESS)));
     // Cluster file systems often refuse locks.
     checked(H5Pset_file_locking(access, false, true));

@@ -2,12 +2,14 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <ranges>
 #include <span>
 #include <utility>
 
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <meshwave/io/hdf5/bare_array.hpp>
 #include <meshwave/io/hdf5/stored_grid.hpp>
 #include <meshwave/mesh/backends/backend.hpp>
 #include <meshwave/mesh/collectives.hpp>
@@ -126,10 +128,24 @@ class LineMixer {
 
 StoredGrid::StoredGrid(std::filesystem::path file, std::string dataset, const MeshGeometry& mesh,
                        const GridOptions& options)
-    : file_(std::move(file)), dataset_(std::move(dataset)) {
+    : file_(std::move(file)),
+      dataset_(is_bare_array(file_) ? bare_array_name : std::move(dataset)),
+      takes_nearest_(options.resampling ? options.resampling == Resampling::nearest
+                                        : is_picture(file_)) {
   const Hdf5Reader reader(file_);
   axes_ = find_axes(reader, dataset_, mesh, options.axes);
   is_complex_ = reader.is_complex(dataset_);
+  const auto is_transposed = [&](std::size_t a) {
+    return axes_.along[a].size == mesh.points[mesh.points.size() - 1 - a];
+  };
+  if (is_bare_array(file_) && !is_picture(file_) && options.axes.empty() &&
+      mesh.points.front() != mesh.points.back() &&
+      std::ranges::all_of(std::views::iota(std::size_t{0}, mesh.points.size()), is_transposed)) {
+    const std::string_view letters("xyz", mesh.points.size());
+    reader.refuse(fmt::format(
+        R"(its shape is the mesh's with x first, but x is read as the last index. Add axes = "{}", or "{}" if that is meant.)",
+        letters, std::string(letters.rbegin(), letters.rend())));
+  }
   if (axes_.is_skew && options.fit != Fit::stretch && options.fit != Fit::cover) {
     reader.refuse(fmt::format(
         R"("{}" is from a skew cell. Add fit = "stretch" to shear it into the mesh's box.)",
@@ -138,7 +154,7 @@ StoredGrid::StoredGrid(std::filesystem::path file, std::string dataset, const Me
   add_to_checksum(checksum_, options.axes.data(), options.axes.size());
   add_to_checksum(checksum_, &options.fit, 1);
   std::vector<SampleLines> lines = survey(reader, options.must_be_finite);
-  for (std::size_t a = 0; a < mesh.points.size(); ++a) {
+  for (std::size_t a = 0; a < mesh.points.size() && !takes_nearest_; ++a) {
     const MeshAxis axis{"xyz"[a], mesh.points[a], mesh.origin.empty() ? 0 : mesh.origin[a],
                         mesh.length.empty() ? 1 : mesh.length[a], options.boundary.at(a)};
     try {
@@ -217,9 +233,52 @@ StoredField StoredGrid::read(int part, const Mesh& mesh) const {
   together(mesh.executor().communicator(), [&] {
     const Box own = Mesh(mesh.executor(), geometry).local_box();
     const bool is_zero = own.empty() || (part == 1 && !is_complex_);
-    field.values = is_zero ? std::vector<double>(own.count()) : read_box(part, own, mesh);
+    field.values = is_zero          ? std::vector<double>(own.count())
+                   : takes_nearest_ ? read_nearest(part, mesh)
+                                    : read_box(part, own, mesh);
   });
   return field;
+}
+
+std::vector<double> StoredGrid::read_slab(int part, const std::array<Stretch, 3>& along) const {
+  const Hdf5Reader reader(file_);
+  if (!is_complex_) return reader.slab<double>(dataset_, by_index(axes_, along));
+  std::vector<double> values;
+  for (const auto value : reader.slab<Complex<double>>(dataset_, by_index(axes_, along)))
+    values.push_back(part == 0 ? value.re : value.im);
+  return values;
+}
+
+std::vector<double> StoredGrid::read_nearest(int part, const Mesh& mesh) const {
+  const Box own = mesh.local_box();
+  std::array<std::vector<std::int64_t>, 3> entries{{{0}, {0}, {0}}};
+  std::array<Stretch, 3> needed{};
+  HostBlock block{.values = {}, .order = stored_order(axes_)};
+  for (int a = 0; a < mesh.dimension(); ++a) {
+    const StoredAxis& stored = axes_.along[a];
+    const bool falls = stored.positions.size() > 1 && stored.positions[1] < stored.positions[0];
+    entries.at(a).clear();
+    for (std::int64_t i = own.first[a]; i < own.first[a] + own.extents[a]; ++i) {
+      const std::int64_t entry = (2 * i + 1) * stored.size / (2 * mesh.points()[a]);
+      entries.at(a).push_back(falls ? stored.size - 1 - entry : entry);
+    }
+    const auto [low, high] = std::ranges::minmax(entries.at(a));
+    needed.at(a) = {low, block.sizes.at(a) = high - low + 1};
+  }
+  block.values = read_slab(part, needed);
+  const auto strides = block.strides();
+  const auto offset = [&](int a, std::int64_t entry) {
+    return (entry - needed.at(a).first) * strides.at(a);
+  };
+  std::vector<double> values;
+  values.reserve(own.count());
+  for (const std::int64_t k : entries[2]) {
+    for (const std::int64_t j : entries[1]) {
+      for (const std::int64_t i : entries[0])
+        values.push_back(block.values[offset(2, k) + offset(1, j) + offset(0, i)]);
+    }
+  }
+  return values;
 }
 
 std::vector<double> StoredGrid::read_box(int part, const Box& own, const Mesh& mesh) const {
@@ -231,13 +290,7 @@ std::vector<double> StoredGrid::read_box(int part, const Box& own, const Mesh& m
     needed.at(a) = maps.back().needed();
     block.sizes.at(a) = needed.at(a).count;
   }
-  const Hdf5Reader reader(file_);
-  if (is_complex_) {
-    for (const auto value : reader.slab<Complex<double>>(dataset_, by_index(axes_, needed)))
-      block.values.push_back(part == 0 ? value.re : value.im);
-  } else {
-    block.values = reader.slab<double>(dataset_, by_index(axes_, needed));
-  }
+  block.values = read_slab(part, needed);
   // The last axis is most often the one that ranks share, so taking it first leaves least to do.
   for (int a = static_cast<int>(maps.size()) - 1; a >= 0; --a) {
     if (!maps[a].is_copy() || !std::ranges::is_sorted(block.order))

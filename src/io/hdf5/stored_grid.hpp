@@ -32,6 +32,8 @@ class StoredGrid {
 
  private:
   std::vector<SampleLines> survey(const Hdf5Reader& reader, bool must_be_finite);
+  std::vector<double> read_nearest(int part, const Mesh& mesh) const;
+  std::vector<double> read_slab(int part, const std::array<Stretch, 3>& along) const;
   std::vector<double> read_box(int part, const Box& own, const Mesh& mesh) const;
 
   std::filesystem::path file_;
@@ -41,6 +43,7 @@ class StoredGrid {
   /// The first three values that differ.
   std::vector<double> levels_;
   bool is_complex_ = false;
+  bool takes_nearest_;
   std::uint32_t checksum_ = 0;
 };
 

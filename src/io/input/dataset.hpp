@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ enum class Fit {
   cover,     ///< In place if it fills the box, perhaps in fractions of that; or else stretched
 };
 
+enum class Resampling { spectral, nearest };
+
 /// How a dataset is to be taken.
 struct GridOptions {
   /// As "xy": the order of its indices, the slowest first. If it is empty, the file decides.
@@ -27,6 +30,8 @@ struct GridOptions {
   std::array<Boundary, 3> boundary{};
   /// Whether values that are NaN, infinite or marked as missing are refused.
   bool must_be_finite = true;
+  /// If it is empty, that is `nearest` for a picture alone.
+  std::optional<Resampling> resampling{};
 };
 
 /// Real values on a mesh of any size.

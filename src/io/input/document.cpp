@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <meshwave/fields/formula/parser.hpp>
 #include <meshwave/io/input/document.hpp>
 #include <meshwave/io/pending_file.hpp>
 #include <meshwave/io/text.hpp>
@@ -153,6 +154,9 @@ std::string_view likely_fix(std::string_view line, std::string_view complaint) {
   if (const std::string_view advice = advice_on_lookalikes(line); !advice.empty()) {
     return trimmed(advice);
   }
+  if (const std::string_view key = trimmed(line.substr(0, line.find('=')));
+      key.find('[', 2) != std::string::npos || (!key.starts_with('[') && key.ends_with(']')))
+    return R"(Put a name that has indices in quotes, as in [fields."c[i]"] or "k[i]" = [1, 2].)";
   if (!holds("=")) return line.starts_with('[') ? "" : "Write key = value, or # before a comment.";
 
   const std::string_view value = trimmed(line.substr(line.find('=') + 1));
@@ -211,8 +215,20 @@ std::optional<Value> parse_entry(std::string_view key, std::string_view value) {
   }
 }
 
+/// TOML wants quotes around a part such as c[i], which a shell would strip.
+std::string with_families_quoted(std::string_view key) {
+  std::string quoted;
+  for (std::size_t first = 0; first <= key.size();) {
+    const std::string_view part = key.substr(first, key.find('.', first) - first);
+    const bool is_bare = part.ends_with(']') && part.find_first_of("\"'") == std::string_view::npos;
+    quoted += fmt::format("{0}{1}{2}{1}", first > 0 ? "." : "", is_bare ? "\"" : "", part);
+    first += part.size() + 1;
+  }
+  return quoted;
+}
+
 std::vector<std::string> key_parts(const Override& change) {
-  const std::optional<Value> entry = parse_entry(change.key, "0");
+  const std::optional<Value> entry = parse_entry(with_families_quoted(change.key), "0");
   if (!entry) {
     throw InputError(fmt::format("{}: \"{}\" is not a key. Write a dotted one, such as time.end.{}",
                                  change.origin, change.key, advice_on_lookalikes(change.key)));
@@ -327,15 +343,6 @@ bool is_part_of_name(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
-bool mentions(const Value& value, const std::string& name) {
-  const std::string text = ' ' + value.text + ' ';
-  for (std::size_t at = text.find(name, 1); at < text.size() - name.size();
-       at = text.find(name, at + 1)) {
-    if (!is_part_of_name(text[at - 1]) && !is_part_of_name(text[at + name.size()])) return true;
-  }
-  return std::ranges::any_of(value.children, [&](const Value& v) { return mentions(v, name); });
-}
-
 std::vector<const Value*> named_formulas_in(const Value& root) {
   std::vector<const Value*> entries;
   for (const char* section : {"parameters", "define"}) {
@@ -348,13 +355,15 @@ std::vector<const Value*> named_formulas_in(const Value& root) {
 
 void apply_overrides(Value& root, const std::vector<Override>& overrides) {
   std::vector<std::string> names_in_file;
-  for (const Value* entry : named_formulas_in(root)) names_in_file.push_back(entry->name);
+  for (const Value* entry : named_formulas_in(root))
+    names_in_file.emplace_back(family_of(entry->name));
   const std::set<std::string> known(names_in_file.begin(), names_in_file.end());
 
   for (const Override& change : overrides) apply_override(root, change);
 
   for (const Value* entry : named_formulas_in(root)) {
-    if (!known.contains(entry->name) && !mentions(root, entry->name)) {
+    const std::string name(family_of(entry->name));
+    if (!known.contains(name) && !mentions(root, name)) {
       entry->refuse(fmt::format("the file has no \"{}\", and no formula uses it.{}", entry->name,
                                 did_you_mean(entry->name, names_in_file)));
     }
@@ -364,6 +373,15 @@ void apply_overrides(Value& root, const std::vector<Override>& overrides) {
 constexpr std::string_view signature = "# The input as run by meshwave";
 
 }  // namespace
+
+bool mentions(const Value& value, const std::string& name) {
+  const std::string text = ' ' + value.text + ' ';
+  for (std::size_t at = text.find(name, 1); at < text.size() - name.size();
+       at = text.find(name, at + 1)) {
+    if (!is_part_of_name(text[at - 1]) && !is_part_of_name(text[at + name.size()])) return true;
+  }
+  return std::ranges::any_of(value.children, [&](const Value& v) { return mentions(v, name); });
+}
 
 Value parse_toml(std::string_view text, const std::string& file_name) {
   require_short_keys(text, file_name);

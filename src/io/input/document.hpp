@@ -46,6 +46,9 @@ struct Document {
 Document parse_document(std::string_view text, const std::filesystem::path& file,
                         const std::vector<Override>& overrides = {});
 
+/// Whether some text within `value` has this word.
+bool mentions(const Value& value, const std::string& name);
+
 inline bool is_scft(const Document& document) { return document.root.find("scft") != nullptr; }
 
 /// The input.toml of an output folder: the input as it was run, which may itself be such a record,

@@ -11,6 +11,7 @@
 #include <meshwave/io/text.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/text.hpp>
+#include <meshwave/solvers/pde/unknowns.hpp>
 
 namespace meshwave::detail {
 namespace {
@@ -137,7 +138,8 @@ std::size_t implied_axes(const Value& root) {
 /// Its rows fill an Input, from the top down.
 class PdeReader {
  public:
-  explicit PdeReader(Document document) : document_(std::move(document)) {}
+  explicit PdeReader(Document document, bool is_stage = false)
+      : document_(std::move(document)), is_stage_(is_stage) {}
 
   Keys keys() {
     PdeProblem& problem = input_.problem;
@@ -153,10 +155,16 @@ class PdeReader {
         {"fields", section(of_fields, [this](const Value& fields) { check_fields(fields); }),
          required(), "", Resume::same_order},
         {"operators", section({operator_key()})},
+        {"noise", section({named_noise_key()}), as_is, "", Resume::same_order},
+        {"data", section({data_key()}), as_is, "", Resume::same_order},
         {"diagnostics", section({diagnostic_key()}), as_is, "", Resume::same_order},
         {"time", section(time_keys()), required()},
         {"numerics", section(of_numerics)},
-        {"output", section(output_keys(input_) + snapshot_keys())}};
+        {"output", section(output_keys(input_) + snapshot_keys())},
+        {"indices", section({{"*", custom("Whole, from 1", read_beforehand), as_is,
+                              "How many values the index takes, from 0 on"}})},
+        {"stages", stages_type()},
+        {"scan", scan_type(input_.scan, names_)}};
     // A file with [scft] is not read here, but a misspelling of it is.
     return name_sections(problem.parameters, problem.definitions, names_) + sections +
            run_sections(input_, names_) + Keys{{"scft", {}}};
@@ -164,16 +172,25 @@ class PdeReader {
 
   Input read() {
     input_.start_from(document_);
+    input_.families = write_out_families(document_.root);
     read_keys(document_.root, keys());
     choose_step_control();
-    for (const Equation& equation : input_.problem.equations) {
-      if (!equation.noise || !input_.has_auto_shape()) continue;
+    PdeProblem& problem = input_.problem;
+    const auto refuse_auto_shape = [&](const std::string& name) {
+      if (!input_.has_auto_shape()) return;
       throw InputError(fmt::format(
           "{}: the mesh sets the shortest wave that the noise in \"{}\" drives, so it is a part of "
           "the model. Give its points.",
-          input_.geometry_where, equation.name));
+          input_.geometry_where, name));
+    };
+    for (const Equation& equation : problem.equations) {
+      if (equation.noise) refuse_auto_shape(equation.name);
     }
-    record_whole_paths();
+    for (const NamedNoise& noise : problem.noises) refuse_auto_shape(noise.name);
+    // A clock needs something to advance, even if every field is solved for.
+    if (problem.equations.empty())
+      problem.equations.push_back({.name = "_nothing", .rhs = {"0"}, .is_global = true});
+    problem.first_time = input_.timing.start;
     return std::move(input_);
   }
 
@@ -216,8 +233,7 @@ class PdeReader {
          "zero value"},
         {"check", flag(input_.checks_mesh), as_is,
          "Whether a [mesh that is too "
-         "coarse](../explanation/accuracy.md#a-mesh-that-is-too-coarse) "
-         "fails the run",
+         "coarse](../explanation/accuracy.md#a-mesh-that-is-too-coarse) fails the run",
          Resume::may_change},
         refused("geometry", not_curved),
         refused("radius", not_curved),
@@ -229,11 +245,14 @@ class PdeReader {
   /// Lets a step follow the mesh, as in step = "0.1*hx". A user's own hx wins.
   void add_spacings() {
     const MeshGeometry& geometry = input_.geometry;
-    for (std::size_t axis = 0; axis < axes() && !input_.has_auto_shape(); ++axis) {
-      const std::string name = {'h', "xyz"[axis]};
-      if (std::ranges::find(names_, name, &NamedFormula::name) != names_.end()) continue;
-      names_.push_back(
-          {name, {fmt::format("{}/{}", geometry.length[axis], geometry.points[axis])}});
+    const auto add = [&](const std::string& name, const std::string& text) {
+      if (std::ranges::count(names_, name, &NamedFormula::name) == 0)
+        names_.push_back({name, {text}});
+    };
+    for (std::size_t axis = 0; axis < axes(); ++axis) {
+      add({'L', "xyz"[axis]}, fmt::format("{}", geometry.length[axis]));
+      if (!input_.has_auto_shape())
+        add({'h', "xyz"[axis]}, fmt::format("{}/{}", geometry.length[axis], geometry.points[axis]));
     }
   }
 
@@ -251,28 +270,50 @@ class PdeReader {
       equation_.boundary =
           read_field_boundary(walls, input_.geometry.boundary, equation_.type == FieldType::vector);
     };
-    const auto constrain = [this](std::size_t place) { equation_.is_solenoidal = place == 0; };
-    return {
-        {"type", choice(equation_.type, {"real", "complex", "vector"}), as_is,
-         "A vector has a real component for each axis"},
-        {"initial", custom("Formula, list or table", read_initial, Form::value, start_keys()),
-         required("\"0\""),
-         "The field at `time.start`: a formula, or [a file](#starting-from-a-file). One scalar "
-         "formula starts every component of a vector, each with random numbers of its own."},
-        {"rhs", formula_or_vector(equation_.rhs), required("\"laplacian(NAME)\""),
-         "Its time derivative. `meshwave explain` shows which terms are integrated exactly."},
-        {"stiff", custom("Formula or list", read_stiff), "Automatic",
-         "The linear part to integrate exactly, or `0` for none. `rhs` is still the whole "
-         "derivative."},
-        {"boundary", or_off(custom("Words", read_walls, Form::word)), "The mesh's",
-         "This field's own condition at [walls](#walls), as in `{y = \"dirichlet\"}`"},
-        {"noise", or_off(noise_type()), "None",
-         "`{variance = \"2*T\"}` adds Gaussian noise to `rhs`"},
-        {"constraint", or_off(choice({"solenoidal", "none"}, 1, constrain)), as_is,
-         "`\"solenoidal\"` projects a vector, and its start, onto zero divergence"},
-        {"after_step", or_off(formula_or_vector(equation_.after_step)), "None",
-         "It [replaces the field after each step](../explanation/accuracy.md#after_step), as in "
-         "`\"psi/sqrt(integral(psi^2))\"`"}};
+    const auto constrain = [this](std::size_t place) {
+      equation_.is_solenoidal = place == 3;
+      equation_.tensor_constraint = static_cast<TensorConstraint>(place % 3);
+    };
+    const auto read_tolerance = [this](const Value& value) {
+      equation_.tolerance = as_positive(value, names_);
+    };
+    Keys of_stage;
+    if (is_stage_) of_stage.push_back({"on_entry", formula_or_vector(equation_.on_entry)});
+    return of_stage +
+           Keys{{"type", choice(equation_.type, {"real", "complex", "vector", "tensor"}), as_is,
+                 "A vector has a real component for each axis, and a [tensor](formulas.md#tensors) "
+                 "one for each pair"},
+                {"global", flag(equation_.is_global), as_is,
+                 "Whether it is [one value](#global-and-solved-fields) for the whole box"},
+                {"initial",
+                 custom("Formula, list or table", read_initial, Form::value, start_keys()),
+                 "Required with `rhs`",
+                 "The field at `time.start`: a formula, or [a file](#starting-from-a-file). One "
+                 "scalar formula starts every component of a vector, each with random numbers of "
+                 "its own."},
+                {"rhs", formula_or_vector(equation_.rhs), "This or `solve`",
+                 "Its time derivative. `meshwave explain` shows which terms are integrated "
+                 "exactly."},
+                {"solve", formula_or_vector(equation_.rhs), "This or `rhs`",
+                 "What is [made zero](#global-and-solved-fields) whenever the field is needed"},
+                {"tolerance", custom("Number above 0", read_tolerance),
+                 "1e-10; in single precision 1e-4",
+                 "With `solve`, the relative residual at which an iteration ends"},
+                {"stiff", custom("Formula or list", read_stiff), "Automatic",
+                 "The linear part to integrate exactly, or `0` for none. `rhs` is still the whole "
+                 "derivative."},
+                {"boundary", or_off(custom("Words", read_walls, Form::word)), "The mesh's",
+                 "This field's own condition at [walls](#walls), as in `{y = \"dirichlet\"}`"},
+                {"noise", or_off(noise_type()), "None",
+                 "`{variance = \"2*T\"}` adds Gaussian noise to `rhs`"},
+                {"constraint",
+                 or_off(choice({"none", "symmetric", "traceless", "solenoidal"}, 0, constrain)),
+                 as_is,
+                 "`\"solenoidal\"` projects a vector, and its start, onto zero divergence. The "
+                 "other two do the like for a tensor, and a traceless one is symmetric too."},
+                {"after_step", or_off(formula_or_vector(equation_.after_step)), "None",
+                 "It [replaces the field after each step](../explanation/accuracy.md#after_step), "
+                 "as in `\"psi/sqrt(integral(psi^2))\"`"}};
   }
 
   Keys start_keys() {
@@ -283,15 +324,22 @@ class PdeReader {
     const auto fit = [this](std::size_t place) {
       start_.options.fit = place == 0 ? Fit::stretch : Fit::tile;
     };
+    const auto resample = [this](std::size_t place) {
+      start_.options.resampling = static_cast<Resampling>(place);
+    };
     // A start that is now refused without the last two needs them to be resumed.
     return {
         {"file", custom("Text", read_file, Form::file), required("\"earlier.out/final.h5\""),
-         "A snapshot or any HDF5 file, which includes netCDF-4 and MATLAB's `-v7.3`. A relative "
-         "path is sought beside the input file and then in the working directory; from `--set`, in "
-         "the other order."},
+         "A snapshot or any HDF5 file, which includes netCDF-4 and MATLAB's `-v7.3`; or [a `.npy` "
+         "or a PNG](#data). A relative path is sought beside the input file and then in the "
+         "working directory; from `--set`, in the other order."},
         {"field", custom("Text", read_field), "The field's name",
          "A field of a snapshot, a task of Dedalus, or the path of a dataset. A vector reads "
          "`NAME_x`, `NAME_y` and `NAME_z`."},
+        {"resample", choice({"spectral", "nearest"}, 0, resample),
+         R"(`"spectral"`; for a PNG, `"nearest"`)",
+         "With `\"nearest\"`, point i of n takes entry floor((i + 1/2) m/n) of m, whatever the "
+         "file's coordinates"},
         {"axes", text(start_.options.axes), "[As the file says](#the-order-of-axes)",
          "The dataset's indices, the slowest first, as h5py shows them: `\"xy\"` for `u[x, y]`. "
          "MATLAB and Julia show them in reverse.",
@@ -316,18 +364,78 @@ class PdeReader {
     return {"Table", finish, Form::value, keys};
   }
 
+  Key named_noise_key() {
+    const auto add = [this](const Value& entry) {
+      if (entry.kind != Value::Kind::table)
+        entry.refuse_as_not("a section such as [noise.xi], which names the noise");
+      named_noise_.name = entry.name;
+      named_noise_.where = entry.where();
+      input_.problem.noises.push_back(std::exchange(named_noise_, {}));
+    };
+    const auto read_time = [this](const Value& value) {
+      named_noise_.correlation_time = as_number(value, names_);
+      if (named_noise_.correlation_time < 0) value.refuse_as_not("a time that is not negative");
+    };
+    const auto choose = [this](std::size_t place) {
+      named_noise_.calculus = static_cast<NoiseCalculus>(place);
+    };
+    const Keys keys{
+        {"type", choice(named_noise_.type, {"real", "complex", "vector", "tensor"}), as_is,
+         "Components are independent, each with C. A complex noise has C in its modulus."},
+        {"global", flag(named_noise_.is_global), as_is,
+         "Whether it is one value for the whole box, with C = 1"},
+        {"spectrum", formula(named_noise_.spectrum), "`1`",
+         "Of `kx`, `ky`, `kz` and `k2`, and not negative"},
+        {"normalize", flag(named_noise_.is_normalized), as_is,
+         "Whether it is scaled so that C(0) = 1"},
+        {"correlation_time", custom("Number", read_time), "`0`",
+         "τ turns δ(t − t′) into exp(−abs(t − t′)/τ)/(2τ), from the very start"},
+        {"calculus", choice({"ito", "stratonovich"}, 2, choose), "None",
+         "Required if τ is 0 and a field multiplies the noise"}};
+    return {"*", custom("Table", add, Form::value, keys)};
+  }
+
+  Key data_key() {
+    const auto add = [this](const Value& entry) {
+      if (entry.kind != Value::Kind::table)
+        entry.refuse_as_not("a table such as {file = \"map.png\"}");
+      input_.stored_data.push_back(take_start({.name = entry.name, .rhs = {}}, entry.where()));
+    };
+    return {"*", custom("Table", add, Form::value, start_keys())};
+  }
+
+  StoredStart take_start(const Equation& field, const std::string& where) {
+    start_.name = field.name;
+    start_.type = field.type;
+    start_.where = where;
+    start_.datasets = component_names(start_.datasets.empty() ? field.name : start_.datasets[0],
+                                      field, axes(), '_');
+    return std::exchange(start_, {});
+  }
+
   void add_field(const Value& field) {
     equation_.name = field.name;
     equation_.where = field.where();
-    if (!start_.file.empty()) {
-      start_.name = field.name;
-      start_.type = equation_.type;
-      start_.where = equation_.initial.where;
-      start_.datasets = component_names(start_.datasets.empty() ? field.name : start_.datasets[0],
-                                        equation_.type, axes(), '_');
-      input_.stored_starts.push_back(std::exchange(start_, {}));
-    }
     input_.saved_fields.push_back(field.name);
+    if (field.find("solve") != nullptr) {
+      for (const char* const key : {"rhs", "initial", "on_entry", "stiff", "noise", "after_step"}) {
+        if (const Value* const other = field.find(key))
+          other->refuse(
+              "a field that has solve follows from the others at every moment. Remove one of the "
+              "two keys.");
+      }
+      return input_.problem.solved.push_back(std::exchange(equation_, {}));
+    }
+    field.require("initial", "\"0\"");
+    field.require("rhs", fmt::format("\"laplacian({})\"", field.name));
+    if (const Value* const tolerance = field.find("tolerance"))
+      tolerance->refuse(
+          "a field has a tolerance only with solve. That of the steps is time.tolerance.");
+    if (!start_.file.empty()) {
+      if (equation_.is_global)
+        field.find("initial")->refuse("a global field starts from a number, and not from a file.");
+      input_.stored_starts.push_back(take_start(equation_, equation_.initial.where));
+    }
     input_.problem.equations.push_back(std::exchange(equation_, {}));
   }
 
@@ -338,7 +446,7 @@ class PdeReader {
                        "initial and rhs.");
     }
     for (const Equation& equation : input_.problem.equations) {
-      for (const std::string& name : component_names(equation.name, equation.type, axes(), '_')) {
+      for (const std::string& name : component_names(equation.name, equation, axes(), '_')) {
         const Value* other = fields.find(name);
         if (other == nullptr || name == equation.name) continue;
         other->refuse(fmt::format(
@@ -395,16 +503,20 @@ class PdeReader {
     const auto read_step = [&](const Value& step) {
       if (!is_auto(step)) timing.step = read_interval(step);
     };
+    const auto read_limit = [this](const Value& limit) {
+      if (limit.real != HUGE_VAL) input_.problem.max_step = as_formula(limit);
+    };
     const std::vector<std::string_view> methods = method_names();
     return {
         {"start", number(timing.start, names_), as_is, "The time of the starting state"},
         {"end", custom("Number", read_end), required("10.0"),
-         "If it equals `start`, the run writes the starting state and takes no step",
+         "If it equals `start`, the run writes the starting state and takes no step. With "
+         "[stages](#stages) there is none.",
          Resume::may_change},
         {"step", or_off(custom("Number above 0", read_step)), "Error-controlled",
-         "The size of a step, which is "
-         "[split where it is grossly wrong](../explanation/accuracy.md#steps); with `tolerance`, "
-         "of the first. Noise and `\"etd1\"` need one."},
+         "The size of a step, which is [split where it is grossly "
+         "wrong](../explanation/accuracy.md#steps); with `tolerance`, of the first. Noise and "
+         "`\"etd1\"` need one."},
         {"method",
          choice({methods.begin(), methods.end()}, 0,
                 [this](std::size_t place) { method_ = static_cast<Method>(place); }),
@@ -414,6 +526,9 @@ class PdeReader {
         {"tolerance", deferred(tolerance_, "Number above 0"), "1e-5, without `step`",
          "The error allowed in one step, as a share of each field's variation. A step that errs "
          "more is taken again, shorter. `false` takes `step` exactly, unchecked."},
+        {"max_step", or_off(custom("Formula", read_limit)), "None",
+         "A limit on the step, worked out before each, such as `\"0.5*hx/max(abs(u))\"`. Infinity "
+         "is none, and 0 or less ends the run as a blow-up."},
         {"stop_when", or_off(formula(input_.problem.stop_when)), "Never",
          "A test such as `\"max(c) > 2\"`. At the moment when it first holds, the run writes its "
          "last output and is done.",
@@ -451,37 +566,40 @@ class PdeReader {
     };
     const auto read_fields = [this](const Value& list) {
       std::vector<std::string>& saved = input_.saved_fields;
-      const std::vector<std::string> all = std::exchange(saved, {});
+      std::vector<std::string> all = std::exchange(saved, {});
+      const std::size_t fields = all.size();
+      for (const NamedFormula& each : input_.problem.definitions) all.push_back(each.name);
+      for (const StoredStart& each : input_.stored_data) all.push_back(each.name);
       for (const Value& item : as_list(list)) {
         const std::string name = as_text(item);
-        if (std::ranges::find(all, name) == all.end()) {
-          item.refuse(fmt::format("\"{}\" is not one of the fields ({}).{}", name,
-                                  fmt::join(all, ", "), did_you_mean(name, all)));
+        std::vector<std::string> families;
+        for (std::size_t i = 0; i < all.size(); ++i) {
+          if (families.empty() || families.back() != family_of(all[i]))
+            families.emplace_back(family_of(all[i]));
+          if ((all[i] != name && families.back() != name) || std::ranges::count(saved, all[i]) > 0)
+            continue;
+          saved.push_back(all[i]);
+          if (i >= fields) input_.problem.outputs.push_back(all[i]);
         }
-        if (std::ranges::find(saved, name) == saved.end()) saved.push_back(name);
+        if (std::ranges::count(all, name) + std::ranges::count(families, name) > 0) continue;
+        item.refuse(fmt::format("\"{}\" is not one of the fields, definitions or data ({}).{}",
+                                name, fmt::join(families, ", "), did_you_mean(name, families)));
       }
     };
     return {{"every", interval(input_.timing.snapshot_every), "Start and end only",
              "Time between snapshots", Resume::may_change},
             {"diagnostics_every", interval(input_.timing.diagnostics_every), "About 200 rows",
              "Time between rows of `diagnostics.csv`", Resume::may_change},
-            {"fields", custom("Names", read_fields), "All",
-             "The fields that snapshots and `final.h5` hold"},
+            {"fields", custom("Names", read_fields), "All fields",
+             "The fields, definitions and data that snapshots and `final.h5` hold"},
+            {"netcdf", flag(input_.writes_netcdf), as_is,
+             "Whether [`run.nc`](output.md#runnc) is written", Resume::may_change},
             {"spectra", flag(input_.saves_spectra), as_is,
              "Whether their [spectra](output.md#spectra) are written too"}};
   }
 
-  /// The input as run is kept in another folder.
-  void record_whole_paths() {
-    bool has_moved = false;
-    for (const StoredStart& start : input_.stored_starts) {
-      Value& file = *document_.root.find("fields")->find(start.name)->find("initial")->find("file");
-      has_moved |= std::exchange(file.text, start.file.string()) != start.file.string();
-    }
-    if (has_moved) input_.text = to_toml_file(document_.root);
-  }
-
   Document document_;
+  bool is_stage_;
   Input input_;
   NamedFormulas names_;
   std::optional<Method> method_;
@@ -491,8 +609,24 @@ class PdeReader {
   Equation equation_{};
   StoredStart start_;
   Noise noise_{};
+  NamedNoise named_noise_{};
   FourierOperator operator_{};
 };
+
+/// The input as run is kept in another folder. True if any path has changed.
+bool make_paths_whole(Value& value, const std::filesystem::path& input_file,
+                      bool is_stored = false) {
+  if (is_stored && value.kind == Value::Kind::text && value.key.ends_with(".file")) {
+    const std::string whole = locate(value, input_file).string();
+    return std::exchange(value.text, whole) != whole;
+  }
+  bool has_moved = false;
+  for (Value& child : value.children) {
+    has_moved |= make_paths_whole(child, input_file,
+                                  is_stored || value.name == "initial" || value.key == "data");
+  }
+  return has_moved;
+}
 
 }  // namespace
 
@@ -518,7 +652,14 @@ const Format& pde_format() {
 
 Input read_pde_keys(const Document& document) {
   check_keys(document.root, pde_format());
-  return PdeReader(document).read();
+  const auto read_stage = [&](const Value& merged) {
+    return PdeReader({document.file, merged, document.text}, true).read();
+  };
+  Input input = document.root.find("stages") != nullptr ? read_stages(document.root, read_stage)
+                                                        : PdeReader(document).read();
+  if (Value root = document.root; make_paths_whole(root, document.file))
+    input.text = to_toml_file(root);
+  return input;
 }
 
 std::string input_name(Precision precision) {
@@ -529,11 +670,11 @@ std::string input_name(Method method) {
   return std::string(method_names().at(static_cast<std::size_t>(method)));
 }
 
-std::vector<std::string> component_names(const std::string& name, FieldType type, std::size_t axes,
-                                         char separator) {
-  if (type != FieldType::vector) return {name};
-  std::vector<std::string> names(axes, name + separator);
-  for (std::size_t axis = 0; axis < axes; ++axis) names[axis] += "xyz"[axis];
+std::vector<std::string> component_names(const std::string& name, const Equation& field,
+                                         std::size_t axes, char separator) {
+  std::vector<std::string> names = stored_letters(field, static_cast<int>(axes));
+  for (std::string& each : names)
+    each = each.empty() ? name : fmt::format("{}{}{}", name, separator, each);
   return names;
 }
 

@@ -149,7 +149,7 @@ std::size_t as_choice(const Value& value, const std::vector<std::string>& choice
 
 Formula as_formula(const Value& value) {
   switch (value.kind) {
-    case Value::Kind::text: return {value.text, value.where()};
+    case Value::Kind::text: return {value.text, value.where(), value.indices};
     case Value::Kind::real:
       if (!std::isfinite(value.real)) value.refuse_as_not("a finite number");
       [[fallthrough]];
@@ -165,8 +165,8 @@ Formula as_formula_or_vector(const Value& value) {
   }
   std::vector<std::string> components;
   components.reserve(value.children.size());
-  for (const Value& item : value.children) components.push_back(as_formula(item).text);
-  return {fmt::format("[{}]", fmt::join(components, ", ")), value.where()};
+  for (const Value& item : value.children) components.push_back(as_formula_or_vector(item).text);
+  return {fmt::format("[{}]", fmt::join(components, ", ")), value.where(), value.indices};
 }
 
 double as_number(const Value& value, const NamedFormulas& names) {

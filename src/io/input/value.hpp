@@ -32,6 +32,8 @@ struct Value {
   bool from_argument = false;
   /// The comments on its lines and just above them, each on a line of its own.
   std::string comments{};
+  /// Those of the input, bound as for the member of a family that this belongs to.
+  std::vector<FamilyIndex> indices{};
 
   /// The entry of this table that is called `entry`, or null.
   const Value* find(std::string_view entry) const;
@@ -72,7 +74,7 @@ std::size_t as_choice(const Value& value, const std::vector<std::string>& choice
 
 /// Text, or a finite number.
 Formula as_formula(const Value& value);
-/// The same, or a list of them as the formula "[a, b]".
+/// The same, or a list of them as the formula "[a, b]", or a list of such lists.
 Formula as_formula_or_vector(const Value& value);
 
 bool is_auto(const Value& value);

@@ -42,16 +42,19 @@ struct Quadratic {
 };
 
 /// It has no products unless both factors are sums of derivatives of fields, and of uniform values.
-Quadratic multiplied_out(Graph& graph, int component, const Lowering::Thing& thing, double weight) {
+/// The fields' tags must be below `advected`.
+Quadratic multiplied_out(Graph& graph, int component, const Lowering::Thing& thing, double weight,
+                         int advected) {
   const Expr atom = graph.at(thing.atom);
-  if (!atom.is(Op::multiply)) return {};
+  if (!atom.is(Op::multiply) || atom.is_uniform()) return {};
   std::array<Lowering::Terms, 2> linear;
   std::array uniform{atom.like(0), atom.like(0)};
   for (const int side : {0, 1}) {
     for (const auto& [part, its_weight] : Lowering::terms_of(atom.argument(side), 1)) {
       if (graph.at(part.atom).is_uniform()) {
         uniform.at(side) = uniform.at(side) + written_out(graph, part, its_weight);
-      } else if (graph[part.atom].kind == Kind::field && linear.at(side).size() < 16) {
+      } else if (graph[part.atom].kind == Kind::field && graph[part.atom].tag < advected &&
+                 linear.at(side).size() < 16) {
         linear.at(side)[part] = its_weight;
       } else {
         return {};
@@ -267,8 +270,9 @@ class Advection {
     std::vector<Product> trial;
     for (int component = target_; const Expr each : form(graph_.constant(1))) {
       for (const auto& [thing, weight] : Lowering::terms_of(each, 1)) {
-        std::ranges::copy(multiplied_out(graph_, component, thing, weight).products,
-                          std::back_inserter(trial));
+        std::ranges::copy(
+            multiplied_out(graph_, component, thing, weight, source_ + size_).products,
+            std::back_inserter(trial));
       }
       ++component;
     }
@@ -319,7 +323,8 @@ std::vector<Lowering::Series> with_cheapest_advection(const Model& model, const 
   for (int i = 0; i < std::ssize(typed); ++i) {
     for (const auto& [thing, weight] :
          terms.emplace_back(Lowering::terms_of(typed[i].formula, 1))) {
-      const auto [products, lower_terms] = multiplied_out(graph, i, thing, weight);
+      const auto [products, lower_terms] =
+          multiplied_out(graph, i, thing, weight, static_cast<int>(typed.size()));
       std::set<int> sources;
       for (const Product& each : products) {
         for (const auto& factor : each.factors) sources.insert(first_of[graph[factor.atom].tag]);

@@ -34,10 +34,12 @@ std::vector<Expr> CompiledProblem::compile_multistep(LinearPart& linear, const E
   const Adams adams(linear, own.points, stepping.most_points);
   const Spectra ahead = new_arrays();
   own.ahead = parts_of(ahead);
+  own.numbers = parts_of(ahead, Domain::uniform);
   Adams::History history;
   while (std::ssize(history) < stepping.most_points) {
     history.push_back(new_arrays());
     std::ranges::copy(parts_of(history.back()), std::back_inserter(own.history));
+    std::ranges::copy(parts_of(history.back(), Domain::uniform), std::back_inserter(own.numbers));
   }
   const auto assign_history = [&](const Adams::History& values, std::vector<Assignment> all = {}) {
     for (std::size_t i = 0; i < values.size(); ++i) append(all, assign(history[i], values[i]));
@@ -54,11 +56,11 @@ std::vector<Expr> CompiledProblem::compile_multistep(LinearPart& linear, const E
   while (std::ssize(own.roundings) <= equation_of_.back()) own.roundings.push_back(new_input());
   const auto with_gain = [&](Spectra errors) {
     // No shorter step would lessen rounding.
-    for (int i = 0; ComplexExpr & each : errors.components) {
+    for (int i = 0; i < std::ssize(equation_of_); ++i) {
+      ComplexExpr& each = errors.components[i];
       const Expr size = apply(Op::abs, each.re) + apply(Op::abs, each.im);
       each = each * where(apply(Op::less, own.roundings[equation_of_[i]], size),
                           gain.at(i, i, graph).re, graph.constant(1));
-      ++i;
     }
     return errors;
   };

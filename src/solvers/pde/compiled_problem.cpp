@@ -5,36 +5,19 @@
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/mesh/support/text.hpp>
 #include <meshwave/solvers/pde/advection.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
 
 namespace meshwave::detail {
 namespace {
 
-Expr larger_part(ComplexExpr z) {
-  return apply(Op::max, apply(Op::abs, z.re), apply(Op::abs, z.im));
-}
-
 std::vector<Expr> forced_formulas(const Model& model) {
   std::vector<Expr> all = formulas_of(model.explicit_parts);
   all.insert(all.end(), model.variances.begin(), model.variances.end());
-  std::ranges::copy(formulas_of(model.after_step), std::back_inserter(all));
-  return all;
-}
-
-Spectra spectra_of(const Lowering::Result& result) {
-  Spectra spectra;
-  for (const auto& [factor, rest] : result.spectra) spectra.components.push_back(factor * rest);
-  return spectra;
-}
-
-/// Some lists with a value for each equation, as one list, equation by equation.
-std::vector<Expr> interleaved(const std::vector<std::vector<Expr>>& lists) {
-  std::vector<Expr> all;
-  for (std::size_t i = 0; i < lists.front().size(); ++i) {
-    for (const std::vector<Expr>& list : lists) all.push_back(list[i]);
-  }
+  for (const auto* const more : {&model.after_step, &model.ito_terms, &model.stratonovich_terms})
+    std::ranges::copy(formulas_of(*more), std::back_inserter(all));
+  for (const Model::Solved& each : model.solved)
+    std::ranges::copy(formulas_of(each.formulas), std::back_inserter(all));
   return all;
 }
 
@@ -57,11 +40,10 @@ Jumps jumps_in(const Graph& graph, const std::vector<Expr>& formulas) {
 }
 
 CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& how)
-    : given_numbers(first_unit + static_cast<int>(problem.equations.size())),
-      model(graph, mesh, problem, how.most_points > 0),
+    : model(graph, mesh, problem, how.most_points > 0),
       stepping(how),
       forcing(graph, forced_formulas(model), mesh),
-      jumps(jumps_in(graph, formulas_of(model.explicit_parts))),
+      jumps(jumps_in(graph, model.formulas_of_equations())),
       stop_condition(model.stop_when.value_or(graph.constant(0))),
       mesh_(mesh) {
   const Expr time = graph.input(HostInput::time);
@@ -69,16 +51,25 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   state = parts_of(u_);
   for (const Unknown& unknown : model.unknowns)
     equation_of_.resize(unknown.last_component() + 1, unknown.equation);
-  for (std::size_t i = 0; i < u_.components.size(); ++i) {
-    const Expr aliased =
-        graph.geometry(Geometry::aliased, model.dealiased_degree, model.starts[i].parity);
-    masks_.push_back(model.dealiased_degree >= 2 ? apply(Op::equal, aliased, graph.constant(0))
-                                                 : graph.constant(1));
+  global_state = parts_of(u_, Domain::uniform);
+  for (const Lowering::Series& start_of_field : std::span(model.starts).first(equation_of_.size()))
+    masks_.push_back(mask_for(start_of_field));
+  masks_.resize(model.starts.size(), graph.constant(1));
+  // Or else a linear problem would take steps that no quadrature could follow.
+  while (problem.error_control && equation_of_.size() < model.starts.size())
+    equation_of_.push_back(equation_of_.back() + 1);
+  given_numbers = first_unit + judged();
+  for (const Model::Solved& each : model.solved) {
+    std::vector<Expr> masks(each.formulas.size());
+    std::ranges::transform(each.formulas, masks.begin(),
+                           [&](const Lowering::Series& series) { return mask_for(series); });
+    solved.emplace_back(graph, mesh, each, problem.dealias, masks, stepping.rounding,
+                        static_cast<int>(solved.size()));
   }
 
   const auto as_state = [&](const std::vector<Lowering::Series>& formulas) {
     return model.projection(
-        masked(spectra_of(Lowering(graph, mesh, {}, formulas).at(u_.components, time))));
+        masked(spectra_of(evaluate(Lowering(graph, mesh, {}, formulas), u_, time))));
   };
   std::vector<Assignment> once;
   weigh = Schedule(graph, {}, sizes_of(u_));
@@ -95,6 +86,7 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   }
   constrain = Schedule(graph, assign(u_, model.projection(u_)));
   start = Schedule(graph, assign(u_, as_state(model.starts)));
+  if (!model.on_entry.empty()) enter = Schedule(graph, assign(u_, as_state(model.on_entry)));
   std::vector<Expr> found_once = growth_among_highest_modes();
   found_once.push_back(coupled_norm);
   prepare = Schedule(graph, once, found_once);
@@ -103,17 +95,55 @@ CompiledProblem::CompiledProblem(const Mesh& mesh, const PdeProblem& problem, co
   std::vector<Expr> stop = stop_condition.margins();
   stop.insert(stop.begin(), model.stop_when.value_or(graph.constant(0)));
   test_stop = finding(stop);
+  if (model.max_step) find_max_step = finding({*model.max_step});
   compile_measures();
+  compile_inspection();
+  compile_transfers();
+}
 
+Expr CompiledProblem::mask_for(const Lowering::Series& series) {
+  if (model.dealiased_degree < 2 || series.is_global) return graph.constant(1);
+  return apply(Op::equal, graph.geometry(Geometry::aliased, model.dealiased_degree, series.parity),
+               graph.constant(0));
+}
+
+Lowering::Result CompiledProblem::evaluate(const Lowering& lowering, const Spectra& v, Expr time) {
+  std::map<int, ComplexExpr> found;
+  const Lowering::Fields fields = [&](int tag) {
+    if (tag < first_solved_tag) return v.components[tag];
+    if (is_white_noise(tag)) return white_noise(tag - first_noise_tag);
+    for (std::size_t i = 0; !found.contains(tag); ++i) {
+      if (!model.solved[i].has(tag)) continue;
+      for (int own = model.solved[i].scalars[0].component;
+           const ComplexExpr each : solved[i].at(fields, time).components)
+        found[own++] = each;
+    }
+    return found.at(tag);
+  };
+  return lowering.at(fields, time);
+}
+
+void CompiledProblem::compile_transfers() {
   borrowed = graph.array(Domain::points, true);
-  for (std::size_t i = 0; i < u_.components.size(); ++i) {
-    const Parity parity = model.starts[i].parity;
-    extract.emplace_back(
-        graph, std::vector<Assignment>{{borrowed, to_points(mesh, u_.components[i], parity)}});
-    const ComplexExpr given = 1 / static_cast<double>(mesh.points().count()) *
-                              to_modes(mesh, borrowed, parity) * masks_[i];
-    insert.emplace_back(graph, assign({{u_.components[i]}}, {{given}}));
+  for (std::size_t i = 0; const ComplexExpr value : model.values_of_parts) {
+    const bool is_complex = model.parts[i++].is_complex;
+    for (const Expr part : {value.re, value.im}) {
+      Schedule& own = extract.emplace_back();
+      if (extract.size() % 2 == 0 && !is_complex) continue;
+      const Lowering lowering(graph, mesh_, {part}, {});
+      own = Schedule(graph,
+                     {{borrowed, evaluate(lowering, u_, graph.input(HostInput::time)).values[0]}});
+    }
   }
+  for (std::size_t i = 0; const Lowering::Series& series : model.starts) {
+    const ComplexExpr given = series.is_global
+                                  ? graph.reduce(Op::max, borrowed)
+                                  : 1 / static_cast<double>(mesh_.points().count()) *
+                                        to_modes(mesh_, borrowed, series.parity) * masks_[i];
+    insert.emplace_back(graph, assign({{u_.components[i++]}}, {{given}}));
+  }
+  for (const Expr array : model.data)
+    insert.emplace_back(graph, std::vector<Assignment>{{array, borrowed}});
 }
 
 Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
@@ -132,7 +162,7 @@ Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
   // Weights cannot hold a factor of N if something that lacks it is added.
   std::vector<ComplexExpr> offered;
   std::vector<ComplexExpr> withheld;
-  for (const auto& [factor, rest] : rhs.at(u_.components, graph.input(HostInput::time)).spectra) {
+  for (const auto& [factor, rest] : evaluate(rhs, u_, graph.input(HostInput::time)).spectra) {
     const auto is_own = [&](const auto& entry) { return entry.first.first == std::ssize(offered); };
     const bool is_offered =
         !tangent && (factor.constant() || std::ranges::none_of(found.entries, is_own));
@@ -147,14 +177,15 @@ Expr CompiledProblem::compile_step(std::vector<Assignment>& once) {
 
   const auto n = [&](const Spectra& v, Expr time) {
     Spectra parts{linear.factors_left()};
-    const auto spectra = rhs.at(v.components, time).spectra;
+    const auto spectra = evaluate(rhs, v, time).spectra;
     for (std::size_t i = 0; i < spectra.size(); ++i)
       parts.components[i] = withheld[i] * parts.components[i] * spectra[i].rest;
     parts = model.projection(parts);
     return tangent ? parts + model.projection(constraint_force(*tangent, v, parts, time)) : parts;
   };
   const bool has_band = model.dealiased_degree >= 2 && !rhs.differentiates_products() &&
-                        !mesh_.has_walls() && !tangent;
+                        !mesh_.has_walls() && !tangent && solved.empty() && model.noises.empty() &&
+                        std::ranges::all_of(model.memories, &Unknown::is_global);
   const Band band = has_band ? band_for_degree(mesh_, model.dealiased_degree) : Band();
   const std::vector<Expr> roots = stepping.most_points > 0
                                       ? compile_multistep(linear, n, to_rest, band, once)
@@ -175,16 +206,18 @@ std::vector<Expr> CompiledProblem::compile_stages(LinearPart& linear, const Expl
                                                   Band band, std::vector<Assignment>& once) {
   const Expr time = graph.input(HostInput::time);
   const Expr h = graph.input(HostInput::step);
-  const auto at_stage = [&](const Spectra& v, double c) {
+  const auto time_at = [&](double c) {
     Expr t = time + c * h;
-    if (stepping.check != Stepping::Check::none && forcing.has_switches()) {
+    if ((stepping.check != Stepping::Check::none && forcing.has_switches()) ||
+        !model.moments.empty()) {
       // A step may begin or end at a switch, and must see its own side of that.
       const Expr margin =
           Forcing::margin_of_step * h + Forcing::margin_of_time * apply(Op::abs, time);
       t = apply(Op::min, apply(Op::max, t, time + margin), time + h - margin);
     }
-    return n(v, t);
+    return t;
   };
+  const auto at_stage = [&](const Spectra& v, double c) { return n(v, time_at(c)); };
   const bool is_embedded = stepping.check == Stepping::Check::embedded;
   const Scheme::Result taken =
       stepping.scheme.build({.u = u_,
@@ -193,13 +226,16 @@ std::vector<Expr> CompiledProblem::compile_stages(LinearPart& linear, const Expl
                              .weight = [&](const PhiSum& sum) { return linear.weight(sum); },
                              .is_controlled = is_embedded});
   // Projecting again keeps rounding from building up a divergence.
-  const Spectra next = model.projection(taken.next + noise_of_step(linear));
+  Spectra next = model.projection(taken.next + noise_of_step(linear) + named_noise_of_step(linear));
+  if (stepping.has_noise && !model.time_integrals.empty())
+    next = with_trapezium_rule(next, time_at(0), time_at(1));
 
   std::vector<Assignment> advance = assign(u_, next);
   std::vector<Expr> results = compile_checks(taken, next, advance);
   append(once, hoist_invariants(graph, advance, results));
   step = Schedule(graph, advance, results);
-  signs_are_late = !step.passes.empty() && !step.passes.back().reductions.empty();
+  signs_are_late = step.passes.empty() || !step.passes.back().reductions.empty() ||
+                   std::ranges::any_of(model.unknowns, &Unknown::is_global);
   step.band = band;
   // Such a step marks its start only inside the band.
   if (is_embedded) go_back.band = band;
@@ -210,9 +246,9 @@ std::vector<Expr> CompiledProblem::compile_stages(LinearPart& linear, const Expl
 Spectra CompiledProblem::constraint_force(const Lowering& tangent, const Spectra& v,
                                           const Spectra& n, Expr time) {
   const Spectra rates = model.stiff * v + masked(n);
-  std::vector<ComplexExpr> fields = v.components;
-  fields.insert(fields.end(), rates.components.begin(), rates.components.end());
-  return spectra_of(tangent.at(fields, time)) - rates;
+  Spectra both = v;
+  std::ranges::copy(rates.components, std::back_inserter(both.components));
+  return spectra_of(evaluate(tangent, both, time)) - rates;
 }
 
 std::vector<Expr> CompiledProblem::compile_checks(const Scheme::Result& taken, const Spectra& next,
@@ -257,88 +293,6 @@ Spectra CompiledProblem::compile_mark() {
   return marked;
 }
 
-Spectra CompiledProblem::noise_of_step(LinearPart& linear) {
-  std::vector<Lowering::Series> white;
-  const double cell_volume = mesh_.volume() / static_cast<double>(mesh_.points().count());
-  for (const Unknown& unknown : model.unknowns) {
-    for (int i = unknown.component; i <= unknown.last_component(); ++i) {
-      // By name and not by position, as starts are.
-      const std::uint64_t stream =
-          std::uint64_t{stable_hash("noise " + unknown.name)} << 20 | (i - unknown.component);
-      const Expr variance = linear.is_coupled(i) ? graph.constant(1) : model.variances[i];
-      white.push_back(
-          {apply(Op::sqrt, 1 / cell_volume * variance) * graph.random(true, stream, true),
-           unknown.parity});
-    }
-  }
-  // The switch joins a factor that is there anyway, so it changes no rounding.
-  const Expr is_on = stepping.check == Stepping::Check::none
-                         ? graph.constant(1)
-                         : graph.input(HostInput::given, noise_switch);
-  const Expr middle = graph.input(HostInput::time) + 0.5 * graph.input(HostInput::step);
-  Spectra noise;
-  for (const auto& [factor, rest] :
-       Lowering(graph, mesh_, {}, white).at(u_.components, middle).spectra)
-    noise.components.push_back(factor * is_on * rest);
-  return linear.noise() * noise;
-}
-
-std::vector<Expr> CompiledProblem::growth_among_highest_modes() {
-  Spectra diagonal = 0 * u_;
-  for (const auto& [place, symbol] : model.stiff.entries) {
-    if (place.first == place.second) diagonal.components[place.first] = symbol.re;
-  }
-  return over_equations(Op::max, diagonal, [&](ComplexExpr z, Parity parity) {
-    if (z.is_uniform()) return graph.constant(0);
-    return where(graph.geometry(Geometry::outer, std::max(model.dealiased_degree, 1), parity), z.re,
-                 graph.constant(-HUGE_VAL));
-  });
-}
-
-void CompiledProblem::compile_measures() {
-  measure = Schedule(
-      graph, {}, over_equations(Op::max, u_, [](ComplexExpr z, Parity) { return larger_part(z); }));
-
-  const auto largest_where = [&](const std::function<Expr(Parity)>& is_wanted) {
-    return over_equations(Op::max, u_, [&](ComplexExpr z, Parity parity) {
-      return where(is_wanted(parity), larger_part(z), graph.constant(0));
-    });
-  };
-  const int degree = std::max(model.dealiased_degree, 1);
-  // Harmonics of these leave the kept modes, and need not pass through the highest on their way.
-  const int degree_of_third = 3 * (degree + 1) - 1;
-  const auto is_mean = [&](Parity parity) { return is_mean_mode(graph, parity); };
-  survey = Schedule(
-      graph, {},
-      interleaved(
-          {largest_where(is_mean),
-           largest_where([&](Parity parity) { return graph.constant(1) - is_mean(parity); }),
-           largest_where(
-               [&](Parity p) { return graph.geometry(Geometry::aliased, degree_of_third, p); }),
-           largest_where([&](Parity p) { return graph.geometry(Geometry::outer, degree, p); })}));
-  if (mesh_.dimension() == 1) return;
-
-  std::vector<Expr> amplitudes_by_axis;
-  for (int axis = 0; axis < mesh_.dimension(); ++axis) {
-    const std::int64_t highest = mesh_.basis(axis).kept_modes(degree);
-    const double first_k = mesh_.basis(axis).fundamental() / wavenumber_unit(mesh_);
-    for (const std::int64_t index : {mesh_.basis(axis).kept_modes(degree_of_third),
-                                     highest - std::max<std::int64_t>(highest / 8, 2)}) {
-      const Expr cut =
-          graph.constant((static_cast<double>(std::max<std::int64_t>(index, 0)) + 0.5) * first_k);
-      Expr largest = graph.constant(0);
-      for (std::size_t i = 0; i < u_.components.size(); ++i) {
-        const Expr k =
-            apply(Op::abs, graph.geometry(Geometry::wavenumber, axis, model.starts[i].parity));
-        largest = apply(Op::max, largest,
-                        apply(Op::less, cut, k) * unit_of(i) * larger_part(u_.components[i]));
-      }
-      amplitudes_by_axis.push_back(graph.reduce(Op::max, largest));
-    }
-  }
-  survey_axes = Schedule(graph, {}, amplitudes_by_axis);
-}
-
 Spectra CompiledProblem::masked(Spectra spectra) const {
   std::ranges::transform(spectra.components, masks_, spectra.components.begin(),
                          [](ComplexExpr z, Expr mask) { return z * mask; });
@@ -349,7 +303,8 @@ std::vector<Assignment> CompiledProblem::assign(const Spectra& to, const Spectra
   std::vector<Assignment> assignments;
   for (std::size_t i = 0; i < to.components.size(); ++i) {
     assignments.push_back({to.components[i].re, from.components[i].re});
-    if (!has_real_modes(mesh_)) assignments.push_back({to.components[i].im, from.components[i].im});
+    if (!to.components[i].is_real())
+      assignments.push_back({to.components[i].im, from.components[i].im});
   }
   std::erase_if(assignments, [](const Assignment& each) { return each.array.id == each.value.id; });
   return assignments;
@@ -357,95 +312,28 @@ std::vector<Assignment> CompiledProblem::assign(const Spectra& to, const Spectra
 
 Spectra CompiledProblem::new_arrays() {
   Spectra arrays;
-  while (arrays.components.size() < model.starts.size()) {
-    const Expr re = graph.array(Domain::modes, true);
-    arrays.components.emplace_back(
-        re, has_real_modes(mesh_) ? graph.constant(0) : graph.array(Domain::modes, true));
+  for (const Lowering::Series& each : model.starts) {
+    const Expr re = graph.array(each.is_global ? Domain::uniform : Domain::modes, true);
+    arrays.components.emplace_back(re, each.is_global || has_real_modes(mesh_)
+                                           ? graph.constant(0)
+                                           : graph.array(Domain::modes, true));
   }
   return arrays;
 }
 
-std::vector<Expr> CompiledProblem::parts_of(const Spectra& spectra) const {
+std::vector<Expr> CompiledProblem::parts_of(const Spectra& spectra, Domain domain) {
   std::vector<Expr> parts;
   for (const ComplexExpr z : spectra.components) {
+    if (z.re.node().domain != domain) continue;
     parts.push_back(z.re);
-    if (!has_real_modes(mesh_)) parts.push_back(z.im);
+    if (!z.is_real()) parts.push_back(z.im);
   }
   return parts;
 }
 
 Schedule CompiledProblem::finding(const std::vector<Expr>& formulas) {
   const Lowering lowering(graph, mesh_, formulas, {});
-  return {graph, {}, lowering.at(u_.components, graph.input(HostInput::time)).values};
-}
-
-std::vector<Expr> CompiledProblem::over_equations(
-    Op op, const Spectra& spectra, const std::function<Expr(ComplexExpr, Parity)>& term) {
-  std::vector<Expr> results;
-  for (std::size_t i = 0; i < spectra.components.size(); ++i) {
-    const Expr own = term(spectra.components[i], model.starts[i].parity);
-    if (equation_of_[i] == std::ssize(results)) {
-      results.push_back(own);
-    } else {
-      results.back() = apply(op, results.back(), own);
-    }
-  }
-  for (Expr& result : results) result = result.is(0) ? result : graph.reduce(op, result);
-  return results;
-}
-
-Spectra CompiledProblem::in_units(Spectra spectra) {
-  for (std::size_t i = 0; i < spectra.components.size(); ++i)
-    spectra.components[i] = spectra.components[i] * unit_of(i);
-  return spectra;
-}
-
-std::vector<Expr> CompiledProblem::squares_of_sign(const Multiplier& weight, const Spectra& rates) {
-  // Every step pays for this. Squaring each factor takes the fewest operations, and in double
-  // precision needs no units.
-  if (!stepping.has_wide_range()) return rough_squares(weight * rates);
-  const auto square = [](ComplexExpr z) { return z.re * z.re + z.im * z.im; };
-  Multiplier gains;
-  for (const auto& [place, entry] : weight.entries)
-    gains.add(equation_of_[place.first], place.second, square(entry));
-  std::vector<Expr> sums(equation_of_.back() + 1, graph.constant(0));
-  for (const auto& [place, gain] : gains.entries)
-    sums[place.first] = sums[place.first] + square(rates.components[place.second]) * gain.re;
-  for (Expr& sum : sums) sum = sum.is(0) ? sum : graph.reduce(Op::add, sum);
-  signs_have_units = false;
-  return sums;
-}
-
-std::vector<Expr> CompiledProblem::rough_squares(const Spectra& spectra) {
-  return over_equations(Op::add, in_units(spectra),
-                        [](ComplexExpr z, Parity) { return z.re * z.re + z.im * z.im; });
-}
-
-std::vector<Expr> CompiledProblem::squares_of(const Spectra& spectra, bool of_mean) {
-  Expr weight = graph.constant(1);
-  for (int axis = 0; axis < 3; ++axis) weight = weight * graph.geometry(Geometry::weight, axis);
-  return over_equations(Op::add, in_units(spectra), [&](ComplexExpr z, Parity parity) {
-    const Expr is_mean = parity == 0 ? is_mean_mode(graph) : graph.constant(0);
-    return (z.re * z.re + z.im * z.im) * (of_mean ? is_mean : weight - weight * is_mean);
-  });
-}
-
-std::vector<Expr> CompiledProblem::sizes_of(const Spectra& spectra) {
-  return interleaved({squares_of(spectra, true), squares_of(spectra, false)});
-}
-
-std::vector<Expr> CompiledProblem::outcomes_of(const Spectra& next,
-                                               const std::vector<Spectra>& errors) {
-  const std::vector<Expr> zeros(equation_of_.back() + 1, graph.constant(0));
-  std::array sums{zeros, zeros};
-  for (const Spectra& error : errors) {
-    for (const int part : {0, 1}) {
-      std::ranges::transform(sums.at(part), squares_of(error, part == 0), sums.at(part).begin(),
-                             std::plus());
-    }
-  }
-  return interleaved({squares_of(next, true), squares_of(next, false), sums[0], sums[1],
-                      squares_of(next - u_, true), zeros});
+  return {graph, {}, evaluate(lowering, u_, graph.input(HostInput::time)).values};
 }
 
 std::vector<const Schedule*> CompiledProblem::schedules() const {
@@ -454,8 +342,9 @@ std::vector<const Schedule*> CompiledProblem::schedules() const {
                   &go_back,   &set_aside,  &extrapolate, &weigh,       &diagnose,
                   &test_stop, &measure,    &survey,      &survey_axes, &measure_motion};
   const MultistepSchedules& own = multistep;
-  all.insert(all.end(), {&own.clear, &own.advance, &own.predict, &own.appraise, &own.adopt,
-                         &own.resume, &own.linearise, &own.resplit});
+  all.insert(all.end(),
+             {&own.clear, &own.advance, &own.predict, &own.appraise, &own.adopt, &own.resume,
+              &own.linearise, &own.resplit, &enter, &inspect, &survey_solved, &find_max_step});
   for (const Schedule& schedule : extract) all.push_back(&schedule);
   for (const Schedule& schedule : insert) all.push_back(&schedule);
   return all;

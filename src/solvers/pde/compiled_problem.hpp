@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include <meshwave/fields/formula/evaluator.hpp>
 #include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/linear_part.hpp>
+#include <meshwave/solvers/pde/solved_field.hpp>
 
 namespace meshwave::detail {
 
@@ -77,6 +79,8 @@ struct MultistepSchedules {
   /// The parts of the fields at the end of the coming step, predicted or corrected.
   std::vector<Expr> ahead;
   std::vector<Expr> history;
+  /// The same for global fields.
+  std::vector<Expr> numbers;
 
   /// Empties the history, and puts the fields as they are ahead.
   Schedule clear;
@@ -118,7 +122,9 @@ class CompiledProblem {
   /// `multistep` follow.
   static constexpr int noise_switch = 0;
   static constexpr int first_unit = 1;
-  int given_numbers;
+  int given_numbers = 0;
+  /// The equations, and any integrals in time that count as such.
+  int judged() const { return equation_of_.back() + 1; }
 
   Graph graph;
   Model model;
@@ -129,9 +135,21 @@ class CompiledProblem {
   Condition stop_condition;
   /// The parts of each component's spectrum: real and imaginary, unless modes are real.
   std::vector<Expr> state;
+  /// The components that are global have these in their place.
+  std::vector<Expr> global_state;
+  /// One for each of the model's. Its index is that of its callee.
+  std::deque<SolvedField> solved;
+  /// For each of the model's noises that is global, the number that the host draws for it.
+  std::map<int, Expr> global_draws;
 
-  /// Sets the state.
+  /// Set the state, and then replace what has a formula for entering a stage.
   Schedule start;
+  Schedule enter;
+  /// For each noise, the least value of its spectrum and its sum; and then for each field of data,
+  /// its largest amplitudes but for the mean: of all, and among the highest modes.
+  Schedule inspect;
+  /// Those two amplitudes for each field that an iteration solves for.
+  Schedule survey_solved;
   /// Fills the arrays that change only with the parameters. For each equation, the fastest growth
   /// that its stiff part gives any of the highest modes; and then LinearPart::coupled_norm.
   Schedule prepare;
@@ -166,6 +184,7 @@ class CompiledProblem {
   Schedule weigh;
 
   Schedule diagnose;
+  Schedule find_max_step;
   /// stop_when, and then the margins of its condition.
   Schedule test_stop;
   /// For each equation, the squares of two FieldSizes: of the field, and of its change since the
@@ -180,7 +199,8 @@ class CompiledProblem {
   /// In 2D and 3D, those last two for each axis alone: the largest of all fields, in their units.
   Schedule survey_axes;
 
-  /// For each component, what writes its points to the borrowed array `borrowed`, or reads them.
+  /// What writes points to the borrowed array `borrowed`: two for each of the model's parts. And
+  /// what reads them: one for each component, and then for each field of data.
   std::vector<Schedule> extract;
   std::vector<Schedule> insert;
   Expr borrowed;
@@ -202,7 +222,21 @@ class CompiledProblem {
   Multiplier error_gain(LinearPart& linear, const Multiplier& stiff);
   /// What keeps fields `v` on the constraint of after_step, given the explicit part `n`.
   Spectra constraint_force(const Lowering& tangent, const Spectra& v, const Spectra& n, Expr time);
+  /// What a step adds for the key `noise`, and for the noises that have names.
   Spectra noise_of_step(LinearPart& linear);
+  Spectra named_noise_of_step(LinearPart& linear);
+  /// Takes integrals in time from the ends of a step. Its stages have decayed without their noise.
+  Spectra with_trapezium_rule(Spectra next, Expr begin, Expr end);
+  /// The spectrum of one of the model's noises, with its correlation in space.
+  ComplexExpr white_noise(int source);
+  /// That correlation's spectrum on the kept modes, and its sum.
+  std::pair<Expr, Expr> kept_spectrum(const NoiseSource& source);
+  Expr noise_is_on();
+  void compile_inspection();
+  void compile_transfers();
+  /// For the fields `v`, with what is solved from them and with the noises.
+  Lowering::Result evaluate(const Lowering& lowering, const Spectra& v, Expr time);
+  Expr mask_for(const Lowering::Series& series);
   std::vector<Expr> compile_checks(const Scheme::Result& taken, const Spectra& next,
                                    std::vector<Assignment>& advance);
   /// Returns the copy of the fields to which go_back goes.
@@ -213,17 +247,22 @@ class CompiledProblem {
   static void append(std::vector<Assignment>& all, const std::vector<Assignment>& more) {
     all.insert(all.end(), more.begin(), more.end());
   }
+  /// Some lists with a value for each equation, as one list, equation by equation.
+  static std::vector<Expr> interleaved(const std::vector<std::vector<Expr>>& lists);
   Spectra masked(Spectra spectra) const;
   /// Leaves out the components that stay as they are.
   std::vector<Assignment> assign(const Spectra& to, const Spectra& from) const;
   Spectra new_arrays();
   Expr new_input() { return graph.input(HostInput::given, given_numbers++); }
-  std::vector<Expr> parts_of(const Spectra& spectra) const;
+  /// Those on modes, or those that are uniform.
+  static std::vector<Expr> parts_of(const Spectra& spectra, Domain domain = Domain::modes);
   /// What works out some uniform formulas of the fields.
   Schedule finding(const std::vector<Expr>& formulas);
-  /// For each equation, `term(amplitude, parity)` combined over its components and modes.
+  /// For each equation, `term(amplitude, parity)` combined over its components and modes; or for
+  /// one that is global, `of_global(value)`.
   std::vector<Expr> over_equations(Op op, const Spectra& spectra,
-                                   const std::function<Expr(ComplexExpr, Parity)>& term);
+                                   const std::function<Expr(ComplexExpr, Parity)>& term,
+                                   const std::function<Expr(Expr)>& of_global);
   /// For each equation, in its unit: the mean square of the mean, or of the rest.
   std::vector<Expr> squares_of(const Spectra& spectra, bool of_mean);
   /// Both, equation by equation.
@@ -240,7 +279,8 @@ class CompiledProblem {
 
   Mesh mesh_;
   Spectra u_;
-  /// One for each component.
+  /// One for each component. Under error control each integral in time counts as an equation, after
+  /// the others. Else memories have none.
   std::vector<Expr> masks_;
   std::vector<int> equation_of_;
 };

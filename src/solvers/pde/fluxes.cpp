@@ -9,13 +9,15 @@
 #include <utility>
 
 #include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/fields/formula/linear_terms.hpp>
 #include <meshwave/solvers/pde/fluxes.hpp>
+#include <meshwave/solvers/pde/noises.hpp>
 
 namespace meshwave::detail {
 namespace {
 
 /// `value` where the fields for which `vanishes(node)` holds are zero.
-Expr without_fields(Expr value, const auto& vanishes) {
+Expr where_fields_vanish(Expr value, const auto& vanishes) {
   Graph& graph = *value.graph;
   const auto is_uniform = [&](NodeId id) { return graph[id].domain == Domain::uniform; };
   std::map<NodeId, Expr> there;
@@ -180,8 +182,8 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative,
   const Symmetry symmetry = parities_.of(flux.id);
   if (needed != 0 && derivative.degree() >= 2 && !contents.has_derivatives && !contents.is_phase &&
       (contents.axes & symmetry.rough) == 0) {
-    const Expr at_walls =
-        without_fields(flux, [&](const Node& node) { return (node.parity() & needed) == needed; });
+    const Expr at_walls = where_fields_vanish(
+        flux, [&](const Node& node) { return (node.parity() & needed) == needed; });
     if (at_walls.is_uniform() && std::isfinite(at_walls.constant().value_or(0))) {
       if ((needed & ~symmetry.parity) != 0)
         flux = graph.as_series(flux - at_walls, needed | symmetry.parity);
@@ -195,9 +197,10 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative,
   for (int axis = 0; axis < mesh_.dimension() && !contents.is_phase; ++axis) {
     const int order = derivative.order_along(axis);
     const bool is_series =
-        order > 0 &&
-        ((walls >> axis & 1) != 0 ? holds_condition(flux, axis, order, factors_break.has_value())
-                                  : (jumps >> axis & 1) != 0 && stays_on_ring(flux));
+        order > 0 && ((walls >> axis & 1) != 0
+                          ? holds_field(flux, is_white_noise) ||
+                                holds_condition(flux, axis, order, factors_break.has_value())
+                          : (jumps >> axis & 1) != 0 && stays_on_ring(flux));
     by_series |= is_series ? 1 << axis : 0;
   }
   if (const Parity wrong = (symmetry.parity ^ needed) & by_series; wrong != 0)
@@ -212,12 +215,13 @@ Expr Fluxes::derivative_of(Expr typed, const Derivative& derivative,
 bool Fluxes::stays_on_ring(Expr flux) const {
   const Contents contents = parities_.contents(flux.id);
   if (!contents.has_fields) return contents.sloping_axes == 0;
-  if (without_fields(flux, [&](const Node& node) { return is_own(node); }).is(0)) return true;
-  if (!contents.has_derivatives && !without_fields(flux, [](const Node&) { return true; }).is(0))
+  if (where_fields_vanish(flux, [&](const Node& node) { return is_own(node); }).is(0)) return true;
+  if (!contents.has_derivatives &&
+      !where_fields_vanish(flux, [](const Node&) { return true; }).is(0))
     return false;
   // A profile is no coefficient but a background if an incompressible flow carries it, as in v*y,
   const auto is_flow = [&](const Node& node) { return projection_.acts_on(node.tag); };
-  if (!contents.has_derivatives && without_fields(flux, is_flow).is(0)) return false;
+  if (!contents.has_derivatives && where_fields_vanish(flux, is_flow).is(0)) return false;
   // or if it is added to a field, as in v*(T + y).
   const Graph& graph = *flux.graph;
   const auto is_background = [&](NodeId id) {

@@ -44,6 +44,13 @@ Interval bounds_of_wave(Op op, Interval a) {
   return {passes(a, crest + pi, 2 * pi) ? -1 : ends.low, passes(a, crest, 2 * pi) ? 1 : ends.high};
 }
 
+Interval bounds_of_gamma(Interval a) {
+  constexpr double place_of_least = 1.4616321449683623;
+  if (a.low <= 0) return {};
+  const auto at = [](double x) { return std::tgamma(x); };
+  return hull_of({at(a.low), at(a.high), at(std::clamp(place_of_least, a.low, a.high))});
+}
+
 /// Bounds are loose where time appears twice, so a search may find nothing and never be sure.
 constexpr int most_bisections = 256;
 /// What is smaller than this share of the numbers in it may be rounding.
@@ -70,6 +77,7 @@ Interval bounds_of(Op op, Interval a, Interval b, Interval c, bool is_square) {
     case Op::sin:
     case Op::cos: return bounds_of_wave(op, a);
     case Op::tan: return passes(a, pi / 2, pi) ? Interval{} : at_corners(op, a, b);
+    case Op::gamma: return bounds_of_gamma(a);
     case Op::multiply:
       return is_square ? at_corners(op, modulus_of(a), modulus_of(a)) : at_corners(op, a, b);
     case Op::divide: return b.holds(0) ? Interval{} : at_corners(op, a, b);

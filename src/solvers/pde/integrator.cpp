@@ -26,6 +26,8 @@ constexpr int most_moments = 100;
 /// Adams' estimate is much closer to the true error than that of the other schemes. With this share
 /// of the tolerance, its results are about as accurate as theirs.
 constexpr double share_for_multistep = 0.2;
+/// For the integral in time of a count of points, which jumps in every step.
+constexpr double tolerance_of_counts = 1e-3;
 
 /// About the steps that a field takes to move by its own size.
 double steps_of_motion(const Stepping& stepping) {
@@ -54,7 +56,7 @@ Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
       tolerance_(problem.error_control ? problem.error_control->tolerance : 0),
       first_draw_(first_draw_of(problem)),
       scale_(stepping_.rounding, steps_of_motion(stepping_), memory_of_motion(stepping_)),
-      outcomes_(problem.equations.size()),
+      outcomes_(loaded.compiled().judged()),
       time_(problem.start_time) {
   for (const Equation& equation : problem.equations) names_.push_back(equation.name);
   if (problem.error_control) {
@@ -66,9 +68,17 @@ Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
   if (stepping_.most_points > 0) {
     multistep_.emplace(loaded, [this](std::span<const FieldSize> errors) {
       for (std::size_t i = 0; i < errors.size(); ++i) outcomes_[i].error = errors[i];
+      excuse_integrals();
       return excess_of_step(tabulated_for_);
     });
     tolerance_ *= share_for_multistep;
+  }
+  const CompiledProblem& compiled = loaded.compiled();
+  for (const Lowering::Series& rate :
+       std::span(compiled.model.explicit_parts).last(outcomes_.size() - names_.size())) {
+    const Jumps jumps = jumps_in(compiled.graph, {rate.formula});
+    weights_of_integrals_.push_back(
+        jumps.with_fields || jumps.move ? std::min(tolerance_ / tolerance_of_counts, 1.0) : 1);
   }
   const Extents points = loaded.mesh().points();
   if (loaded.compiled().jumps.move)
@@ -77,19 +87,29 @@ Integrator::Integrator(LoadedProblem& loaded, const PdeProblem& problem)
   restart();
 }
 
+std::string Integrator::remark_on_probes() const {
+  const CompiledProblem& compiled = loaded_.compiled();
+  return loaded_.mesh().has_walls() &&
+                 compiled.graph.has_ancestor(compiled.model.formulas_of_equations(), Kind::cardinal)
+             ? " Or a place in at() may have passed a wall."
+             : "";
+}
+
 void Integrator::check_finite() {
   std::string names;
   int count = 0;
-  for (std::size_t i = 0; const double size : loaded_.largest_amplitudes()) {
-    if (!std::isfinite(size)) names += fmt::format("{}\"{}\"", count++ > 0 ? ", " : "", names_[i]);
-    ++i;
+  const std::vector<double> sizes = loaded_.largest_amplitudes();
+  for (std::size_t i = 0; const std::string& name : names_) {
+    if (!std::isfinite(sizes[i++])) names += fmt::format("{}\"{}\"", count++ > 0 ? ", " : "", name);
   }
   if (count > 0) {
-    throw BlowUp(fmt::format(
-        "The field{} {} blew up: all was finite at t = {:.10g}, but not at t = {:.10g} (step {}). "
-        "Try a smaller step or a finer mesh. Check too for a wrong sign, a division by zero, and "
-        "the root or logarithm of a value that may fall below zero.",
-        count > 1 ? "s" : "", names, finite_at_, time_, steps_));
+    throw BlowUp(
+        fmt::format(
+            "The field{} {} blew up: all was finite at t = {:.10g}, but not at t = {:.10g} (step "
+            "{}). Try a smaller step or a finer mesh. Check too for a wrong sign, a division by "
+            "zero, and the root or logarithm of a value that may fall below zero.",
+            count > 1 ? "s" : "", names, finite_at_, time_, steps()) +
+        remark_on_probes());
   }
   finite_at_ = time_;
 }
@@ -136,6 +156,35 @@ void Integrator::step(double dt, double end_time) {
     time_ = end_time;
     return;
   }
+  const Model& model = loaded_.compiled().model;
+  if ((!model.max_step && model.moments.empty()) || end_time <= time_)
+    return take_given_step(dt, end_time);
+
+  const double noise = 100 * noise_of_time * std::max(std::abs(end_time), dt);
+  for (bool is_whole = true; time_ < end_time; is_whole = false) {
+    const auto moment = std::ranges::upper_bound(model.moments, time_ + noise);
+    const double end =
+        moment != model.moments.end() && *moment < end_time - noise ? *moment : end_time;
+    const double count = std::max(std::ceil((end - time_) / max_step() - 1e-9), 1.0);
+    double part = is_whole && count == 1 && end == end_time ? dt : (end - time_) / count;
+    if (std::abs(part - tabulated_for_) <= noise / count) part = tabulated_for_;
+    take_given_step(part, count == 1 ? end : time_ + part);
+    if (model.stop_when && should_stop()) return;
+  }
+}
+
+double Integrator::max_step() {
+  if (!loaded_.compiled().model.max_step) return HUGE_VAL;
+  const double longest = loaded_.max_step(time_);
+  if (longest > 100 * noise_of_time * std::abs(time_)) return longest;
+  check_finite();
+  throw BlowUp(
+      fmt::format("At t = {:.10g}, time.max_step is {:g}, which allows no step. Look for a field "
+                  "that has grown without bound, or for a wrong sign.",
+                  time_, longest));
+}
+
+void Integrator::take_given_step(double dt, double end_time) {
   if (!splitter_ || end_time <= time_) {
     attempt(time_, dt, next_draw());
     time_ = end_time;
@@ -176,9 +225,13 @@ void Integrator::advance(double target, double whole) {
         10 * (Forcing::margin_of_step * longest_step_ + Forcing::margin_of_time * std::abs(time_));
     if (forcing_.first_switch(time_ - instant, 2 * instant)) multistep_->restart();
   }
+  double limit = whole == 0 && control_ ? max_step() : HUGE_VAL;
+  // A limit that drifts must not call for new tables in every step.
+  if (limit < 1.2 * tabulated_for_)
+    limit = limit * (1 + 1e-6) < tabulated_for_ ? 0.95 * limit : tabulated_for_;
   for (;;) {
     const bool is_due = splitter_ && splitter_->plans_comparison();
-    Step step = next_step(target, whole);
+    Step step = next_step(target, whole, limit);
     const Forcing::Course course =
         multistep_ ? forcing_.course_between_ends(time_, step.dt, multistep_->last_step())
                    : forcing_.course_of(time_, step.dt);
@@ -195,11 +248,11 @@ void Integrator::advance(double target, double whole) {
   }
 }
 
-auto Integrator::next_step(double target, double whole) -> Step {
-  const double longest =
-      std::min(stop_limiter_.longest_step(), control_    ? control_->longest_step()
-                                             : splitter_ ? splitter_->longest_part()
-                                                         : HUGE_VAL);
+auto Integrator::next_step(double target, double whole, double limit) -> Step {
+  const double longest = std::min({limit, stop_limiter_.longest_step(),
+                                   control_    ? control_->longest_step()
+                                   : splitter_ ? splitter_->longest_part()
+                                               : HUGE_VAL});
   if (longest <= noise_of_time * std::max(std::abs(time_), 1e-10 * longest_step_)) give_up(longest);
 
   // Steps up to a target are equal, so that none needs tables of its own.
@@ -222,9 +275,18 @@ double Integrator::excess_of_step(double dt) const {
 }
 
 bool Integrator::passes_control(Step step) {
-  estimate(step.dt, tolerance_);
-  excess_ = excess_of_step(step.dt);
   StepControl& control = control_.value();
+  try {
+    estimate(step.dt, tolerance_);
+  } catch (const NotConverged&) {
+    // A step that is too long may reach fields for which an equation has no solution.
+    if (++unsolved_steps_ > 3) throw;
+    if (multistep_) multistep_->restart();
+    control.limit_to(step.dt / 10);
+    return false;
+  }
+  unsolved_steps_ = 0;
+  excess_ = excess_of_step(step.dt);
   if (multistep_ ? excess_ > 1 : !control.accepts(step.dt, excess_)) {
     if (multistep_) control.limit_to(multistep_->reject(excess_));
     loaded_.go_back();
@@ -367,6 +429,7 @@ void Integrator::try_out(double dt) {
   } else {
     compare_with_halves(dt);
   }
+  excuse_integrals();
   // An edge that moves passes some point in every step. The mesh does not say just when.
   for (StepOutcome& each : outcomes_) {
     const double blur = blur_of_edges_ * each.value.variation;
@@ -376,6 +439,14 @@ void Integrator::try_out(double dt) {
     reduce(each.error.variation, blur);
     reduce(each.error.mean, blur * blur_of_edges_ * 10);
     reduce(each.drift, blur * blur_of_edges_ * 10);
+  }
+}
+
+void Integrator::excuse_integrals() {
+  for (std::size_t i = names_.size(); const double weight : weights_of_integrals_) {
+    StepOutcome& own = outcomes_[i++];
+    own.error = {weight * own.error.mean, weight * own.error.variation};
+    if (!std::isfinite(own.value.whole() + own.error.whole())) own = {};
   }
 }
 
@@ -438,15 +509,17 @@ void Integrator::give_up(double dt) const {
     return std::isnan(share) ? 2 : share;
   };
   const auto worst = std::ranges::max_element(outcomes_, {}, badness) - outcomes_.begin();
-  throw BlowUp(fmt::format(
-      "At t = {:.10g}, not even a step of {:.1g} is accurate for \"{}\". {}", time_, dt,
-      names_[worst],
-      may_chatter()
-          ? "The solution may be stuck on a jump, such as that of sign(u), a comparison or a clip, "
-            "and chatter about it. Smooth the jump, as with tanh(u/0.001), or take given steps "
-            "with tolerance = false."
-          : "The solution may be singular there. Check too for a wrong sign, a division by zero, "
-            "and the root or logarithm of a value that may fall below zero."));
+  throw BlowUp(
+      fmt::format(
+          "At t = {:.10g}, not even a step of {:.1g} is accurate for \"{}\". {}", time_, dt,
+          worst < std::ssize(names_) ? names_[worst] : "time_integral",
+          may_chatter()
+              ? "The solution may be stuck on a jump, such as that of sign(u), a comparison or a "
+                "clip, and chatter about it. Smooth the jump, as with tanh(u/0.001), or take given "
+                "steps with tolerance = false."
+              : "The solution may be singular there. Check too for a wrong sign, a division by "
+                "zero, and the root or logarithm of a value that may fall below zero.") +
+      remark_on_probes());
 }
 
 bool Integrator::attempt(double time, double dt, std::optional<std::uint64_t> draw,
@@ -472,6 +545,7 @@ void Integrator::attempt_constrained(double time, double dt) {
 void Integrator::serialize(Archive& archive) {
   archive.serialize("time", time_);
   archive.serialize("steps", steps_);
+  if (archive.has("earlier_steps")) archive.serialize("earlier_steps", earlier_steps_);
   archive.serialize("rejected_steps", rejected_steps_);
   archive.serialize("tabulated_for", tabulated_for_);
   if (archive.is_loading()) {

@@ -31,7 +31,11 @@ class Integrator {
 
   double time() const { return time_; }
   void set_time(double time) { time_ = time; }
-  std::int64_t steps() const { return steps_; }
+  void count_from(std::int64_t steps, std::int64_t rejected) {
+    earlier_steps_ = steps;
+    rejected_steps_ = rejected;
+  }
+  std::int64_t steps() const { return earlier_steps_ + steps_; }
   std::int64_t rejected_steps() const { return rejected_steps_; }
   std::int64_t split_steps() const { return splitter_ ? splitter_->split_steps() : 0; }
 
@@ -52,10 +56,17 @@ class Integrator {
   };
   void restart();
 
+  /// An integral in time that is not finite must not end a run, nor one that jumps hold it up.
+  void excuse_integrals();
+  std::string remark_on_probes() const;
+  void take_given_step(double dt, double end_time);
+  /// What max_step allows now.
+  /// @throws BlowUp if that is no step.
+  double max_step();
   void enter_constraint();
   /// Takes one step that stands. `whole` is the step to try if that reaches the target.
   void advance(double target, double whole);
-  Step next_step(double target, double whole);
+  Step next_step(double target, double whole, double limit);
   /// The error in `outcomes_` over what the tolerance allows.
   double excess_of_step(double dt) const;
   /// These three leave the fields at the step's end if they are true, and else at its start.
@@ -111,13 +122,19 @@ class Integrator {
   double excess_ = 0;
   /// Whether stop_when holds, if that is known.
   std::optional<bool> stops_;
+  /// For the errors of those whose outcomes follow the equations'.
+  std::vector<double> weights_of_integrals_;
   bool has_just_stopped_ = false;
   bool is_off_constraint_ = false;
   double time_;
   double finite_at_ = time_;
   double tabulated_for_ = 0;
   double longest_step_ = 0;
+  /// Those of earlier stages, and its own.
+  std::int64_t earlier_steps_ = 0;
   std::int64_t steps_ = 0;
+  /// In a row, that a solved field has failed in.
+  int unsolved_steps_ = 0;
   std::int64_t rejected_steps_ = 0;
   /// In a row, each far shorter than the longest.
   std::int64_t crawling_steps_ = 0;

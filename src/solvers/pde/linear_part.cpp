@@ -200,6 +200,8 @@ LinearPart::LinearPart(Graph& graph, const Model& model, Multiplier stiff,
       for (const int j : components) coupling_is_even_ &= is_even_in_k(entry(i, j));
     }
   }
+  for (const Unknown& memory : model.memories)
+    singles_.push_back({memory, graph.constant(0), graph.constant(0)});
   choose_factors();
 }
 
@@ -288,6 +290,28 @@ Multiplier LinearPart::noise() {
     add_coupled(ComplexExpr(apply(Op::sqrt, step)) * factor, {masks_.begin(), masks_.end()},
                 multiplier);
   }
+  return multiplier;
+}
+
+Multiplier LinearPart::unit_noise() {
+  const Expr step = graph_.input(HostInput::step);
+  Multiplier multiplier;
+  for (const Single& single : singles_) {
+    const auto root_of_variance = [&](ComplexExpr z) -> ComplexExpr {
+      return apply(Op::sqrt, step * phi_of(1, 2 * z.re).re);
+    };
+    add_single(single, root_of_variance, masks_[single.field.component], multiplier);
+  }
+  // What a component loses to its own damping within the step is made up for.
+  std::vector<ComplexExpr> gains;
+  for (int i = 0; const Expr mask : masks_) {
+    const ComplexExpr z = step * stiff_.at(i, i, graph_).re;
+    gains.emplace_back(is_coupled(i++)
+                           ? mask * apply(Op::sqrt, step * phi_of(1, 2 * z).re) / phi_of(1, z).re
+                           : mask);
+  }
+  for (Group& group : coupled_)
+    add_coupled(group.at(1, graph_, stiff_).phi(1, false), gains, multiplier);
   return multiplier;
 }
 

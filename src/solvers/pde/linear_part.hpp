@@ -44,6 +44,8 @@ class LinearPart {
   /// What turns white noise into its exact integral over a step. The noise of a component must have
   /// variance 1 if is_coupled(), and otherwise the model's.
   Multiplier noise();
+  /// The same for a noise of variance 1, in any component. It is not exact in the coupling.
+  Multiplier unit_noise();
   bool is_coupled(int component) const;
 
   /// What fills the tables that `roots` read, once the doublings have reached half the step.

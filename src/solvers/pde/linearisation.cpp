@@ -2,30 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/fourier_symbol.hpp>
 #include <meshwave/fields/formula/geometry.hpp>
+#include <meshwave/fields/formula/linear_terms.hpp>
 #include <meshwave/fields/formula/reflection.hpp>
-#include <meshwave/fields/formula/slopes.hpp>
 #include <meshwave/solvers/pde/linearisation.hpp>
 
 namespace meshwave::detail {
 namespace {
-
-/// Each takes a few operations for every mode and step.
-constexpr std::size_t most_derivatives = 32;
-
-struct Scaled {
-  double scale;
-  Expr value;
-};
-
-/// The coefficient of each derivative of a change.
-using Response = std::map<Derivative, Scaled>;
 
 /// At one arbitrary value of all that is not an operation.
 double sampled(Expr value) {
@@ -38,46 +26,6 @@ double sampled(Expr value) {
                               : graph.at(id).constant().value_or(0.5 + 0.4 * std::sin(id));
   }
   return values[value.id];
-}
-
-void add_response(Response& sum, const Response& more, Expr factor, const Derivative& outer = {}) {
-  for (auto [inner, term] : more) {
-    if (const auto number = factor.constant()) {
-      term.scale *= *number;
-    } else {
-      term.value = factor * term.value;
-    }
-    if (term.scale == 0) continue;
-    const auto [entry, is_new] = sum.try_emplace(outer * inner, term);
-    Scaled& own = entry->second;
-    if (!is_new) own.value = own.value + term.scale / own.scale * term.value;
-  }
-}
-
-/// How a formula answers a change of one component, if no derivative acts on the coefficients.
-Response response_of(Expr formula, int component) {
-  Graph& graph = *formula.graph;
-  const Expr zero = graph.constant(0);
-  const Expr one = graph.constant(1);
-  std::unordered_map<NodeId, Response> responses;
-  const auto is_uniform = [&](NodeId id) { return graph.at(id).is_uniform(); };
-  for (const NodeId id : graph.ancestors({&formula, 1}, is_uniform)) {
-    const Node& node = graph[id];
-    Response sum;
-    if (node.kind == Kind::field && node.tag == component) sum = {{{}, {1, one}}};
-    for (std::size_t i = 0; i < node.arguments().size() && !is_uniform(id); ++i) {
-      const Response& of_argument = responses[node.args.at(i)];
-      if (of_argument.empty()) continue;
-      std::array rates{zero, zero, zero};
-      rates.at(i) = one;
-      add_response(sum, of_argument,
-                   node.kind == Kind::operation ? rate_of_change(graph.at(id), rates) : one,
-                   node.derivative);
-    }
-    if (sum.size() > most_derivatives) return {};
-    responses[id] = sum;
-  }
-  return responses[formula.id];
 }
 
 /// Half of  a + sign * b,  without the terms that cancel.
@@ -153,7 +101,7 @@ Linearisation::Linearisation(const Mesh& mesh, const PdeProblem& problem,
     }
   };
   for (const Unknown& field : unknowns) {
-    if (problem.equations[field.equation].stiff) continue;
+    if (problem.equations[field.equation].stiff || field.is_global) continue;
     const auto entry = [&](int row, int column) {
       return response_of(explicit_parts[field.component + row], field.component + column);
     };

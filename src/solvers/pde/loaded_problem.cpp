@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <meshwave/fields/formula/parser.hpp>
+#include <meshwave/fields/formula/white_noise.hpp>
 #include <meshwave/mesh/collectives.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/text.hpp>
@@ -28,24 +29,28 @@ bool LoadedProblem::serialize_order(Archive& archive, const SpectralLayout& layo
 
 std::vector<Expr> LoadedProblem::arrays_to_serialize(Archive& archive) {
   std::vector<Expr> arrays = compiled_.state;
+  arrays.insert(arrays.end(), compiled_.global_state.begin(), compiled_.global_state.end());
   const MultistepSchedules& multistep = compiled_.multistep;
-  if (multistep.history.empty() || !archive.has("modes.history")) return arrays;
-  const std::vector<double> own{static_cast<double>(multistep.history.size()),
-                                static_cast<double>(multistep.constants.size())};
+  if (compiled_.stepping.most_points == 0 || !archive.has("modes.history")) return arrays;
+  const std::vector<double> own{
+      static_cast<double>(multistep.history.size() + multistep.numbers.size()),
+      static_cast<double>(multistep.constants.size())};
   std::vector<double> stored = own;
   archive.serialize("modes.history", stored);
   if (stored != own) return arrays;
   has_loaded_history_ = archive.is_loading();
   arrays.insert(arrays.end(), multistep.ahead.begin(), multistep.ahead.end());
   arrays.insert(arrays.end(), multistep.history.begin(), multistep.history.end());
+  arrays.insert(arrays.end(), multistep.numbers.begin(), multistep.numbers.end());
   return arrays;
 }
 
 LoadedProblem::LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping)
     : mesh_(mesh),
       compiled_(mesh, problem, stepping),
-      given_(CompiledProblem::first_unit + problem.equations.size(), 1),
+      given_(CompiledProblem::first_unit + compiled_.judged(), 1),
       stop_margins_(compiled_.stop_condition.margins().size()),
+      seed_(problem.seed),
       starts_from_nothing_(problem.equations.size(), true) {
   given_.resize(compiled_.given_numbers);
   for (const Unknown& unknown : compiled_.model.unknowns) {
@@ -56,31 +61,64 @@ LoadedProblem::LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const 
 }
 
 void LoadedProblem::start(const PdeProblem& problem) {
+  const std::vector<double> found = results_of(compiled_.inspect);
+  auto next = found.begin();
+  for (const NoiseSource& source : compiled_.model.noises) {
+    const auto [least, sum] = std::pair(next[0], next[1]);
+    next += 2;
+    if (least >= 0 && std::isfinite(sum) && (sum > 0 || !source.noise.is_normalized)) continue;
+    refuse(source.noise.spectrum.value(),
+           least >= 0 && sum == 0
+               ? "this is 0 at every mode that the mesh keeps, so it cannot be normalized. Check "
+                 "its range of k."
+               : "a spectrum is finite and not negative, but this is not at some mode.");
+  }
+  for (; next != found.end(); next += 2)
+    tail_of_data_ = std::fmax(tail_of_data_, next[1] / next[0]);
+  draw_global_noises(0);
   run(compiled_.start, problem.start_time);
+}
+
+void LoadedProblem::draw_global_noises(std::uint64_t draw) {
+  for (const auto& [source, input] : compiled_.global_draws) {
+    const std::uint64_t stream = compiled_.model.noises[source].stream;
+    give(input, WhiteNoise(seed_, stream >> 20, stream & 0xfffff).at(2 * draw));
+  }
+}
+
+void LoadedProblem::enter(const PdeProblem& problem) {
+  run(compiled_.enter, problem.start_time);
   prepare();
-  for (std::size_t i = 0; const double size : largest_amplitudes()) {
-    const Equation& equation = problem.equations[i++];
-    if (std::isfinite(size)) continue;
-    if (equation.initial_values) refuse(equation, "the start is not finite at some point.");
-    refuse(equation.initial,
+  const std::vector<double> sizes = largest_amplitudes();
+  for (std::size_t i = 0; const Equation& equation : problem.equations) {
+    if (std::isfinite(sizes[i++])) continue;
+    if (equation.initial_values && !equation.on_entry)
+      refuse(equation, "the start is not finite at some point.");
+    refuse(equation.on_entry.value_or(equation.initial),
            "this is not finite at some point. Look for a division by zero, an overflow, or the "
            "root or logarithm of a negative number.");
   }
 }
 
-int LoadedProblem::component_for(std::string_view name, bool is_complex, const std::string& target,
-                                 const Mesh& its_mesh) const {
+int LoadedProblem::part_for(std::string_view name, bool is_complex, const std::string& target,
+                            const Mesh& its_mesh) const {
   require_mesh("PdeSolver", target, its_mesh, mesh_);
   std::vector<std::string> names;
-  for (const Unknown& unknown : compiled_.model.unknowns) {
-    names.push_back(unknown.name);
-    if (unknown.name != name) continue;
-    if (unknown.is_complex == is_complex) return unknown.component;
+  for (const FieldPart& part : compiled_.model.parts) {
+    if (names.emplace_back(part.name('.')) != name) continue;
+    if (part.is_complex == is_complex) return static_cast<int>(names.size()) - 1;
     throw InputError(fmt::format("PdeSolver: \"{0}\" is {1}. Pass a {1} field.", name,
                                  is_complex ? "real" : "complex"));
   }
   throw InputError(
       fmt::format("PdeSolver: there is no field \"{}\".{}", name, did_you_mean(name, names)));
+}
+
+int LoadedProblem::component_of(int part) const {
+  const FieldPart& own = compiled_.model.parts[part];
+  if (own.component) return *own.component;
+  throw InputError(
+      fmt::format("PdeSolver: \"{}\" follows from other fields. Use those.", own.name('.')));
 }
 
 std::vector<double> LoadedProblem::results_of(const Schedule& schedule, double time) {
@@ -118,6 +156,7 @@ bool LoadedProblem::step(double time, double dt, std::optional<std::uint64_t> dr
                          std::span<const double> highest_signs) {
   if (has_stale_units_) choose_units();
   given_[CompiledProblem::noise_switch] = draw ? 1 : 0;
+  draw_global_noises(draw.value_or(0));
   const auto is_suspect = [&] {
     for (std::size_t i = 0; i < highest_signs.size(); ++i) {
       if (!(sign_of_error(i) <= highest_signs[i])) return true;
@@ -182,6 +221,18 @@ std::vector<StepOutcome> LoadedProblem::compare() {
   return outcomes;
 }
 
+double LoadedProblem::tail_of_solved(double time) {
+  const std::vector<double> found = results_of(compiled_.survey_solved, time);
+  double tail = 0;
+  for (auto next = found.begin(); const SolvedField& each : compiled_.solved) {
+    if (!each.iteration()) continue;
+    const double share = next[1] / next[0];
+    if (share > 10 * each.iteration()->tolerance) tail = std::max(tail, share);
+    next += 2;
+  }
+  return tail;
+}
+
 bool LoadedProblem::should_stop(double time) {
   run(compiled_.test_stop, time);
   for (std::size_t i = 0; i < stop_margins_.size(); ++i)
@@ -221,7 +272,8 @@ std::vector<FieldSize> LoadedProblem::sizes_found_by(const Schedule& schedule) {
 }
 
 std::vector<SpectralShares> LoadedProblem::spectral_shares() {
-  const std::vector<double> found = results_of(compiled_.survey);
+  std::vector<double> found = results_of(compiled_.survey);
+  found.resize(4 * starts_from_nothing_.size());
   std::vector<SpectralShares> all(found.size() / 4);
   const double largest = std::ranges::max(found);
   for (std::size_t i = 0; i < all.size(); ++i) {

@@ -14,6 +14,7 @@
 #include <meshwave/fields/spectral_field.hpp>
 #include <meshwave/fields/transform/array_kernels.hpp>
 #include <meshwave/solvers/pde/compiled_problem.hpp>
+#include <meshwave/solvers/pde/krylov_solver.hpp>
 #include <meshwave/solvers/pde/solver_state.hpp>
 #include <meshwave/solvers/pde/step_control.hpp>
 
@@ -48,16 +49,12 @@ class LoadedProblem {
     given_[input.node().tag - static_cast<int>(HostInput::given)] = value;
   }
   /// With the step of the tables.
-  void run(const Schedule& schedule, double time = 0) {
-    execute(schedule, {time, tabulated_for_, 0, given_});
-  }
+  void run(const Schedule& schedule, double time = 0) { execute(schedule, inputs_at(time)); }
   virtual double result(const Schedule& schedule, std::size_t index) const = 0;
   /// For a schedule that finds the squares of a FieldSize for each equation.
   std::vector<FieldSize> sizes_found_by(const Schedule& schedule);
   /// For one that begins as `step` does.
-  void repeat(const Schedule& schedule, double time) {
-    run_step(schedule, {time, tabulated_for_, 0, given_}, {});
-  }
+  void repeat(const Schedule& schedule, double time) { run_step(schedule, inputs_at(time), {}); }
   /// Whether a checkpoint has given it the arrays of a multistep scheme.
   bool has_loaded_history() const { return has_loaded_history_; }
 
@@ -74,6 +71,9 @@ class LoadedProblem {
   bool corrects_more_than(std::span<const double> limits) const;
 
   std::vector<double> diagnostics(double time) { return results_of(compiled_.diagnose, time); }
+  double max_step(double time) { return results_of(compiled_.find_max_step, time)[0]; }
+  double tail_of_data() const { return tail_of_data_; }
+  double tail_of_solved(double time);
   bool should_stop(double time);
   /// Of that last test.
   std::span<const double> stop_margins() const { return stop_margins_; }
@@ -91,16 +91,21 @@ class LoadedProblem {
  protected:
   /// @throws InputError
   LoadedProblem(const Mesh& mesh, const PdeProblem& problem, const Stepping& stepping);
-  /// Once the starts that are given as values are in place.
-  /// @throws InputError if a start is not finite.
+  /// Once data, and the starts that are given as values, are in place; and then once memories are.
+  /// @throws InputError if a start is not finite, or a noise has no proper spectrum.
   void start(const PdeProblem& problem);
+  void enter(const PdeProblem& problem);
   /// Saves or loads a number for the order of the modes. False if that was another.
   static bool serialize_order(Archive& archive, const SpectralLayout& layout);
   /// The arrays that a checkpoint holds, or that this one can give.
   std::vector<Expr> arrays_to_serialize(Archive& archive);
-  /// The first component of a field, once it is known to fit the target that the rest describes.
-  int component_for(std::string_view name, bool is_complex, const std::string& target,
-                    const Mesh& its_mesh) const;
+  /// Its place among the model's parts, once it is known to fit the target that the rest describes.
+  int part_for(std::string_view name, bool is_complex, const std::string& target,
+               const Mesh& its_mesh) const;
+  /// Its first component.
+  /// @throws InputError unless steps advance it.
+  int component_of(int part) const;
+  Inputs inputs_at(double time) const { return {time, tabulated_for_, 0, given_}; }
 
  private:
   virtual void execute(const Schedule& schedule, const Inputs& inputs) = 0;
@@ -113,6 +118,7 @@ class LoadedProblem {
   std::vector<double> results_of(const Schedule& schedule, double time = 0);
   double& unit_of(std::size_t equation) { return given_[CompiledProblem::first_unit + equation]; }
   void choose_units();
+  void draw_global_noises(std::uint64_t draw);
   void read_outcomes(const Schedule& from, std::vector<StepOutcome>& outcomes);
 
   Mesh mesh_;
@@ -121,6 +127,8 @@ class LoadedProblem {
   std::vector<double> prepared_;
   std::vector<double> given_;
   std::vector<double> stop_margins_;
+  std::uint64_t seed_;
+  double tail_of_data_ = 0;
   double tabulated_for_ = 0;
   std::int64_t tabulations_ = 0;
   bool has_loaded_history_ = false;
@@ -143,48 +151,49 @@ class LoadedFields final : public LoadedProblem {
       evaluators_.try_emplace(schedule, compiled().graph, *schedule, workspace_);
     const MultistepSchedules& multistep = compiled().multistep;
     evaluators_.at(&multistep.advance).begins_as(evaluators_.at(&compiled().step));
-    if (!layout_.has_real_modes()) {
+    if (!layout_.has_real_modes() && !compiled().state.empty()) {
       symmetrise_ = {pairs_.span(), workspace_.spectra(multistep.ahead.empty() ? compiled().state
                                                                                : multistep.ahead)};
     }
-
-    const std::vector<Unknown>& unknowns = compiled().model.unknowns;
-    for (const Unknown& unknown : unknowns) {
-      const Equation& equation = problem.equations[unknown.equation];
-      const int first =
-          std::ranges::find(unknowns, unknown.equation, &Unknown::equation)->component;
-      for (int i = unknown.component; equation.initial_values && i <= unknown.last_component();
-           ++i) {
-        const std::vector<double> values = equation.initial_values(i - first);
-        Field<Real> field(mesh, unknown.name);
-        field.assign(std::vector<Real>(values.begin(), values.end()));
-        transfer(compiled().insert, i, field);
-      }
+    for (int callee = 0; const SolvedField& each : compiled().solved) {
+      if (const auto& iteration = each.iteration())
+        solvers_.try_emplace(callee, compiled().graph, *iteration, layout_);
+      ++callee;
     }
-    start(problem);
+    workspace_.callee = [this](const Call& call, std::span<const double> numbers) {
+      workspace_.channel_user = nullptr;
+      solvers_.at(call.callee).answer(workspace_, call, numbers);
+    };
+    load_starts(problem);
   }
 
   template <class T>
-  void get(std::string_view name, Field<T>& values) {
-    const int first = component_for(name, is_complex<T>, values.name(), values.mesh());
-    if (values.is_dense()) return transfer(compiled().extract, first, values);
+  void get(std::string_view name, Field<T>& values, double time) {
+    const int first = 2 * part_for(name, is_complex<T>, values.name(), values.mesh());
+    if (values.is_dense()) return transfer(compiled().extract, first, values, time);
     Field<T> dense(values.mesh(), values.name());
-    transfer(compiled().extract, first, dense);
+    transfer(compiled().extract, first, dense, time);
     values.copy_from(dense);
   }
 
   template <class T>
   void get(std::string_view name, SpectralField<T>& amplitudes) {
+    const auto before = std::span(compiled().model.starts)
+                            .first(component_of(part_for(name, is_complex<T>, amplitudes.name(),
+                                                         amplitudes.mesh())) +
+                                   1);
+    if (before.back().is_global)
+      throw InputError("PdeSolver: a global field has no spectrum. Pass a Field.");
     const GatherSpectrum<Real> gather{
         workspace_.spectra(compiled().state),
-        component_for(name, is_complex<T>, amplitudes.name(), amplitudes.mesh()), is_complex<T>,
-        amplitudes.view().amplitudes()};
+        static_cast<int>(std::ranges::count(before, false, &Lowering::Series::is_global)) - 1,
+        is_complex<T>, amplitudes.view().amplitudes()};
     mesh().executor().for_each(Extents{layout_.modes().count()}, gather);
   }
 
   template <class T>
   void set(std::string_view name, const Field<T>& values) {
-    const int first = component_for(name, is_complex<T>, values.name(), values.mesh());
+    const int first = component_of(part_for(name, is_complex<T>, values.name(), values.mesh()));
     if (values.is_dense()) return transfer(compiled().insert, first, values);
     Field<T> dense(values.mesh(), values.name());
     dense.copy_from(values);
@@ -195,8 +204,10 @@ class LoadedFields final : public LoadedProblem {
   bool serialize_modes(Archive& archive) {
     if (!serialize_order(archive, layout_)) return false;
     for (int i = 0; const Expr array : arrays_to_serialize(archive)) {
-      archive.serialize("modes." + std::to_string(i++), mesh().executor(),
-                        workspace_.at(Location::of(array.node())));
+      const std::string name = "modes." + std::to_string(i++);
+      array.is_uniform()
+          ? archive.serialize(name, workspace_.numbers[array.node().tag])
+          : archive.serialize(name, mesh().executor(), workspace_.at(Location::of(array.node())));
     }
     if (archive.is_loading()) workspace_.channel_user = nullptr;
     return true;
@@ -235,9 +246,39 @@ class LoadedFields final : public LoadedProblem {
     for (const auto& [schedule, evaluator] : evaluators_) evaluator.require_in_range();
   }
 
+  void load_starts(const PdeProblem& problem) {
+    const Model& model = compiled().model;
+    const auto insert = [&](std::size_t index, const std::string& name,
+                            const std::vector<double>& values) {
+      Field<Real> field(mesh(), name);
+      field.assign(std::vector<Real>(values.begin(), values.end()));
+      transfer(compiled().insert, static_cast<int>(index), field);
+    };
+    for (std::size_t i = 0; i < model.data.size(); ++i) {
+      insert(model.starts.size() + i, problem.data[i].name, problem.data[i].values(mesh()));
+      const Location place = Location::of(model.data[i].node());
+      for (auto& [callee, solver] : solvers_)
+        copy_array(mesh().executor(), solver.workspace().at(place), workspace_.at(place));
+    }
+    for (const Unknown& unknown : model.unknowns) {
+      const Equation& equation = problem.equations[unknown.equation];
+      const int first = unknowns_of_equation(model.unknowns, unknown.equation)[0].component;
+      for (int i = unknown.component; equation.initial_values && i <= unknown.last_component(); ++i)
+        insert(i, unknown.name, equation.initial_values(i - first));
+    }
+    start(problem);
+    for (const Unknown& memory : model.memories) {
+      if (const auto values =
+              problem.memory_values ? problem.memory_values(memory.name, mesh()) : std::nullopt)
+        insert(memory.component, memory.name, *values);
+    }
+    enter(problem);
+  }
+
   /// Runs one of `schedules` for each part of a dense field.
   template <class T>
-  void transfer(const std::vector<Schedule>& schedules, int first, const Field<T>& values) {
+  void transfer(const std::vector<Schedule>& schedules, int first, const Field<T>& values,
+                double time = 0) {
     constexpr int parts = ScalarTraits<T>::components;
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only get() writes, to its own field
     Real* const data = reinterpret_cast<Real*>(const_cast<T*>(values.view().data()));
@@ -246,7 +287,7 @@ class LoadedFields final : public LoadedProblem {
           data + part, std::max<std::int64_t>(parts * values.view().box().count() - part, 0));
       Evaluator<Real>& evaluator = evaluators_.at(&schedules[first + part]);
       evaluator.bind(compiled().borrowed, {memory, parts});
-      evaluator.run({});
+      evaluator.run(inputs_at(time));
     }
   }
 
@@ -255,6 +296,8 @@ class LoadedFields final : public LoadedProblem {
   DeviceArray<ConjugatePair> pairs_;
   Symmetrise<Real> symmetrise_{};
   std::map<const Schedule*, Evaluator<Real>> evaluators_;
+  /// By their callees.
+  std::map<int, KrylovSolver<Real>> solvers_;
 };
 
 }  // namespace meshwave::detail

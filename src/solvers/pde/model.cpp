@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
 #include <meshwave/fields/formula/geometry.hpp>
-#include <meshwave/fields/formula/slopes.hpp>
+#include <meshwave/fields/formula/linear_terms.hpp>
 #include <meshwave/fields/formula/translator.hpp>
 #include <meshwave/mesh/error.hpp>
 #include <meshwave/solvers/pde/fluxes.hpp>
-#include <meshwave/solvers/pde/forcing.hpp>
 #include <meshwave/solvers/pde/model.hpp>
 #include <meshwave/solvers/pde/stiff_split.hpp>
 
@@ -58,8 +59,12 @@ Expr one_real_number(Translator& translator, const Formula& formula, const char*
 }
 
 void add_components(std::vector<Lowering::Series>& all, const Unknown& unknown, ComplexExpr value) {
-  all.push_back({value.re, unknown.parity});
-  if (unknown.is_complex) all.push_back({value.im, unknown.parity});
+  all.push_back({value.re, unknown.parity, false, unknown.is_global});
+  if (unknown.is_complex) all.push_back({value.im, unknown.parity, false, unknown.is_global});
+}
+
+Expr field_of(Graph& graph, const Unknown& unknown) {
+  return graph.field(unknown.component, unknown.parity, unknown.is_global);
 }
 
 /// A remark, if a term is not smooth in the series of its field.
@@ -67,7 +72,9 @@ std::optional<std::string> roughness_of(Parities& parities, const Formula& formu
                                         const Unknown& unknown, const LinearForm::Term& term,
                                         ComplexExpr value) {
   const auto suits = [&](Expr part) { return parities.suits(part.id, unknown.parity); };
-  if (suits(value.re) && suits(value.im)) return std::nullopt;
+  if (unknown.is_global || (suits(value.re) && suits(value.im)) ||
+      holds_field(value.re, is_white_noise))
+    return std::nullopt;
   return message_about(
       formula,
       fmt::format(
@@ -117,7 +124,9 @@ Expr checked_variance(Translator& translator, const Noise& noise, bool is_couple
   if (value.re.is_parametric())
     require_finite(apply(Op::sqrt, value.re), noise.variance, not_negative);
   if (value.re.graph->has_ancestor({&value.re, 1}, Kind::field))
-    refuse(noise.variance, "noise is additive, so its variance cannot depend on a field.");
+    refuse(noise.variance,
+           "this noise is additive, so its variance cannot depend on a field. Multiply a "
+           "[noise.NAME] in rhs instead.");
   if (noise.is_conserved && !value.is_uniform())
     refuse(noise.variance, "the variance of conserved noise cannot depend on place.");
   if (is_coupled && !value.re.is_parametric()) {
@@ -134,157 +143,366 @@ Mesh rectangular(const Mesh& mesh) {
   return mesh;
 }
 
-/// A modulus passes, since norms use it away from its corner.
-bool is_smooth(Op op, Expr rate_of_first) {
-  if (op == Op::where) return rate_of_first.is(0);
-  return op == Op::abs || (!has_branches(op) && op != Op::equal);
-}
-
-Expr rate_of_reduction(Expr value, Expr rate) {
-  Graph& graph = *value.graph;
-  if (value.node().op == Op::add) return graph.reduce(Op::add, rate);
-  // The rate where the extreme is. A later pass may round the same values in another way.
-  const Expr gap = apply(Op::abs, graph.at(value.node().args[0]) - value);
-  const Expr is_there = apply(Op::less_equal, gap, 1e-6 * apply(Op::abs, value));
-  return graph.reduce(Op::add, is_there * rate) / graph.reduce(Op::add, is_there);
-}
-
 }  // namespace
 
-Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool linearises)
-    : unknowns(unknowns_of(rectangular(mesh), problem)),
-      projection(graph, mesh, problem, unknowns) {
-  if (problem.equations.empty()) throw InputError("The problem has no equation. Add a field.");
-  const Names names = names_of(problem, unknowns);
-  warnings = names.warnings();
+class Model::Builder {
+ public:
+  Builder(Model& model, Graph& graph, const Mesh& mesh, const PdeProblem& problem)
+      : model_(model),
+        graph_(graph),
+        mesh_(mesh),
+        problem_(problem),
+        names_(names_of(problem, model.unknowns, mesh.dimension())) {}
 
-  // Names that nothing uses are checked too.
-  Translator running(graph, names, &mesh, Translator::Context::running);
-  for (const NamedFormula& parameter : problem.parameters) running.value_of(parameter.name);
-  for (const FourierOperator& user : problem.operators) running.parts_of(user);
-  for (const NamedFormula& definition : problem.definitions) running.value_of(definition.name);
+  void build(bool linearises) {
+    declare_further_names();
+    // Names that nothing uses are checked too.
+    running_.integrate_from_tag(first_integral());
+    for (const NamedFormula& parameter : problem_.parameters) running_.value_of(parameter.name);
+    for (const FourierOperator& user : problem_.operators) running_.parts_of(user);
+    for (const NamedFormula& definition : problem_.definitions) running_.value_of(definition.name);
 
-  Translator starting(graph, names, &mesh, Translator::Context::start);
-  for (const Unknown& unknown : unknowns) {
-    const Equation& equation = problem.equations[unknown.equation];
-    const int part = unknown.index - names.find(equation.name)->scalars[0].index;
-    add_components(starts, unknown, starting.value_of(equation.name).components[part].expr);
+    add_equations();
+    model_.dealiased_degree = problem_.dealias == Dealias::automatic
+                                  ? degree_of(graph_, model_.explicit_parts)
+                              : problem_.dealias == Dealias::half       ? 3
+                              : problem_.dealias == Dealias::two_thirds ? 2
+                                                                        : 0;
+    std::vector<Expr> parts = formulas_of(model_.explicit_parts);
+    if (linearises) model_.linearisation = Linearisation(mesh_, problem_, model_.unknowns, parts);
+    if (model_.dealiased_degree < 2) parts = with_nyquist_fluxes(graph_, mesh_, parities_, parts);
+    for (std::size_t i = 0; i < parts.size(); ++i) model_.explicit_parts[i].formula = parts[i];
+
+    add_measures();
+    add_memories();
+    add_parts();
+    for (Lowering::Series& each : model_.explicit_parts) each.is_in_stages = true;
   }
 
-  const StiffSplit split(graph, mesh, problem, unknowns, names, running, projection);
-  stiff = split.matrix;
-  groups = split.groups;
-  warnings.insert(warnings.end(), split.warnings.begin(), split.warnings.end());
-  const bool has_after_step = std::ranges::any_of(
-      problem.equations, [](const Equation& each) { return each.after_step.has_value(); });
-  std::vector<Translator::Scalar> replacements;
-  std::vector<Lowering::Series> as_typed = starts;
-  for (const Unknown& unknown : unknowns) {
-    add_components(as_typed, unknown, split.wholes[unknown.index]);
-    if (!has_after_step) continue;
-    const Equation& equation = problem.equations[unknown.equation];
-    const Names::Entry& field = *names.find(equation.name);
-    const Formula itself{equation.name};
-    replacements.push_back(running.translate_for(
-        field, equation.after_step ? *equation.after_step
-                                   : itself)[unknown.index - field.scalars[0].index]);
-    add_components(as_typed, unknown, replacements.back().expr);
+ private:
+  int first_memory() const { return model_.unknowns.back().last_component() + 1; }
+  int first_integral() const {
+    return first_memory() +
+           static_cast<int>(std::ranges::count_if(
+               model_.noises, [](const NoiseSource& each) { return each.coloured.has_value(); }));
   }
-  std::map<NodeId, Parity> plain_sums;
-  for (const Lowering::Series& series : as_typed) find_plain_sums(series, plain_sums);
 
-  Parities parities(graph, mesh);
-  Calculus calculus(graph, mesh, parities, plain_sums);
-  const auto on_paper = [&](ComplexExpr value, const Derivative& derivative) {
-    return ComplexExpr(calculus.derivative_of(calculus.as_on_paper(value.re), derivative),
-                       calculus.derivative_of(calculus.as_on_paper(value.im), derivative));
-  };
-  const auto note = [&](const std::optional<std::string>& roughness) {
-    is_rough_at_walls |= roughness.has_value();
-    if (roughness) warnings.push_back(*roughness);
-  };
-  for (Lowering::Series& start : starts) start.formula = calculus.as_on_paper(start.formula);
-  for (const Unknown& unknown : unknowns) {
-    const Equation& equation = problem.equations[unknown.equation];
-    const LinearForm& rest = split.explicit_parts[unknown.index];
-    splits.push_back({split.stiff_parts[unknown.index].to_string(), rest.to_string()});
-    Fluxes fluxes(mesh, parities, calculus, unknown, projection, rest,
-                  split.stiff_parts[unknown.index]);
-    ComplexExpr sum = graph.constant(0);
-    for (const LinearForm::Term& term : rest.terms()) {
+  void declare_further_names() {
+    for (int tag = first_solved_tag; const Equation& equation : problem_.solved) {
+      const Solved& own =
+          model_.solved.emplace_back(Solved{equation, scalars_of(mesh_, equation, tag)});
+      tag = own.scalars.back().last_component() + 1;
+      names_.declare(equation.name,
+                     entry_of(Names::Kind::solved_field, equation, mesh_.dimension(), own.scalars));
+    }
+    for (const DataField& each : problem_.data) {
+      const Expr array = model_.data.emplace_back(graph_.array(Domain::points, false));
+      names_.declare(each.name, {.kind = Names::Kind::data,
+                                 .formula = nullptr,
+                                 .where = each.where,
+                                 .scalars = {{-1, -1, false, 0}},
+                                 .value = mesh_.has_walls() ? graph_.as_series(array, 0) : array});
+    }
+    model_.noises =
+        declare_noises(graph_, mesh_, problem_, names_, model_.memories, first_memory());
+    model_.warnings = names_.warnings();
+  }
+
+  void refuse_white_noise(ComplexExpr value, const Formula& formula) const {
+    if (model_.noises.empty() ||
+        !(holds_field(value.re, is_white_noise) || holds_field(value.im, is_white_noise)))
+      return;
+    refuse(formula,
+           "a noise that is white in time has no value at any moment, and belongs in an rhs alone. "
+           "Give it a correlation_time.");
+  }
+
+  void refuse_integrals(ComplexExpr value, const Formula& formula) const {
+    if (running_.time_integrals().empty()) return;
+    const auto is_integral = [first = first_integral()](int tag) {
+      return tag >= first && tag < first_solved_tag;
+    };
+    if (!holds_field(value.re, is_integral) && !holds_field(value.im, is_integral)) return;
+    refuse(formula,
+           "time_integral and time_mean belong in diagnostics and output. Here, use a field whose "
+           "rhs is the integrand.");
+  }
+
+  void note(const std::optional<std::string>& roughness) {
+    model_.is_rough_at_walls |= roughness.has_value();
+    if (roughness) model_.warnings.push_back(*roughness);
+  }
+
+  /// One for each unknown, from the formulas that some equations have; or none if none has.
+  std::vector<Translator::Scalar> replacements(std::optional<Formula> Equation::* key,
+                                               const auto& translate) {
+    std::vector<Translator::Scalar> all;
+    if (std::ranges::none_of(problem_.equations,
+                             [&](const Equation& each) { return (each.*key).has_value(); }))
+      return all;
+    for (const Equation& equation : problem_.equations) {
+      const Names::Entry& field = *names_.find(equation.name);
+      const std::optional<Formula>& formula = equation.*key;
+      if (formula) {
+        for (const Translator::Scalar& each : translate(field, *formula, equation.name)) {
+          refuse_white_noise(all.emplace_back(each).expr, *formula);
+          refuse_integrals(each.expr, *formula);
+        }
+        continue;
+      }
+      for (const int place : field.stored_places())
+        all.push_back(running_.value_of(equation.name).components[place]);
+    }
+    return all;
+  }
+
+  ComplexExpr sum_of_terms(const LinearForm& form, const LinearForm& stiff, const Unknown& unknown,
+                           const Formula& formula, Calculus& calculus) {
+    Fluxes fluxes(mesh_, parities_, calculus, unknown, model_.projection, form, stiff);
+    ComplexExpr sum = graph_.constant(0);
+    for (const LinearForm::Term& term : form.terms()) {
       const ComplexExpr value = fluxes.value_of(term);
       sum = sum + term.coefficient * value;
-      note(roughness_of(parities, equation.rhs, unknown, term, value));
+      note(roughness_of(parities_, formula, unknown, term, value));
     }
-    add_components(explicit_parts, unknown, sum);
+    refuse_integrals(sum, formula);
+    return sum;
+  }
 
-    if (has_after_step) {
-      const Translator::Scalar& value = replacements[unknown.index];
-      add_components(after_step, unknown, on_paper(value.expr, {}));
-      for (const LinearForm::Term& term : value.form.terms()) {
-        note(roughness_of(parities, equation.after_step.value_or(Formula()), unknown, term,
-                          on_paper(term.atom, term.derivative)));
+  void add_equations() {
+    Translator starting(graph_, names_, &mesh_, Translator::Context::start);
+    for (int index = 0; const Equation& equation : problem_.equations) {
+      const std::vector<int> places = names_.find(equation.name)->stored_places();
+      for (std::size_t i = 0;
+           const Unknown& unknown : unknowns_of_equation(model_.unknowns, index++))
+        add_components(model_.starts, unknown,
+                       starting.value_of(equation.name).components[places[i++]].expr);
+    }
+
+    const StiffSplit split(graph_, mesh_, problem_, model_.unknowns, names_, running_,
+                           model_.projection);
+    model_.stiff = split.matrix;
+    model_.groups = split.groups;
+    std::ranges::copy(split.warnings, std::back_inserter(model_.warnings));
+    const auto after_step =
+        replacements(&Equation::after_step,
+                     [&](const Names::Entry& field, const Formula& formula, const std::string&) {
+                       return running_.translate_for(field, formula);
+                     });
+    Translator entering(graph_, names_, &mesh_, Translator::Context::entry);
+    const auto on_entry = replacements(
+        &Equation::on_entry,
+        [&](const Names::Entry& field, const Formula& formula, const std::string& name) {
+          return entering.translate_start(field, formula,
+                                          fmt::format("{}@{}", name, problem_.noise_key));
+        });
+
+    std::vector<Lowering::Series> as_typed = model_.starts;
+    for (const Unknown& unknown : model_.unknowns) {
+      add_components(as_typed, unknown, split.wholes[unknown.index]);
+      if (!after_step.empty()) add_components(as_typed, unknown, after_step[unknown.index].expr);
+    }
+    std::map<NodeId, Parity> plain_sums;
+    for (const Lowering::Series& series : as_typed) find_plain_sums(series, plain_sums);
+
+    Calculus calculus(graph_, mesh_, parities_, plain_sums);
+    for (Lowering::Series& start : model_.starts)
+      start.formula = calculus.as_on_paper(start.formula);
+    for (const Unknown& unknown : model_.unknowns) {
+      const Equation& equation = problem_.equations[unknown.equation];
+      const LinearForm& rest = split.explicit_parts[unknown.index];
+      const LinearForm& stiff = split.stiff_parts[unknown.index];
+      model_.splits.push_back({stiff.to_string(), rest.to_string()});
+      add_explicit_part(unknown, sum_of_terms(rest, stiff, unknown, equation.rhs, calculus));
+      if (!after_step.empty()) {
+        const Translator::Scalar& value = after_step[unknown.index];
+        add_components(model_.after_step, unknown, on_paper(calculus, value.expr));
+        for (const LinearForm::Term& term : value.form.terms()) {
+          note(roughness_of(parities_, equation.after_step.value_or(Formula()), unknown, term,
+                            on_paper(calculus, term.atom, term.derivative)));
+        }
+      }
+      if (!on_entry.empty())
+        add_components(model_.on_entry, unknown, on_paper(calculus, on_entry[unknown.index].expr));
+      add_variance(unknown, calculus);
+    }
+    for (Solved& each : model_.solved) add_solved(each, calculus);
+    for (const Solved& each : model_.solved) require_no_circle(each);
+  }
+
+  static ComplexExpr on_paper(Calculus& calculus, ComplexExpr value,
+                              const Derivative& derivative = {}) {
+    return {calculus.derivative_of(calculus.as_on_paper(value.re), derivative),
+            calculus.derivative_of(calculus.as_on_paper(value.im), derivative)};
+  }
+
+  void add_explicit_part(const Unknown& unknown, ComplexExpr sum) {
+    const Formula& typed = problem_.equations[unknown.equation].rhs;
+    const NoisyTerms re = noisy_terms(sum.re, typed, model_.noises);
+    const NoisyTerms im = noisy_terms(sum.im, typed, model_.noises);
+    add_components(model_.explicit_parts, unknown, {re.drift, im.drift});
+    if (model_.noises.empty()) return;
+    add_components(model_.ito_terms, unknown, {re.ito, im.ito});
+    add_components(model_.stratonovich_terms, unknown, {re.stratonovich, im.stratonovich});
+  }
+
+  void add_variance(const Unknown& unknown, Calculus& calculus) {
+    const std::optional<Noise>& noise = problem_.equations[unknown.equation].noise;
+    const Expr variance =
+        noise ? calculus.as_on_paper(checked_variance(
+                    running_, *noise,
+                    std::ranges::count(model_.groups, std::vector{unknown.index}) == 0))
+              : graph_.constant(0);
+    const Expr k_squared = std::pow(wavenumber_unit(mesh_), 2) *
+                           graph_.geometry(Geometry::k_squared, 0, unknown.parity);
+    const std::size_t count = model_.explicit_parts.size();
+    model_.variances.resize(count, (unknown.is_complex ? 0.5 : 1) * variance);
+    model_.variance_factors.resize(count,
+                                   noise && noise->is_conserved ? k_squared : graph_.constant(1));
+  }
+
+  void add_solved(Solved& own, Calculus& calculus) {
+    const Formula& formula = own.equation.rhs;
+    const auto typed = running_.translate_for(*names_.find(own.equation.name), formula);
+    for (std::size_t i = 0; const Unknown& scalar : own.scalars) {
+      const ComplexExpr sum = sum_of_terms(typed[i++].form, {}, scalar, formula, calculus);
+      refuse_white_noise(sum, formula);
+      add_components(own.formulas, scalar, sum);
+    }
+  }
+
+  void require_no_circle(const Solved& first) const {
+    std::set<const Solved*> seen;
+    for (std::vector pending{&first}; !pending.empty();) {
+      const Solved* const user = pending.back();
+      pending.pop_back();
+      for (const NodeId id : graph_.ancestors(formulas_of(user->formulas))) {
+        const int tag = graph_[id].tag;
+        if (graph_[id].kind != Kind::field || tag < first_solved_tag || user->has(tag)) continue;
+        if (first.has(tag)) {
+          refuse(
+              first.equation.rhs,
+              fmt::format(
+                  R"("{}" and "{}" are solved from each other, in a circle. Put one's solution into the other's formula, or make them the components of one field.)",
+                  first.equation.name, user->equation.name));
+        }
+        const Solved& used =
+            *std::ranges::find_if(model_.solved, [&](const Solved& each) { return each.has(tag); });
+        if (seen.insert(&used).second) pending.push_back(&used);
       }
     }
-
-    const bool is_coupled = std::ranges::count(groups, std::vector{unknown.index}) == 0;
-    const Expr variance =
-        equation.noise
-            ? calculus.as_on_paper(checked_variance(running, *equation.noise, is_coupled))
-            : graph.constant(0);
-    const Expr k_squared =
-        std::pow(wavenumber_unit(mesh), 2) * graph.geometry(Geometry::k_squared, 0, unknown.parity);
-    variances.resize(explicit_parts.size(), (unknown.is_complex ? 0.5 : 1) * variance);
-    variance_factors.resize(explicit_parts.size(), equation.noise && equation.noise->is_conserved
-                                                       ? k_squared
-                                                       : graph.constant(1));
   }
 
-  dealiased_degree = problem.dealias == Dealias::automatic    ? degree_of(graph, explicit_parts)
-                     : problem.dealias == Dealias::half       ? 3
-                     : problem.dealias == Dealias::two_thirds ? 2
-                                                              : 0;
-
-  std::vector<Expr> parts = formulas_of(explicit_parts);
-  if (linearises) linearisation = Linearisation(mesh, problem, unknowns, parts);
-  if (dealiased_degree < 2) parts = with_nyquist_fluxes(graph, mesh, parities, parts);
-  for (std::size_t i = 0; i < parts.size(); ++i)
-    explicit_parts[i] = {parts[i], explicit_parts[i].parity, true};
-
-  Calculus measuring(graph, mesh, parities);
-  for (const auto& [name, formula] : problem.diagnostics) {
-    diagnostics.push_back(measuring.as_on_paper(one_real_number(running, formula, "a diagnostic")));
-    if (mesh.has_walls()) note(roughness_of(parities, formula, diagnostics.back()));
+  Expr measure(const Formula& formula, const char* what) {
+    const Expr value = measuring_.as_on_paper(one_real_number(running_, formula, what));
+    refuse_white_noise(value, formula);
+    return value;
   }
-  if (problem.stop_when)
-    stop_when =
-        measuring.as_on_paper(one_real_number(running, *problem.stop_when, "a test for stopping"));
+
+  void add_measures() {
+    for (const auto& [name, formula] : problem_.diagnostics) {
+      model_.diagnostics.push_back(measure(formula, "a diagnostic"));
+      if (mesh_.has_walls()) note(roughness_of(parities_, formula, model_.diagnostics.back()));
+    }
+    if (problem_.stop_when) model_.stop_when = measure(*problem_.stop_when, "a test for stopping");
+    if (problem_.max_step && !running_.is_infinity(*problem_.max_step))
+      model_.max_step = measure(*problem_.max_step, "a limit on the step");
+    for (const NoiseSource& each : model_.noises) {
+      if (!each.coloured) continue;
+      // It is held through a step, which then adds 2% to the variance of its integral.
+      const Expr longest = graph_.constant(each.noise.correlation_time / 2);
+      model_.max_step = apply(Op::min, longest, model_.max_step.value_or(longest));
+    }
+  }
+
+  void add_memories() {
+    const Expr zero = graph_.constant(0);
+    const auto add = [&](const Unknown& memory, Expr start, Expr rate) {
+      add_components(model_.starts, memory, start);
+      add_components(model_.explicit_parts, memory, rate);
+      for (auto* const all : {&model_.after_step, &model_.on_entry}) {
+        if (!all->empty()) add_components(*all, memory, field_of(graph_, memory));
+      }
+      for (auto* const all : {&model_.ito_terms, &model_.stratonovich_terms}) {
+        if (!all->empty()) add_components(*all, memory, zero);
+      }
+      model_.variances.push_back(zero);
+      model_.variance_factors.push_back(zero);
+    };
+    for (const NoiseSource& each : model_.noises) {
+      if (each.coloured)
+        add(model_.memories[*each.coloured - first_memory()],
+            std::sqrt(0.5 / each.noise.correlation_time) * each.field, zero);
+    }
+    for (const auto& [name, field, rate, from] : running_.time_integrals()) {
+      refuse_white_noise(rate, {"", "time_integral"});
+      model_.memories.push_back(
+          {{-1, field.node().tag, false, field.node().parity(), field.is_uniform()}, name, -1});
+      add(model_.memories.back(), zero, measuring_.as_on_paper(rate));
+      model_.time_integrals[name] = from;
+      if (from > names_.first_time) model_.moments.push_back(from);
+    }
+    std::ranges::sort(model_.moments);
+  }
+
+  void add_parts() {
+    std::vector<Expr> rates;
+    for (const Translator::TimeIntegral& each : running_.time_integrals())
+      rates.push_back(each.rate);
+    const int first = first_integral();
+    const auto add = [&](FieldPart part, ComplexExpr value) {
+      const Node& node = value.re.node();
+      part.boundary = boundaries_for(
+          mesh_, node.kind == Kind::field ? node.parity() : parities_.of(value.re.id).parity);
+      part.axes = axes_left_in(value, rates, first);
+      model_.parts.push_back(std::move(part));
+      model_.values_of_parts.push_back(on_paper(measuring_, value));
+    };
+    const auto add_all_of = [&](const std::string& name) {
+      const Names::Entry& entry = *names_.find(name);
+      const Translator::Value& whole = running_.value_of(name);
+      const std::vector<int> stored = entry.stored_places();
+      for (int place = 0; const Translator::Scalar& each : whole.components) {
+        if (entry.kind == Names::Kind::definition) refuse_white_noise(each.expr, *entry.formula);
+        FieldPart part{name, component_letters(whole.shape, place), each.is_complex};
+        const auto found = std::ranges::find(stored, place++);
+        if (entry.kind == Names::Kind::field && found != stored.end())
+          part.component = entry.scalars[found - stored.begin()].component;
+        add(part, each.expr);
+      }
+    };
+    for (const auto* const all : {&problem_.equations, &problem_.solved}) {
+      for (const Equation& equation : *all) add_all_of(equation.name);
+    }
+    for (const std::string& name : problem_.outputs) add_all_of(name);
+    for (const Unknown& each : model_.memories)
+      add({.field = each.name, .letters = "", .component = each.component, .is_memory = true},
+          field_of(graph_, each));
+  }
+
+  Model& model_;
+  Graph& graph_;
+  const Mesh& mesh_;
+  const PdeProblem& problem_;
+  Names names_;
+  Translator running_{graph_, names_, &mesh_, Translator::Context::running};
+  Parities parities_{graph_, mesh_};
+  Calculus measuring_{graph_, mesh_, parities_};
+};
+
+Model::Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool linearises)
+    : unknowns(unknowns_of(rectangular(mesh), problem.equations)),
+      projection(graph, mesh, problem.dealias, problem.equations, unknowns) {
+  if (problem.equations.empty()) throw InputError("The problem has no equation. Add a field.");
+  Builder(*this, graph, mesh, problem).build(linearises);
 }
 
-std::optional<std::vector<Lowering::Series>> tangents_of(std::vector<Lowering::Series> formulas) {
-  Graph& graph = *formulas.front().formula.graph;
-  std::map<NodeId, Expr> rates{{-1, graph.constant(0)}};
-  for (const NodeId id : graph.ancestors(formulas_of(formulas))) {
-    const Node& node = graph[id];
-    const std::array of_arguments{rates.at(node.args[0]), rates.at(node.args[1]),
-                                  rates.at(node.args[2])};
-    std::optional<Expr> rate;
-    if (node.kind == Kind::field) {
-      rate = graph.field(node.tag + static_cast<int>(formulas.size()), node.parity());
-    } else if (std::ranges::all_of(of_arguments, [](Expr each) { return each.is(0); })) {
-      if (node.kind != Kind::input) rate = graph.constant(0);
-    } else if (node.kind == Kind::operation) {
-      if (is_smooth(node.op, of_arguments[0])) rate = rate_of_change(graph.at(id), of_arguments);
-    } else if (node.kind == Kind::reduction) {
-      rate = rate_of_reduction(graph.at(id), of_arguments[0]);
-    } else {  // all others are linear
-      rate = graph.rebuild(id, std::span(of_arguments).first(node.arguments().size()));
-    }
-    if (!rate) return std::nullopt;
-    rates[id] = *rate;
-  }
-  for (Lowering::Series& each : formulas) each.formula = rates.at(each.formula.id);
-  return formulas;
+std::vector<Expr> Model::formulas_of_equations() const {
+  std::vector<Expr> all = formulas_of(explicit_parts);
+  all.resize(all.size() - memories.size());
+  for (const Solved& each : solved)
+    std::ranges::copy(formulas_of(each.formulas), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace meshwave::detail

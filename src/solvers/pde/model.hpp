@@ -2,12 +2,16 @@
 
 #pragma once
 
+#include <cmath>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <meshwave/fields/formula/lowering.hpp>
+#include <meshwave/solvers/pde/field_parts.hpp>
 #include <meshwave/solvers/pde/linearisation.hpp>
+#include <meshwave/solvers/pde/noises.hpp>
 #include <meshwave/solvers/pde/projection.hpp>
 
 namespace meshwave::detail {
@@ -19,10 +23,31 @@ struct Model {
     std::string explicit_part;
   };
 
+  /// A field that is solved for, with the formula for each of its real components.
+  struct Solved {
+    Equation equation;
+    std::vector<Unknown> scalars;
+    std::vector<Lowering::Series> formulas{};
+
+    bool has(int tag) const {
+      return tag >= scalars[0].component && tag <= scalars.back().last_component();
+    }
+  };
+
   /// @throws InputError
   Model(Graph& graph, const Mesh& mesh, const PdeProblem& problem, bool linearises = false);
 
+  /// The explicit parts without those of memories, and the formulas of solved fields.
+  std::vector<Expr> formulas_of_equations() const;
+
   std::vector<Unknown> unknowns;
+  /// Real fields that steps advance after those: coloured noises, and then
+  /// integrals in time.
+  std::vector<Unknown> memories;
+  std::vector<Solved> solved;
+  std::vector<NoiseSource> noises;
+  /// The array of each field of data.
+  std::vector<Expr> data;
   Projection projection;
   /// The stiff part, and the groups of unknowns that it ties together.
   Multiplier stiff;
@@ -37,6 +62,10 @@ struct Model {
   Linearisation linearisation;
   /// Empty if no field has such a formula.
   std::vector<Lowering::Series> after_step;
+  std::vector<Lowering::Series> on_entry;
+  /// The terms with white noises that have names. Both are empty if there are none.
+  std::vector<Lowering::Series> ito_terms;
+  std::vector<Lowering::Series> stratonovich_terms;
   /// Of the noise; 0 where there is none. It is multiplied by the factor
   /// on modes, which is k^2 if it is conserved.
   std::vector<Expr> variances;
@@ -50,7 +79,18 @@ struct Model {
 
   std::vector<Expr> diagnostics;
   std::optional<Expr> stop_when;
+  std::optional<Expr> max_step;
+  /// Where integrals in time begin, in order. A step ends at each.
+  std::vector<double> moments;
+  /// The same for all of them, by the names of their memories.
+  std::map<std::string, double> time_integrals;
+  /// What can be taken out of a solver, and the value of each.
+  std::vector<FieldPart> parts;
+  std::vector<ComplexExpr> values_of_parts;
   std::vector<std::string> warnings;
+
+ private:
+  class Builder;
 };
 
 /// The rate at which some formulas change, one for each of the n real components, while component i

@@ -66,7 +66,7 @@ std::vector<ProfileEntry> profile_of(const detail::LoadedProblem& loaded) {
   }
   add("checks", {&all.measure, &all.survey, &all.compare, &all.mark, &all.go_back, &all.set_aside,
                  &all.weigh, &multistep.adopt, &multistep.resume});
-  add("diagnostics", {&all.diagnose, &all.test_stop});
+  add("diagnostics", {&all.diagnose, &all.test_stop, &all.find_max_step});
   return entries;
 }
 
@@ -83,14 +83,23 @@ PdeExplanation explain(const Mesh& mesh, const PdeProblem& problem) {
     const auto& [stiff, rest] = compiled.model.splits[field.index];
     splits.push_back({field.name, stiff, rest, compiled.model.linearisation.to_string(field)});
   }
+  std::size_t bytes = detail::Workspace<Real>::bytes(layout, compiled.memory_plan(layout));
+  std::vector<PdeExplanation::Solved> solved;
+  for (const detail::SolvedField& each : compiled.solved) {
+    const auto& iteration = each.iteration();
+    solved.push_back({problem.solved[solved.size()].name, iteration ? iteration->tolerance : 0});
+    if (iteration)
+      bytes += detail::Workspace<Real>::bytes(layout, memory_plan_of(layout, *iteration));
+  }
   const detail::Stepping& stepping = compiled.stepping;
   const bool is_multistep = stepping.most_points > 0;
   return {.splits = std::move(splits),
+          .solved = std::move(solved),
           .scheme = std::string(is_multistep ? "adams" : stepping.scheme.name),
           .order = is_multistep ? stepping.most_points + 1 : stepping.scheme.order,
           .reason = std::string(stepping.reason),
           .transforms_per_step = compiled.transforms_per_step(),
-          .bytes = detail::Workspace<Real>::bytes(layout, compiled.memory_plan(layout)),
+          .bytes = bytes,
           .launches = detail::plan_launches<Real>(layout, compiled.step),
           .warnings = compiled.model.warnings};
 }
@@ -216,12 +225,12 @@ std::vector<double> PdeSolver<Real>::diagnostics() {
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, Field<Real>& values) {
-  impl_->settled().loaded.get(name, values);
+  impl_->settled().loaded.get(name, values, time());
 }
 
 template <class Real>
 void PdeSolver<Real>::get(std::string_view name, Field<Complex<Real>>& values) {
-  impl_->settled().loaded.get(name, values);
+  impl_->settled().loaded.get(name, values, time());
 }
 
 template <class Real>
@@ -268,6 +277,22 @@ bool detail::PdeSolverState<Real>::serialize_modes(PdeSolver<Real>& solver, Arch
 template <class Real>
 void detail::PdeSolverState<Real>::serialize_progress(PdeSolver<Real>& solver, Archive& archive) {
   solver.impl_->settled().integrator.serialize(archive);
+}
+
+template <class Real>
+void detail::PdeSolverState<Real>::count_from(PdeSolver<Real>& solver, std::int64_t steps,
+                                              std::int64_t rejected) {
+  solver.impl_->integrator.count_from(steps, rejected);
+}
+
+template <class Real>
+double detail::PdeSolverState<Real>::tail_of_data(const PdeSolver<Real>& solver) {
+  return solver.impl_->loaded.tail_of_data();
+}
+
+template <class Real>
+double detail::PdeSolverState<Real>::tail_of_solved(PdeSolver<Real>& solver) {
+  return solver.impl_->settled().loaded.tail_of_solved(solver.time());
 }
 
 template <class Real>

@@ -32,8 +32,15 @@ struct PdeExplanation {
     std::string found_part;
   };
 
+  /// @private A field that is solved for.
+  struct Solved {
+    std::string field;  ///< Its name
+    double tolerance;   ///< Of its iteration, or 0 if each mode is solved by itself
+  };
+
   /// In the order of the equations.
   std::vector<Split> splits;
+  std::vector<Solved> solved;  ///< Likewise
   /// The stepper, its highest order, and why Method::automatic has chosen it.
   std::string scheme;
   int order = 0;

@@ -20,7 +20,34 @@ enum class FieldType {
   real,     ///< One number at each point
   complex,  ///< A real and an imaginary part
   vector,   ///< Real, with a component for each axis of the mesh
+  tensor,   ///< Real, with a component for each pair of axes
 };
+
+namespace detail {
+/// A traceless tensor is symmetric too.
+enum class TensorConstraint { none, symmetric, traceless };
+enum class NoiseCalculus { ito, stratonovich };
+
+/// A [noise.NAME] of an input.
+struct NamedNoise {
+  std::string name;
+  FieldType type = FieldType::real;
+  bool is_global = false;
+  std::optional<Formula> spectrum{};
+  bool is_normalized = false;
+  double correlation_time = 0;
+  std::optional<NoiseCalculus> calculus{};
+  std::string where{};
+};
+
+/// A real field that is fixed in time.
+struct DataField {
+  std::string name;
+  std::string where{};
+  /// On the local_box() of any mesh of the problem's box, x fastest. Collective.
+  std::function<std::vector<double>(const Mesh&)> values{};
+};
+}  // namespace detail
 
 /// Gaussian noise that is added to a right-hand side, with the correlation
 /// variance * delta(x - x') delta(t - t'). That holds for each component of a vector, and for a
@@ -55,6 +82,15 @@ struct Equation {
   /// In place of `initial`, gives the start of each real part on the mesh's local_box(), x fastest:
   /// part 1 of a complex field is its imaginary one, and the parts of a vector are its components.
   std::function<std::vector<double>(int part)> initial_values{};
+
+  /// @private Of a tensor. Its parts are then those that the constraint leaves free.
+  detail::TensorConstraint tensor_constraint = detail::TensorConstraint::none;
+  /// @private Whether it is one value for the whole box.
+  bool is_global = false;
+  /// @private Of a solved field: the relative residual that it may have.
+  std::optional<double> tolerance{};
+  /// @private Replaces the start, from the starts of all fields.
+  std::optional<Formula> on_entry{};
 };
 
 /// The stepper. Those with a name are exponential time differencing, after Cox and Matthews.
@@ -120,6 +156,24 @@ struct PdeProblem {
   /// Terms are sorted, and their symmetries found, as though these could have any value. All other
   /// parameters are folded into the formulas, which may save work.
   std::vector<std::string> changing_parameters{};
+
+  /// @private Fields whose `rhs` is made zero whenever they are needed.
+  std::vector<Equation> solved{};
+  /// @private For formulas to use by name. If they are muted, each is 0.
+  std::vector<detail::NamedNoise> noises{};
+  bool mutes_noises = false;  ///< @private For trials, in which runs are compared
+  /// @private For formulas to use by name.
+  std::vector<detail::DataField> data{};
+  /// @private The definitions and data that PdeSolver::get gives beside the fields.
+  std::vector<std::string> outputs{};
+  /// @private Worked out before each step, which it limits.
+  std::optional<Formula> max_step{};
+  /// @private When the run began, and its present stage, unless that is `start_time`.
+  std::optional<double> first_time{};
+  std::optional<double> stage_time{};  ///< @private For t_stage
+  /// @private The start of an integral in time or a coloured noise, if it has one from before.
+  std::function<std::optional<std::vector<double>>(const std::string& name, const Mesh&)>
+      memory_values{};
 };
 
 /// @private What holds along each axis for a field, or for one component of a vector.

@@ -8,18 +8,18 @@
 
 namespace meshwave::detail {
 
-Projection::Projection(Graph& graph, const Mesh& mesh, const PdeProblem& problem,
+Projection::Projection(Graph& graph, const Mesh& mesh, Dealias dealias,
+                       const std::vector<Equation>& equations,
                        const std::vector<Unknown>& unknowns) {
   int axis = 0;
   for (const Unknown& unknown : unknowns) {
-    if (!problem.equations[unknown.equation].is_solenoidal) continue;
+    if (!equations[unknown.equation].is_solenoidal) continue;
     if (axis == 0) vectors_.push_back({unknown.component});
     const Derivative along = Derivative::along(axis);
     vectors_.back().divergence.push_back(symbol_of(graph, mesh, along, unknown.parity));
     vectors_.back().gradient.push_back(
         symbol_of(graph, mesh, along, unknown.parity ^ (wall_axes(mesh) & 1 << axis)));
-    const bool is_dealiased =
-        problem.dealias == Dealias::two_thirds || problem.dealias == Dealias::half;
+    const bool is_dealiased = dealias == Dealias::two_thirds || dealias == Dealias::half;
     vectors_.back().kept.push_back(
         !is_dealiased && mesh.basis(axis, unknown.parity).has_nyquist()
             ? graph.geometry(Geometry::below_nyquist, axis, unknown.parity)

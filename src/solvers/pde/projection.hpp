@@ -15,8 +15,8 @@ namespace meshwave::detail {
 /// cannot see the divergence of a component's Nyquist mode along its own axis, so that is dropped.
 class Projection {
  public:
-  Projection(Graph& graph, const Mesh& mesh, const PdeProblem& problem,
-             const std::vector<Unknown>& unknowns);
+  Projection(Graph& graph, const Mesh& mesh, Dealias dealias,
+             const std::vector<Equation>& equations, const std::vector<Unknown>& unknowns);
 
   bool acts_on(int component) const;
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <meshwave/mesh/error.hpp>
 #include <meshwave/mesh/support/archive.hpp>
 
 namespace meshwave {
@@ -15,6 +16,12 @@ class PdeSolver;
 namespace meshwave::detail {
 
 class CompiledProblem;
+
+/// The iteration for a solved field has missed its tolerance. It ends a run as a blow-up does.
+class NotConverged : public BlowUp {
+ public:
+  using BlowUp::BlowUp;
+};
 
 /// A field's largest amplitude but for its mean. Over that, its largest beyond a third of the kept
 /// modes, and among the highest; each 0 if it may be rounding.
@@ -40,12 +47,18 @@ struct PdeSolverState {
   static bool serialize_modes(PdeSolver<Real>& solver, Archive& archive);
   /// Then the rest: the time, the counts and the error control.
   static void serialize_progress(PdeSolver<Real>& solver, Archive& archive);
+  /// Counts steps, and those that were rejected, on from those of an earlier solver.
+  static void count_from(PdeSolver<Real>& solver, std::int64_t steps, std::int64_t rejected);
   static void set_time(PdeSolver<Real>& solver, double time);
 
   static const CompiledProblem& compiled(const PdeSolver<Real>& solver);
   /// For each equation, and the worst of all for each axis.
   static std::vector<SpectralShares> spectral_shares(PdeSolver<Real>& solver);
   static std::vector<SpectralShares> spectral_shares_by_axis(PdeSolver<Real>& solver);
+  /// Of the roughest data: its amplitude among the highest modes, over its largest.
+  static double tail_of_data(const PdeSolver<Real>& solver);
+  /// The same for the fields that are solved for by iteration.
+  static double tail_of_solved(PdeSolver<Real>& solver);
   /// For each equation, the root mean square of all but the mean.
   static std::vector<double> variations(PdeSolver<Real>& solver);
 };

@@ -6,6 +6,12 @@
 
 namespace meshwave::detail {
 
+Spectra spectra_of(const Lowering::Result& result) {
+  Spectra spectra;
+  for (const auto& [factor, rest] : result.spectra) spectra.components.push_back(factor * rest);
+  return spectra;
+}
+
 Spectra operator+(const Spectra& a, const Spectra& b) {
   Spectra sum = a;
   std::ranges::transform(a.components, b.components, sum.components.begin(), std::plus());

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <meshwave/fields/formula/complex_expr.hpp>
+#include <meshwave/fields/formula/lowering.hpp>
 
 namespace meshwave::detail {
 
@@ -15,6 +15,7 @@ struct Spectra {
   std::vector<ComplexExpr> components;
 };
 
+Spectra spectra_of(const Lowering::Result& result);
 Spectra operator+(const Spectra& a, const Spectra& b);
 Spectra operator-(const Spectra& a, const Spectra& b);
 Spectra operator*(double factor, const Spectra& a);

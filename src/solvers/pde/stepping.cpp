@@ -28,7 +28,11 @@ std::optional<bool> settles(const MeshGeometry& geometry, PdeProblem problem, do
   loaded.mark();
   for (int i = 0; i < 10; ++i) {
     loaded.set_aside();
-    loaded.after_step(problem.start_time);
+    try {
+      loaded.after_step(problem.start_time);
+    } catch (const NotConverged&) {
+      return std::nullopt;
+    }
   }
   bool all = true;
   for (const StepOutcome& each : loaded.compare()) {
@@ -44,14 +48,24 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
              .operators = problem.operators,
              .equations = problem.equations,
              .start_time = problem.start_time,
-             .changing_parameters = problem.changing_parameters};
+             .changing_parameters = problem.changing_parameters,
+             .solved = problem.solved,
+             .noises = problem.noises,
+             .mutes_noises = true,
+             .data = problem.data,
+             .first_time = problem.first_time,
+             .stage_time = problem.stage_time};
+  for (DataField& each : problem.data)
+    each.values = [](const Mesh& own) { return std::vector<double>(own.local_box().count(), 1); };
   for (Equation& each : problem.equations) {
     each = {.name = each.name,
             .type = each.type,
             .rhs = {"0"},
             .where = each.where,
             .boundary = each.boundary,
-            .after_step = each.after_step};
+            .after_step = each.after_step,
+            .tensor_constraint = each.tensor_constraint,
+            .is_global = each.is_global};
   }
   // Few points will do, if one mesh has the whole box and one the shortest waves.
   MeshGeometry coarse = mesh.geometry();
@@ -67,9 +81,16 @@ AfterStep kind_of_after_step(const Mesh& mesh, PdeProblem problem) {
   const auto uses = [&](Kind kind) {
     return graph.has_ancestor(formulas_of(model.after_step), kind);
   };
+  const auto settles_in_small_box = [&] {
+    try {
+      return settles(small, problem, 1) == true;
+    } catch (const InputError&) {
+      return true;  // a probe lies beyond its walls
+    }
+  };
   // What depends on time may act at any moment, which no trial would find.
   if (uses(Kind::input) || settles(coarse, problem, 1) != true ||
-      (uses(Kind::derivative) && settles(small, problem, 1) != true))
+      (uses(Kind::derivative) && !settles_in_small_box()))
     return AfterStep::kick;
   if (tangents_of(model.after_step)) return AfterStep::smooth_constraint;
   // A comparison may spare fields of one size.
@@ -93,6 +114,11 @@ void require_workable(const ErrorControl& control, const PdeProblem& problem,
                           "because of its random numbers would bias their statistics. {}",
                           equation.name, advice));
   }
+  refuse_if(
+      stepping.has_noise,
+      fmt::format("error control cannot go with the noise \"{}\": taking a step again because "
+                  "of its random numbers would bias their statistics. {}",
+                  problem.noises.empty() ? "" : problem.noises[0].name, advice));
   refuse_if(
       stepping.after_step == AfterStep::kick,
       fmt::format(
@@ -119,7 +145,7 @@ std::string_view against_multistep(const CompiledProblem& one_step) {
     return "after_step has a corner, so a step can learn nothing from earlier ones";
   if (one_step.jumps.with_fields || one_step.jumps.move)
     return "a right-hand side jumps, so a step can learn nothing from earlier ones";
-  if (!one_step.graph.has_ancestor(formulas_of(one_step.model.explicit_parts), Kind::field))
+  if (!one_step.graph.has_ancestor(one_step.model.formulas_of_equations(), Kind::field))
     return "the explicit part holds no field, so it needs no prediction";
   return {};
 }
@@ -154,9 +180,10 @@ Stepping choose_stepping(const Mesh& mesh, const PdeProblem& problem, double rou
     return std::ranges::any_of(problem.equations,
                                [&](const Equation& each) { return (each.*part).has_value(); });
   };
-  Stepping stepping{.scheme = scheme_of(problem.method),
-                    .rounding = rounding,
-                    .has_noise = any_has(&Equation::noise)};
+  Stepping stepping{
+      .scheme = scheme_of(problem.method),
+      .rounding = rounding,
+      .has_noise = any_has(&Equation::noise) || (!problem.noises.empty() && !problem.mutes_noises)};
   if (problem.method == Method::automatic && !problem.error_control)
     stepping.reason = "the step is given";
   if (!problem.error_control && !problem.splits_steps) return stepping;

@@ -50,10 +50,6 @@ Multiplier rows_for(Graph& graph, const Mesh& mesh, const std::vector<Unknown>& 
   return rows;
 }
 
-std::span<const Unknown> unknowns_of_equation(const std::vector<Unknown>& unknowns, int equation) {
-  return std::ranges::equal_range(unknowns, equation, {}, &Unknown::equation);
-}
-
 std::vector<std::vector<int>> find_groups(const PdeProblem& problem,
                                           const std::vector<Unknown>& unknowns,
                                           const std::vector<LinearForm>& stiff) {
@@ -93,9 +89,11 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
         equation.stiff ? translator.translate_for(field, *equation.stiff) : rhs;
     for (std::size_t i = 0; i < rhs.size(); ++i) {
       const auto can_be_exact = [&](const Term& term) {
-        return term.field != LinearForm::no_field &&
-               (unknowns[term.field].parity ^ (term.derivative.odd_axes() & wall_axes(mesh))) ==
-                   field.scalars[i].parity;
+        if (term.field == LinearForm::no_field) return false;
+        if (equation.is_global || unknowns[term.field].is_global)
+          return term.field == field.scalars[i].index;
+        return (unknowns[term.field].parity ^ (term.derivative.odd_axes() & wall_axes(mesh))) ==
+               field.scalars[i].parity;
       };
       for (const Term& term : chosen[i].form.terms()) {
         if (!equation.stiff || can_be_exact(term)) continue;
@@ -103,6 +101,8 @@ StiffSplit::StiffSplit(Graph& graph, const Mesh& mesh, const PdeProblem& problem
                fmt::format("the term {} {}. Leave it to rhs alone.", LinearForm::to_string(term),
                            term.field == LinearForm::no_field
                                ? "is not linear in the fields with a constant coefficient"
+                           : equation.is_global || unknowns[term.field].is_global
+                               ? "ties a global field to another"
                                : "does not keep the field's condition at the walls"));
       }
       stiff_parts.push_back(chosen[i].form.only(can_be_exact));

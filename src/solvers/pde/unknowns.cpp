@@ -63,27 +63,71 @@ void refuse(const Equation& equation, const std::string& message) {
       "{}: {}", equation.where.empty() ? "field " + equation.name : equation.where, message));
 }
 
-std::vector<Unknown> unknowns_of(const Mesh& mesh, const PdeProblem& problem) {
+Names::Entry entry_of(Names::Kind kind, const Equation& equation, int axes,
+                      std::span<const Unknown> scalars) {
+  const int rank = equation.type == FieldType::tensor   ? 2
+                   : equation.type == FieldType::vector ? 1
+                                                        : 0;
+  return {.kind = kind,
+          .formula = equation.initial_values ? nullptr : &equation.initial,
+          .where = equation.where,
+          .shape = Names::Shape(rank, axes),
+          .scalars = {scalars.begin(), scalars.end()},
+          .is_symmetric = rank == 2 && equation.tensor_constraint != TensorConstraint::none,
+          .is_traceless = rank == 2 && equation.tensor_constraint == TensorConstraint::traceless};
+}
+
+std::vector<std::string> stored_letters(const Equation& equation, int axes) {
+  const Names::Entry entry = entry_of(Names::Kind::field, equation, axes);
+  std::vector<std::string> all;
+  for (const int place : entry.stored_places())
+    all.push_back(component_letters(entry.shape, place));
+  return all;
+}
+
+std::vector<Unknown> scalars_of(const Mesh& mesh, const Equation& equation, int first_tag) {
+  const bool is_tensor = equation.type == FieldType::tensor;
+  if (equation.tensor_constraint != TensorConstraint::none && !is_tensor)
+    refuse(equation, "only a tensor can have this constraint. Give it type = \"tensor\".");
+  if (is_tensor && mesh.has_walls() && !equation.is_global)
+    refuse(equation, "a tensor field cannot lie between walls. Make each component a field.");
+  if (equation.is_global && (equation.is_solenoidal || equation.noise)) {
+    refuse(equation, equation.noise
+                         ? "a global field takes its noise from a [noise.NAME] that is global too."
+                         : "a global field has no divergence. Remove the constraint.");
+  }
+  std::vector<Unknown> scalars;
+  for (int i = 0; const std::string& letters : stored_letters(equation, mesh.dimension())) {
+    const std::array<Boundary, 3> boundaries = boundaries_of(mesh, equation, i);
+    Parity parity = 0;
+    for (int axis = 0; axis < 3 && !equation.is_global; ++axis)
+      parity |= boundaries.at(axis) == Boundary::dirichlet ? 1 << axis : 0;
+    scalars.push_back(
+        {{-1, first_tag + i++, equation.type == FieldType::complex, parity, equation.is_global},
+         letters.empty() ? equation.name : equation.name + '.' + letters,
+         -1});
+  }
+  if (scalars.empty())
+    refuse(equation, "in 1D, a tensor with no trace is 0. Remove the constraint.");
+  if (equation.is_solenoidal) require_free_slip(equation, scalars, wall_axes(mesh));
+  return scalars;
+}
+
+std::vector<Unknown> unknowns_of(const Mesh& mesh, const std::vector<Equation>& equations) {
   std::vector<Unknown> unknowns;
-  for (int index = 0; index < std::ssize(problem.equations); ++index) {
-    const Equation& equation = problem.equations[index];
-    const bool is_vector = equation.type == FieldType::vector;
-    const int count = is_vector ? mesh.dimension() : 1;
-    for (int i = 0; i < count; ++i) {
-      const std::array<Boundary, 3> boundaries = boundaries_of(mesh, equation, i);
-      Parity parity = 0;
-      for (int axis = 0; axis < 3; ++axis)
-        parity |= boundaries.at(axis) == Boundary::dirichlet ? 1 << axis : 0;
-      const int component = unknowns.empty() ? 0 : unknowns.back().last_component() + 1;
-      unknowns.push_back({{static_cast<int>(unknowns.size()), component,
-                           equation.type == FieldType::complex, parity},
-                          is_vector ? equation.name + '.' + "xyz"[i] : equation.name,
-                          index});
+  for (int index = 0; index < std::ssize(equations); ++index) {
+    const int first_tag = unknowns.empty() ? 0 : unknowns.back().last_component() + 1;
+    for (Unknown& each : scalars_of(mesh, equations[index], first_tag)) {
+      each.index = static_cast<int>(unknowns.size());
+      each.equation = index;
+      unknowns.push_back(std::move(each));
     }
-    if (equation.is_solenoidal)
-      require_free_slip(equation, std::span(unknowns).last(count), wall_axes(mesh));
   }
   return unknowns;
+}
+
+std::span<const Unknown> unknowns_of_equation(const std::vector<Unknown>& unknowns, int equation) {
+  return std::ranges::equal_range(unknowns, equation, {}, &Unknown::equation);
 }
 
 std::optional<int> slot_of(const PdeProblem& problem, std::string_view name) {
@@ -92,8 +136,11 @@ std::optional<int> slot_of(const PdeProblem& problem, std::string_view name) {
   return slot < std::ssize(changing) ? std::optional(slot) : std::nullopt;
 }
 
-Names names_of(const PdeProblem& problem, const std::vector<Unknown>& unknowns) {
+Names names_of(const PdeProblem& problem, const std::vector<Unknown>& unknowns, int axes) {
   Names names;
+  names.seed = problem.seed;
+  names.first_time = problem.first_time.value_or(problem.start_time);
+  names.stage_time = problem.stage_time.value_or(names.first_time);
   for (const auto& [name, formula] : problem.parameters) {
     names.declare(name, {.kind = Names::Kind::parameter,
                          .formula = &formula,
@@ -107,14 +154,8 @@ Names names_of(const PdeProblem& problem, const std::vector<Unknown>& unknowns) 
   }
   for (int index = 0; index < std::ssize(problem.equations); ++index) {
     const Equation& equation = problem.equations[index];
-    Names::Entry entry{.kind = Names::Kind::field,
-                       .formula = equation.initial_values ? nullptr : &equation.initial,
-                       .where = equation.where};
-    for (const Names::Scalar& scalar : unknowns) {
-      if (unknowns[scalar.index].equation == index) entry.scalars.push_back(scalar);
-    }
-    if (equation.type == FieldType::vector) entry.shape = {static_cast<int>(entry.scalars.size())};
-    names.declare(equation.name, entry);
+    names.declare(equation.name, entry_of(Names::Kind::field, equation, axes,
+                                          unknowns_of_equation(unknowns, index)));
   }
   names.declare_all(Names::Kind::definition, problem.definitions);
   for (const FourierOperator& user : problem.operators) {

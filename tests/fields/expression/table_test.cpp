@@ -46,6 +46,11 @@ class FunctionTable : public OnEachDevice {
     } else if constexpr (F::traits.arity == 2) {
       assign(out, x, y);
       expect_formula(out, name + "(x, y)");
+    } else if constexpr (!requires {
+                           F::complex(0.0, fused::Pair<double>{}, fused::Pair<double>{});
+                         }) {
+      assign(out, x, y, y + 2);
+      expect_formula(out, name + "(x, y, y + 2)");
     } else {
       assign(out, x, y, z);
       expect_formula(out, name + "(x, y, x + I*y)");
