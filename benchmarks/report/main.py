@@ -20,6 +20,7 @@ import ranks
 import scaling
 import scft
 import step_times
+import studies
 from commands import BenchmarkError
 from settings import Settings
 
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "peers": peer_times.report,
     "scft": scft.report,
     "equations": equations.report,
+    "studies": studies.report,
     "output": output_cost.report,
     "ranks": ranks.report,
 }
