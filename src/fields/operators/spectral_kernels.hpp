@@ -47,10 +47,14 @@ struct FieldPart {
       }
       if (i < end) use(*next, sign, i);
     };
+    // Rows are too far apart for the hardware to foresee them.
+    constexpr std::int64_t lead = 12;
     const bool is_reordered = (order.wall_axes & 1) != 0;
     if (fold == 0 && !is_reordered) {
       return at(strip.first, [&](Real& first, Sign of_first) {
         for (std::int64_t row = 0; row < strip.extents.y; ++row) {
+          if (row + lead < strip.extents.y)
+            __builtin_prefetch(&first + order.index(1, row + lead) * order.strides.y);
           const std::int64_t y = order.index(1, row);
           const Sign sign = (y & alternates[1]) != 0 ? -of_first : of_first;
           run(&first + y * order.strides.y, order.strides.x, sign,
@@ -66,8 +70,7 @@ struct FieldPart {
       at(strip.first.shift_x(first_row * fold + from), [&](Real& first, Sign sign) {
         for (std::int64_t row = first_row; row < end_row; ++row) {
           Real* const start = &first + (row - first_row) * fold * by;
-          // Rows are too far apart for the hardware to foresee them.
-          if (constexpr std::int64_t lead = 12; row + lead < end_row) {
+          if (row + lead < end_row) {
             __builtin_prefetch(start + lead * fold * by);
             __builtin_prefetch(start + (lead * fold + width - 1) * by);
           }
