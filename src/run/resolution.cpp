@@ -80,6 +80,7 @@ std::set<int> tags_in_equation(const CompiledProblem& compiled, int equation) {
 
 bool is_stirred(const CompiledProblem& compiled, int equation) {
   if (compiled.model.noises.empty()) return false;
+  if (std::ranges::count(compiled.model.stirred_equations, equation) > 0) return true;
   const std::set<int> tags = tags_in_equation(compiled, equation);
   return std::ranges::any_of(compiled.model.noises, [&](const NoiseSource& each) {
     return !each.noise.is_global && tags.contains(each.coloured.value_or(each.field.node().tag));

@@ -154,6 +154,19 @@ TEST_P(Language, NoiseHasItsVarianceBetweenWallsAndInStiffModes) {
                0.07);
 }
 
+TEST_P(Language, ALangevinOscillatorHasEquipartitionAtAnyStep) {
+  // Each scatters by 0.011.
+  expect_zeros(R"toml(
+    mesh = {shape = 4096, length = 4096}
+    noise.xi = {}
+    fields.q = {initial = 0, rhs = "p"}
+    fields.p = {initial = 0, rhs = "-q - 2*p + sqrt(2)*xi"}
+    time = {end = 20, step = 2}
+    diagnostics = {place = "mean(q^2) - 0.5", momentum = "mean(p^2) - 0.5"}
+  )toml",
+               0.04);
+}
+
 TEST_P(Language, AComplexNoiseMayRunOneWay) {
   // The mean of k over the half of the spectrum that is filled, which scatters by 0.02.
   expect_zeros(R"toml(

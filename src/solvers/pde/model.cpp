@@ -137,6 +137,37 @@ Expr checked_variance(Translator& translator, const Noise& noise, bool is_couple
   return value.re;
 }
 
+/// Coupled fields have an exact integral only for a noise like that of the key `noise`: white,
+/// with a constant factor, and in one place. A named one that is such becomes a part of that.
+void take_as_variance(const NoiseSource& source, Model& model) {
+  if (source.coloured || source.noise.is_global || source.noise.is_normalized ||
+      !source.spectrum.is(1) || !source.odd_spectrum.is(0))
+    return;
+  const int tag = source.field.node().tag;
+  const auto is_it = [tag](int other) { return other == tag; };
+  std::vector<std::pair<Unknown, Expr*>> uses;
+  for (const Unknown& unknown : model.unknowns) {
+    for (auto* const all : {&model.ito_terms, &model.stratonovich_terms}) {
+      for (int i = unknown.component; i <= unknown.last_component(); ++i) {
+        if (holds_field((*all)[i].formula, is_it)) uses.emplace_back(unknown, &(*all)[i].formula);
+      }
+    }
+  }
+  if (uses.size() != 1 || source.noise.type == FieldType::complex) return;
+  const auto& [unknown, terms] = uses[0];
+  const Response response = response_of(*terms, tag);
+  if (unknown.is_complex || std::ranges::count(model.groups, std::vector{unknown.index}) > 0 ||
+      !model.variance_factors[unknown.component].is(1) || response.size() != 1 ||
+      terms->graph->has_ancestor({terms, 1}, Kind::reduction))
+    return;
+  const auto& [derivative, factor] = *response.begin();
+  if (!derivative.is_identity() || !factor.value.is_parametric()) return;
+  Expr& variance = model.variances[unknown.component];
+  variance = variance + factor.scale * factor.scale * (factor.value * factor.value);
+  *terms = without_fields(*terms, is_it);
+  model.stirred_equations.push_back(unknown.equation);
+}
+
 Mesh rectangular(const Mesh& mesh) {
   if (!mesh.is_rectangular())
     throw InputError("Formulas need a rectangular mesh. Give lengths, not edges.");
@@ -326,6 +357,7 @@ class Model::Builder {
         add_components(model_.on_entry, unknown, on_paper(calculus, on_entry[unknown.index].expr));
       add_variance(unknown, calculus);
     }
+    for (const NoiseSource& each : model_.noises) take_as_variance(each, model_);
     for (Solved& each : model_.solved) add_solved(each, calculus);
     for (const Solved& each : model_.solved) require_no_circle(each);
   }

@@ -70,6 +70,8 @@ struct Model {
   /// on modes, which is k^2 if it is conserved.
   std::vector<Expr> variances;
   std::vector<Expr> variance_factors;
+  /// Those whose variance holds a named noise.
+  std::vector<int> stirred_equations;
 
   /// Whether a term lacks its field's symmetry at the walls, so that its error falls only as the
   /// square of the spacing.
